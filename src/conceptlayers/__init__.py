@@ -1,0 +1,1 @@
+"""Named concepts inside a language model."""
