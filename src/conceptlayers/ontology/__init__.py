@@ -1,0 +1,1 @@
+"""Ontologies: graphs of concept names, with an edge from each parent to each child."""
