@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import networkx as nx
@@ -45,7 +46,8 @@ _MAX_WORDS = 3
 
 def plain_name(title: str) -> str:
     """`Category:Everyday_life` as `Everyday life`."""
-    return re.sub(r"^(Category: ?)+", "", " ".join(title.replace("_", " ").split()))
+    words = unicodedata.normalize("NFC", title).replace("_", " ").split()
+    return re.sub(r"^(Category: ?)+", "", " ".join(words))
 
 
 def is_maintenance(name: str) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import csv
+import logging
+import unicodedata
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
@@ -14,6 +16,8 @@ from conceptlayers.files import atomic_path
 
 COLUMNS = ("parent", "child")
 DELIMITERS = "\t,;"
+
+logger = logging.getLogger(__name__)
 
 
 def read_edges(path: str | Path) -> nx.DiGraph[str]:
@@ -38,6 +42,7 @@ def read_edges(path: str | Path) -> nx.DiGraph[str]:
     graph.add_edges_from(edges)
     if not graph:
         raise InputError(f"{path} has a header but no edges")
+    _warn_of_split_branches(graph, Path(path))
     return graph
 
 
@@ -80,7 +85,9 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
         for row in reader:
             cells = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
             parent, child = cells[parent_at], cells[child_at]
-            if any(cells[len(header) :]):
+            # An empty surplus is harmless, unless part of a name may have moved to another column.
+            surplus = cells[len(header) :]
+            if any(surplus) or (surplus and len(header) > len(COLUMNS) and (parent or child)):
                 raise InputError(
                     f"{path}, line {line}: {len(row)} cells under a header of {len(header)}; "
                     f"put double quotes around a name that contains {delimiter!r}"
@@ -129,6 +136,21 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
         f"{path} has no header with the columns 'parent' and 'child', "
         "separated by a tab, comma or semicolon"
     )
+
+
+def _warn_of_split_branches(graph: nx.DiGraph[str], path: Path) -> None:
+    """A parent typed as "FOOD" under "Food" cuts off its branch. They may also be two concepts."""
+    spellings: dict[str, list[str]] = {}
+    for name in graph:
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        spellings.setdefault(key, []).append(name)
+    for names in spellings.values():
+        if len(names) > 1 and not all(graph.pred[name] for name in names):
+            logger.warning(
+                "%s: %s are read as different concepts; if they are one, spell them alike.",
+                path,
+                " and ".join(map(repr, names)),
+            )
 
 
 def _one_line(text: str) -> bool:

@@ -126,13 +126,18 @@ class _Api:
     """Queries for categoryinfo: counted, cached, and patient with a busy server."""
 
     def __init__(
-        self, url: str, session: requests.Session, cache: sqlite3.Connection, progress: tqdm[Any]
+        self,
+        url: str,
+        session: requests.Session,
+        cache: sqlite3.Connection,
+        progress: tqdm[Any],
+        cap: int,
     ) -> None:
         self.url = url
         self.session = session
         self.cache = cache
         self.progress = progress
-        self.remaining = progress.total
+        self.remaining = cap
 
     def query(self, **params: str) -> Json:
         if self.remaining == 0:
@@ -207,6 +212,6 @@ def _connect(url: str, cache: Path, max_requests: int) -> Iterator[_Api]:
             session.headers["User-Agent"] = USER_AGENT
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
-            yield _Api(url, session, database, progress)
+            yield _Api(url, session, database, progress, max_requests)
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"cannot use {cache} as the crawl's cache folder: {error}") from error
