@@ -1,0 +1,35 @@
+"""Choosing a device and a precision by what the machine can do."""
+
+from typing import Literal
+
+import torch
+
+from conceptlayers.errors import InputError
+
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    """The named device; for "auto", CUDA or MPS when present and else the CPU."""
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        name = next(kind for kind, found in present.items() if found)
+    if not present.get(name.partition(":")[0]):
+        raise InputError(f"The device {name!r} is not available on this machine.")
+    return torch.device(name)
+
+
+def uses_bfloat16(device: torch.device, precision: Precision) -> bool:
+    """For "auto", only where bf16 is native: emulated, it is 90 times slower than float32."""
+    if precision != "auto":
+        return precision == "bfloat16"
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    if device.type == "cpu":
+        features = torch.cpu.get_capabilities()
+        return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return False
