@@ -1,0 +1,19 @@
+"""Regenerate the tables: snakemake --cores 8 [--config overrides="key=value ..."]"""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/concepts.smk"
+include: "workflow/rules/welding.smk"
+include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/tables.smk"
+
+
+rule all:
+    input:
+        rules.publish.output,
+    default_target: True

@@ -1,0 +1,58 @@
+# Override any key or group: snakemake --cores 8 --config overrides="concepts.count=50 data=[ag_news]"
+defaults:
+  - _self_
+  - data: [ag_news, yelp_polarity, dbpedia_14]
+  - model: minilm
+  - ontology: default
+  - recipe: [paper, tuned]
+  - weld: laptop
+  - head: mlp
+  - experiment: laptop
+
+run:
+  name: ${experiment} # outputs go to results/<name>/
+
+seed: 0 # of row sampling, random concepts, the order of welding and the bootstrap
+
+data:
+  source: auto # folder, hub or demo; auto is the folder if there is a root, and else the hub
+  root: ${oc.env:CONCEPTLAYERS_DATA,null}
+  train_rows: null # a random sample of at most so many rows, validation included; null is all
+  test_rows: null
+  validation_share: 0.1
+  general: # the task-agnostic corpus
+    name: wikitext
+    hub: Salesforce/wikitext
+    subset: wikitext-103-v1
+    column: text
+    skip: '=.*=' # rows that match in full: WikiText's headings
+    rows: null
+
+concepts:
+  count: 100
+  context_tokens: 200_000 # of the training texts, to measure variances on; null is all
+
+cuts: # 5 is the cut between blocks 5 and 6
+  single: 5
+  double: [4, 5] # null for no double models
+
+controls: # each changes one thing in a task-specific, single-layer model
+  no_weld: [paper, tuned]
+  random_concepts: [tuned]
+  principal_components: [tuned]
+
+intervention: # Table 4
+  recipe: paper
+  dataset: yelp_polarity
+  concept: Economy
+  factors: [0.5, 0.0]
+  examples: 3
+
+evaluation:
+  resamples: 2000
+
+compute:
+  device: auto # or cpu, cuda, cuda:1, mps
+  precision: auto # or float32, bfloat16
+  threads: 1 # for each job: jobs side by side use cores better than one wide job
+  cache_gigabytes: 4 # of hidden states for each data set; texts past it are streamed

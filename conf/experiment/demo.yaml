@@ -1,0 +1,9 @@
+# @package _global_
+# A small model-written corpus and ontology, inside the package.
+defaults:
+  - override /weld: demo
+
+experiment: demo
+data:
+  source: demo
+  validation_share: 0.2

@@ -1,0 +1,15 @@
+# @package _global_
+# The published set-up: all rows, and the paper's schedule. It wants a GPU.
+defaults:
+  - override /weld: paper
+
+experiment: paper
+concepts:
+  context_tokens: 5_000_000
+ontology:
+  wikipedia:
+    max_depth: 6
+    max_requests: 50_000
+compute:
+  threads: 4
+  cache_gigabytes: 16

@@ -1,0 +1,8 @@
+# @package recipe.paper
+selection: # Algorithm 1
+  method: search
+  threshold: 0.05
+  step: 0.01
+centred: false
+decoder:
+  method: pseudo_inverse

@@ -1,0 +1,1 @@
+"""What only the reproduction needs: configuration, data sets, heads, metrics and tables."""

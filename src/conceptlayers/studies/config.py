@@ -1,0 +1,253 @@
+"""The configuration: composed by Hydra from `conf/`, which explains each key, and checked here."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from hydra import compose, initialize_config_dir
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from conceptlayers.errors import InputError
+from conceptlayers.schedule import Schedule
+
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Run(Section):
+    name: Name
+
+    @field_validator("name")
+    @classmethod
+    def _free(cls, name: str) -> str:
+        if name.casefold() in {"reference", "store"}:
+            raise ValueError(f"results/{name} is reserved")
+        return name
+
+
+class Source(Section):
+    hub: str | None = None
+    subset: str | None = None
+    revision: str = "main"
+    column: str
+
+
+class Task(Source):
+    title: str
+    label: str
+    from_root: bool = True
+    initial: list[str] = []
+
+
+class General(Source):
+    name: Name
+    skip: re.Pattern[str] | None
+    rows: PositiveInt | None
+
+
+class Data(Section):
+    source: Literal["auto", "folder", "hub", "demo"]
+    root: str | None
+    train_rows: PositiveInt | None
+    test_rows: PositiveInt | None
+    validation_share: Annotated[Share, Field(gt=0)]
+    general: General
+    tasks: Annotated[dict[Name, Task], Field(min_length=1)]
+
+
+class Model(Section):
+    name: str
+    revision: str
+
+
+class Wikipedia(Section):
+    api_url: str
+    root: str
+    max_depth: PositiveInt
+    max_requests: PositiveInt
+
+
+class Ontology(Section):
+    source: Literal["auto", "file", "wikipedia", "demo"]
+    path: str | None
+    root: str | None
+    general_depth: PositiveInt
+    general_leaves: bool | None
+    wikipedia: Wikipedia
+
+
+class Search(Section):
+    method: Literal["search"] = "search"
+    threshold: float
+    step: PositiveFloat
+
+
+class Greedy(Section):
+    method: Literal["greedy"] = "greedy"
+
+
+class Random(Section):
+    method: Literal["random"] = "random"
+
+
+class Components(Section):
+    method: Literal["principal_components"] = "principal_components"
+
+
+class PseudoInverse(Section):
+    method: Literal["pseudo_inverse"]
+
+
+class LeastSquares(Section):
+    method: Literal["least_squares"]
+    ridge: PositiveFloat
+
+
+Selection = Search | Greedy | Random | Components
+Decoder = PseudoInverse | LeastSquares
+
+
+class Recipe(Section):
+    selection: Annotated[Selection, Field(discriminator="method")]
+    centred: bool
+    decoder: Annotated[Decoder, Field(discriminator="method")]
+
+
+class Weld(Section):
+    schedule: Schedule
+    general_share: Share | None
+
+
+class Concepts(Section):
+    count: PositiveInt
+    context_tokens: Annotated[int, Field(ge=1000)] | None
+
+
+class Cuts(Section):
+    single: int
+    double: tuple[int, int] | None
+
+
+class Controls(Section):
+    no_weld: list[str]
+    random_concepts: list[str]
+    principal_components: list[str]
+
+
+class Head(Section):
+    hidden: PositiveInt
+    dropout: Share
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt
+    patience: PositiveInt
+    max_epochs: PositiveInt
+    seeds: PositiveInt
+
+
+class Intervention(Section):
+    recipe: str
+    dataset: str
+    concept: str
+    factors: list[NonNegativeFloat]
+    examples: NonNegativeInt
+
+
+class Evaluation(Section):
+    resamples: Annotated[int, Field(ge=100, le=100_000)]
+
+
+class Compute(Section):
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
+    precision: Literal["auto", "float32", "bfloat16"]
+    threads: PositiveInt
+    cache_gigabytes: NonNegativeFloat
+
+
+class Config(Section):
+    experiment: Name
+    run: Run
+    seed: NonNegativeInt
+    data: Data
+    model: Model
+    ontology: Ontology
+    concepts: Concepts
+    cuts: Cuts
+    recipe: Annotated[dict[Name, Recipe], Field(min_length=1)]
+    weld: dict[Name, Weld]
+    controls: Controls
+    head: Head
+    intervention: Intervention
+    evaluation: Evaluation
+    compute: Compute
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        # `weld` lists every recipe there is, and `recipe` those of this run.
+        controlled = [name for _, names in self.controls for name in names]
+        for name in [*self.recipe, self.intervention.recipe, *controlled]:
+            if name not in self.weld:
+                raise ValueError(
+                    f"the recipe {name!r} has no weld.{name}: known are {[*self.weld]}"
+                )
+        return self
+
+
+def load_config(conf: Path, overrides: Sequence[str] = ()) -> Config:
+    """Compose and check a config. Every mistake is an `InputError` of one line."""
+    try:
+        for override in OverridesParser.create().parse_overrides(list(overrides)):
+            if override.is_sweep_override():
+                raise InputError(f"{override.input_line}: give one value for each key.")
+        return Config.model_validate(_compose(conf, overrides))
+    except MissingConfigException as error:
+        choices = f" Choose from: {', '.join(error.options)}." if error.options else ""
+        raise InputError(f"There is no conf/{error.missing_cfg_file}.yaml.{choices}") from None
+    except (HydraException, OmegaConfBaseException) as error:
+        reason = str(error).strip().splitlines()[0]
+        if unknown := re.match(r"Could not override '(.+?)'", reason):
+            known = list(_keys(_compose(conf, [])))
+            (nearest,) = difflib.get_close_matches(unknown[1], known, n=1, cutoff=0)
+            reason = f"Unknown key {unknown[1]!r}. Did you mean {nearest!r}?"
+        else:
+            reason = f"Can't apply the overrides {' '.join(overrides)!r}: {reason}"
+        raise InputError(reason) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"])) or "config"
+        value = "" if isinstance(first["input"], dict) else f"={first['input']}"
+        raise InputError(f"{key}{value}: {first['msg'].removeprefix('Value error, ')}") from None
+
+
+def _compose(conf: Path, overrides: Sequence[str]) -> Any:
+    with initialize_config_dir(str(conf.resolve()), version_base="1.3"):
+        return OmegaConf.to_container(compose("config", list(overrides)), resolve=True)
+
+
+def _keys(tree: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in tree.items():
+        yield prefix + key
+        if isinstance(value, dict):
+            yield from _keys(value, f"{prefix}{key}.")

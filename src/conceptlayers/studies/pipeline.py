@@ -1,0 +1,40 @@
+"""What the Snakefile sees of a run: its checked config, its jobs, and where they write."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from conceptlayers.errors import InputError
+from conceptlayers.studies import sources
+from conceptlayers.studies.plan import LayersPlan
+from conceptlayers.studies.runner import execute
+from conceptlayers.studies.store import Job, collect
+
+
+class Pipeline:
+    def __init__(self, conf: Path, results: Path, options: Mapping[str, Any]) -> None:
+        """`options` is Snakemake's `config`. Any mistake in it is an `InputError`, before work."""
+        self.results, self.store = results, results / "store"
+        self.config, self.fallback = sources.choose(conf, _overrides(options), results)
+        self.folder = results / self.config.run.name
+        arguments = {"config": self.config, **LayersPlan(self.config, self.store).results()}
+        self.tables = Job("tables", self.config.run.name, arguments)
+        self.jobs = collect(self.tables)
+
+    def inputs(self, key: str) -> list[str]:
+        return sorted({str(job.folder(self.store)) for job in self.jobs[key].inputs})
+
+    def execute(self, key: str, log: str, threads: int) -> None:
+        execute(self.jobs[key], self.store, Path(log), threads)
+
+
+def _overrides(options: Mapping[str, Any]) -> list[str]:
+    if stray := [key for key in options if key != "overrides"]:
+        example = f'--config overrides="{stray[0]}={options[stray[0]]}"'
+        raise InputError(f"Settings go inside `overrides`, as in {example}.")
+    # Quotes hold a value together, and stay for Hydra to read.
+    words = re.findall(
+        r"""(?:'[^']*'|"[^"]*"|\[[^\]]*\]|\S)+""", str(options.get("overrides") or "")
+    )
+    return list(words)

@@ -1,0 +1,103 @@
+"""Running a job in a process of its own, without paying for imports each time.
+
+Importing torch and transformers takes longer than most jobs. So jobs are forked from a server that
+has imported them once. It is shared when Snakemake starts rules from threads, as it does
+locally. On a cluster each job starts its own, and only the saving is lost.
+"""
+
+import gc
+import importlib
+import io
+import multiprocessing
+import os
+import re
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import Any, TextIO
+
+from threadpoolctl import threadpool_limits
+
+from conceptlayers.errors import InputError
+from conceptlayers.files import atomic_path
+from conceptlayers.studies.store import Job
+
+_PRELOAD = [
+    __name__,
+    "conceptlayers.studies.config",
+    "conceptlayers.studies.loading",
+    "snakemake.cli",
+    "torch._dynamo",
+    "transformers.models.bert.modeling_bert",
+]
+_ENVIRONMENT = {
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    # By default glibc hands large tensors back to the kernel, and each batch faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+}
+
+
+class JobError(RuntimeError):
+    pass
+
+
+def execute(job: Job, store: Path, log: Path, threads: int) -> None:
+    """Fill a job's folder in the store, atomically."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_PRELOAD)
+    label = f"{job.stage} {job.label}"
+    arguments = (job.module, job.resolved(store), job.folder(store), log, label, threads)
+    process = context.Process(target=_work, args=arguments)
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise JobError(f"{label} ended with status {process.exitcode}. See {log}.")
+
+
+def _work(
+    module: str, arguments: dict[str, Any], out: Path, log: Path, label: str, threads: int
+) -> None:
+    import torch
+
+    gc.freeze()  # A collection would visit, and so copy, all of the server's memory.
+    torch.set_num_threads(threads)
+    started = time.monotonic()
+    with log.open("w", encoding="utf-8", buffering=1) as file:
+        console = sys.stderr
+        sys.stdout = sys.stderr = _Log(label, file, console)
+        try:
+            run = importlib.import_module(module).run
+            with threadpool_limits(threads), atomic_path(out) as draft:
+                draft.mkdir()
+                run(draft, **arguments)
+            print(f"done in {time.monotonic() - started:.1f} s")
+        except Exception as error:
+            traceback.print_exc(file=file)
+            print("Error:", error if isinstance(error, InputError) else repr(error))
+            sys.exit(1)
+        finally:
+            sys.stdout = sys.stderr = console
+
+
+class _Log(io.TextIOBase):
+    """Whole lines that name their job, since jobs share a terminal."""
+
+    def __init__(self, label: str, *streams: TextIO) -> None:
+        self.label, self.streams, self.pending = label, streams, ""
+
+    def write(self, text: str) -> int:
+        *lines, self.pending = re.split(r"[\r\n]", self.pending + text)
+        for line in filter(str.strip, lines):
+            for stream in self.streams:
+                stream.write(f"[{self.label}] {line}\n")
+                stream.flush()
+        return len(text)
+
+    def flush(self) -> None:
+        if self.pending:  # A progress bar never ends its line.
+            self.write("\n")

@@ -1,0 +1,130 @@
+"""Reading a data set's rows, and dividing them into train, validation and test."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+import datasets
+import numpy as np
+import pandas as pd
+
+from conceptlayers.errors import InputError
+
+_TITLE_LINES = 20
+
+
+def read_hub(hub: str, subset: str | None, revision: str, split: str) -> datasets.Dataset:
+    return datasets.load_dataset(hub, subset, revision=revision, split=split)
+
+
+def read_file(path: Path, columns: list[str], scratch: Path) -> datasets.Dataset:
+    """A Parquet, JSON Lines, CSV or TSV file. Parquet is mapped from `scratch`, not held."""
+    try:
+        match path.suffix.lower():
+            case ".parquet":
+                return datasets.Dataset.from_parquet(str(path), cache_dir=str(scratch))
+            case ".jsonl":
+                return datasets.Dataset.from_json(str(path), cache_dir=str(scratch))
+        return datasets.Dataset.from_dict(_delimited(path.read_text("utf-8-sig"), columns))
+    except (ValueError, csv.Error, datasets.exceptions.DatasetsError) as error:
+        reason = str(error.__cause__ or error).strip().splitlines()[0]
+        raise InputError(f"Can't read {path}: {reason}") from None
+
+
+def _delimited(content: str, columns: list[str]) -> dict[str, list[str]]:
+    """Every cell as text. The header is the first line that names all the columns."""
+    lines = io.StringIO(content).readlines()
+    csv.field_size_limit(max(csv.field_size_limit(), len(content)))
+    for start, line in enumerate(lines[:_TITLE_LINES]):
+        for delimiter in "\t;,":
+            header = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
+            if {name.casefold() for name in columns} <= {cell.casefold() for cell in header}:
+                return _cells(header, lines[start + 1 :], delimiter, start + 1)
+    raise InputError(f"no header line names the columns {', '.join(columns)}.")
+
+
+def _cells(header: list[str], lines: list[str], delimiter: str, above: int) -> dict[str, list[str]]:
+    if len(set(named := [name for name in header if name])) < len(named):
+        raise InputError(f"the header repeats a column: {', '.join(named)}.")
+    cells: dict[str, list[str]] = {name: [] for name in named}
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise csv.Error("more cells than the header has; quote a text with a separator")
+            if any(cell.strip() for cell in row):
+                for name, cell in zip(header, row + [""] * len(header), strict=False):
+                    if name:
+                        cells[name].append(cell)
+    except csv.Error as error:
+        raise InputError(f"line {above + reader.line_num}: {error}.") from None
+    return cells
+
+
+def sample(
+    rows: datasets.Dataset,
+    columns: dict[str, str],
+    limit: int | None,
+    seed: int,
+    *,
+    origin: str,
+    skip: Any = None,
+) -> pd.DataFrame:
+    """At most `limit` rows that have a text, shuffled, with their `row` number in the source.
+
+    `columns` maps `text` and, for a task, `label` to the source's columns, in any letter case.
+    """
+    names = {_find(name, rows.column_names, origin): role for role, name in columns.items()}
+    rows = rows.select_columns(list(names)).rename_columns(names)
+    usable = [
+        bool(text := str(value or "").strip()) and not (skip and skip.fullmatch(text))
+        for batch in rows.select_columns("text").iter(10_000)
+        for value in batch["text"]
+    ]
+    kept = np.random.default_rng(seed).permutation(np.flatnonzero(usable))[:limit]
+    if not len(kept):
+        raise InputError(f"{origin} has no texts.")
+    table: pd.DataFrame = rows.with_format("pandas")[kept].assign(row=kept)
+    table["text"] = table["text"].astype(str).str.strip()
+    if "label" in table:
+        table["label"] = _labels(table["label"], kept, origin)
+    return table
+
+
+def _find(name: str, present: list[str], origin: str) -> str:
+    alike = [column for column in present if column.strip().casefold() == name.casefold()]
+    if len(alike) != 1:
+        raise InputError(f"{origin} needs one column {name!r}. It has: {', '.join(present)}.")
+    return alike[0]
+
+
+def _labels(values: "pd.Series[Any]", rows: Any, origin: str) -> "pd.Series[str]":
+    """As text, so that 1, 1.0 and "1" are one class, and so are "Good" and "good "."""
+    labels = values.astype("string").str.strip().str.casefold().fillna("")
+    if (missing := (labels == "").to_numpy()).any():
+        raise InputError(f"{origin}: data row {rows[missing].min() + 1} has a text but no label.")
+    return labels.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+
+
+def hold_out(train: pd.DataFrame, share: float, name: str) -> dict[str, pd.DataFrame]:
+    """The shuffled training rows as `train` and `validation`, which have no text in common."""
+    size = max(1, round(share * len(train)))
+    held = train["text"].isin(train["text"].iloc[:size])
+    if (~held).sum() < 2:
+        raise InputError(f"{name} has {len(train)} training rows: too few to hold some out.")
+    return {"train": train[~held], "validation": train[held]}
+
+
+def number_labels(splits: dict[str, pd.DataFrame], name: str) -> list[str]:
+    """Replace each label by its place in the returned list of classes."""
+    known = {*splits["train"]["label"], *splits["validation"]["label"]}
+    classes = sorted(known, key=lambda label: (int(label) if label.isdecimal() else -1, label))
+    if len(classes) < 2:
+        raise InputError(f"{name}: every training row has the label {classes[0]!r}.")
+    if unseen := set(splits["test"]["label"]) - known:
+        raise InputError(f"{name}: no training row has the test label {min(unseen)!r}.")
+    numbers = {label: number for number, label in enumerate(classes)}
+    for split, table in splits.items():
+        splits[split] = table.assign(label=table["label"].map(numbers).astype("int64"))
+    return classes

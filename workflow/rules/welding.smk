@@ -1,0 +1,14 @@
+rule weld:
+    """Distil the original into the blocks after a model's deepest layer."""
+    input:
+        needed,
+    output:
+        stored("weld"),
+    log:
+        logged("weld"),
+    priority: 1
+    threads: THREADS
+    resources:
+        cpus=THREADS,
+    run:
+        pipeline.execute(wildcards.key, log[0], threads)
