@@ -1,0 +1,87 @@
+"""A local stand-in for the Hugging Face hub's data sets, with their real layout."""
+
+import hashlib
+import json
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import yaml
+
+COMMIT = "c0ffee" + "0" * 34
+
+
+def repository(subset, splits):
+    """The files of a data set: a card that lists its configs, and a Parquet file for each split."""
+    paths = [{"split": split, "path": f"{subset}/{split}-*"} for split in splits]
+    card = {"configs": [{"config_name": subset, "data_files": paths}]}
+    files = {"README.md": f"---\n{yaml.safe_dump(card)}---\n".encode()}
+    for split, rows in splits.items():
+        files[f"{subset}/{split}-00000-of-00001.parquet"] = rows.to_parquet(index=False)
+    return files
+
+
+def entry(path, content):
+    oid = hashlib.sha1(content).hexdigest()
+    return {"type": "file", "path": path, "size": len(content), "oid": oid}
+
+
+def answer(repositories, path, form):
+    """The body for a request, or None for 404."""
+    match = re.fullmatch(r"(/api)?/datasets/([^/]+/[^/]+)(?:/([\w-]+)/[^/]+/?(.*))?", path)
+    if not match or match[2] not in repositories:
+        return None
+    api, name, verb, rest = match.groups()
+    files = repositories[name]
+    if not api:
+        return files.get(rest)
+    entries = [entry(*file) for file in files.items()]
+    folders = {file.split("/")[0] for file in files if "/" in file}
+    entries += [{"type": "directory", "path": folder, "oid": COMMIT} for folder in folders]
+    if verb == "tree":
+        deep = form.get("recursive", [""])[0].lower() == "true"
+        body = [
+            e
+            for e in entries
+            if (deep and e["path"].startswith(rest)) or e["path"].rpartition("/")[0] == rest
+        ]
+    elif verb == "paths-info":
+        body = [e for e in entries if e["path"] in form["paths"]]
+    else:
+        body = {"id": name, "sha": COMMIT, "siblings": [{"rfilename": file} for file in files]}
+    return json.dumps(body).encode()
+
+
+@contextmanager
+def serve(repositories):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            url = urlsplit(self.path)
+            posted = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            body = answer(repositories, unquote(url.path), parse_qs(posted or url.query))
+            self.send_response(404 if body is None else 200)
+            if body is None:
+                known = any(name in url.path for name in repositories)
+                self.send_header("X-Error-Code", "EntryNotFound" if known else "RepoNotFound")
+            body = body or b""
+            self.send_header("X-Repo-Commit", COMMIT)
+            self.send_header("ETag", f'"{hashlib.sha1(body).hexdigest()}"')
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            if self.command != "HEAD":
+                self.wfile.write(body)
+
+        do_HEAD = do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            # By name: `datasets` also asks a subdomain of the endpoint, which then stays local.
+            yield f"http://localhost:{server.server_port}"
+        finally:
+            server.shutdown()

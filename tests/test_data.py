@@ -1,0 +1,89 @@
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from conceptlayers.errors import InputError
+from conceptlayers.studies.stages import data
+
+TEXTS = ["NA", "null", "a, b; c", 'say "hi"', "007", "two\nlines", "café", "last"]
+ROWS = pd.DataFrame({"label": [0, 1] * 4, "text": TEXTS})
+
+
+def prepare(folder, train, test=None, **changes):
+    out = folder / "out"
+    out.mkdir(exist_ok=True)
+    if test is None:
+        test = folder / "test.csv"
+        test.write_text("label,text\n0,held\n1,out\n")
+    arguments = {
+        "name": "task",
+        "origin": {"files": {"train": train, "test": test}},
+        "columns": {"text": "text", "label": "label"},
+        "rows": {"train": None, "test": None},
+        "validation_share": 0.25,
+        "skip": None,
+        "seed": 0,
+    }
+    data.run(out, **arguments | changes)
+    return {file.stem: pd.read_parquet(file) for file in out.glob("*.parquet")}
+
+
+FORMS = {
+    "train.csv": ROWS.to_csv(index=False),
+    "semicolons.csv": ROWS.to_csv(index=False, sep=";"),
+    "train.TSV": ROWS.to_csv(index=False, sep="\t"),
+    "windows.csv": "\ufeff" + ROWS.to_csv(index=False, lineterminator="\r\n"),
+    "titled.csv": "My reviews\n\n" + ROWS.to_csv(index=False) + ",\n\n",
+    "shouting.csv": ROWS.rename(columns=str.upper)[["TEXT", "LABEL"]].to_csv(),
+    "floats.csv": ROWS.astype({"label": float}).to_csv(index=False),
+    "train.jsonl": ROWS.to_json(orient="records", lines=True),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_files_as_people_save_them_give_the_same_rows(tmp_path, name):
+    (tmp_path / name).write_bytes(FORMS[name].encode())
+    splits = prepare(tmp_path, tmp_path / name)
+    rows = pd.concat([splits["train"], splits["validation"]]).sort_values("row")
+    assert rows.text.tolist() == TEXTS
+    assert rows.label.tolist() == ROWS.label.tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"label,body\n0,a\n", "no header line names the columns text, label"),
+        (b"label,text\n0,a\n1,b, c\n", "line 3: more cells than the header"),
+        (b'label,text\n0,"a\n1,b\n', "unexpected end of data"),
+        (b"label,text\n0,a\n,b\n", "data row 2 has a text but no label"),
+        (b"label,text\n0,a\n0,b\n0,c\n0,d\n", "every training row has the label '0'"),
+        (b"label,text\n0,a\n2,b\n0,c\n2,d\n", "no training row has the test label '1'"),
+        (b"label,text\n0,a\n", "too few"),
+        (b"label,text\n", "has no texts"),
+        (b"label,text\n0,caf\xe9\n", "can't decode"),
+    ],
+)
+def test_a_bad_file_names_its_cause(tmp_path, content, message):
+    (tmp_path / "train.csv").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        prepare(tmp_path, tmp_path / "train.csv")
+
+
+def test_no_text_is_in_two_splits(tmp_path):
+    pd.concat([ROWS, ROWS, ROWS]).to_parquet(tmp_path / "train.parquet", index=False)
+    ROWS[:2].to_parquet(tmp_path / "test.parquet")
+    splits = prepare(
+        tmp_path, tmp_path / "train.parquet", tmp_path / "test.parquet", validation_share=0.1
+    )
+    assert sorted(text for split in splits.values() for text in set(split.text)) == sorted(TEXTS)
+
+
+def test_wikitexts_blank_lines_and_headings_are_skipped(tmp_path, real_data):
+    file = real_data / "wikitext" / "train.parquet"
+    general = {"columns": {"text": "text"}, "rows": {"train": 500}, "skip": re.compile("=.*=")}
+    texts = pd.concat(prepare(tmp_path, file, **general).values()).text
+    assert len(texts) == 500
+    assert not (texts.str.startswith("= ") | (texts == "")).any()
+    assert json.loads((tmp_path / "out/summary.json").read_text())["classes"] == []

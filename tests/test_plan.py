@@ -1,0 +1,131 @@
+"""Config checks, and which jobs a change reaches. No job runs here."""
+
+import shutil
+from collections import Counter
+
+import pytest
+from conftest import ROOT
+
+from conceptlayers.errors import InputError
+from conceptlayers.studies.config import load_config
+from conceptlayers.studies.pipeline import Pipeline
+from conceptlayers.studies.sources import DEMO
+from conceptlayers.studies.store import code_digest
+
+pytestmark = pytest.mark.usefixtures("no_data_folder")
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    results = tmp_path_factory.mktemp("results")
+    return lambda text="": Pipeline(
+        ROOT / "conf", results, {"overrides": f"experiment=demo {text}"}
+    )
+
+
+def new_jobs(before, after):
+    return [job for key, job in after.jobs.items() if key not in before.jobs]
+
+
+def test_the_paper_experiment_is_the_published_set_up():
+    config = load_config(ROOT / "conf", ["experiment=paper"])
+    schedule = config.weld["paper"].schedule
+    assert (schedule.epochs, schedule.tokens, schedule.batch_texts) == (15, None, 32)
+    assert (schedule.learning_rate, schedule.warmup_steps) == (3e-5, 500)
+    assert config.data.train_rows is config.data.general.rows is None
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("conf/*/*.yaml")), ids=lambda file: file.stem)
+def test_every_config_composes(file):
+    group = file.parent.name
+    choice = f"[{file.stem}]" if group in {"data", "recipe"} else file.stem
+    assert load_config(ROOT / "conf", [f"{group}={choice}"]).concepts.count == 100
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("concepts.cout=5", "Unknown key 'concepts.cout'. Did you mean 'concepts.count'"),
+        ("+concepts.cout=5", "concepts.cout=5: Extra inputs"),
+        ("+weld.tuned.schedule.token=5", "weld.tuned.schedule.token=5"),
+        ("concepts.count=many", "concepts.count=many: Input should be a valid integer"),
+        ("concepts.count=0", "greater than 0"),
+        ("concepts.count=5000", r"concepts.count=5000, but the ontology has only \d+ candidates"),
+        ("concepts.count=5000 recipe=[tuned]", "general candidates"),
+        ("concepts.count=400 recipe=[tuned]", "more than the model's width, 384"),
+        ("cuts.single=6", "cuts.single=6 is out of range: the model has 6 blocks"),
+        ("cuts.single=0", "out of range"),
+        ("cuts.double=[5, 4]", "two rising cuts"),
+        ("weld.tuned.schedule.tokens=0", "tokens must be at least 1"),
+        ("head=linear", "no conf/head/linear.yaml. Choose from: mlp"),
+        ("controls.no_weld=[tunde]", "'tunde'"),
+        ("intervention.concept=Astronomy", "may not be in the layer"),
+        ("run.name=../x", "run.name=../x"),
+        ("run.name=Store", "reserved"),
+        ("data.source=folder data.root=/no/such", "no such folder"),
+        ("ontology.path=/no/such.tsv", "no such file"),
+        ("concepts.count=5,6", "one value"),
+        ("seed", "Can't apply the overrides"),
+    ],
+)
+def test_a_mistake_gets_one_clear_line(plan, override, message):
+    with pytest.raises(InputError, match=message) as error:
+        plan(override)
+    assert "\n" not in str(error.value)
+
+
+def test_a_setting_outside_overrides_is_refused(tmp_path):
+    with pytest.raises(InputError, match='overrides="seed=1"'):
+        Pipeline(ROOT / "conf", tmp_path, {"seed": 1})
+
+
+@pytest.mark.parametrize(
+    ("override", "expected"),
+    [
+        ("run.name=other", {}),
+        ("compute.threads=2", {}),
+        ("compute.cache_gigabytes=0", {"states": 4}),
+        ("evaluation.resamples=500", {"evaluate": 42, "intervene": 1}),
+        ("head.hidden=64", {"heads": 42, "evaluate": 42, "intervene": 1}),
+        ("intervention.factors=[0.1]", {"intervene": 1}),
+        # Four contexts of three welds, of which the last has its own search; and the control.
+        (
+            "weld.paper.schedule.tokens=99",
+            {"weld": 12, "search": 4, "insertion": 4, "encode": 12, "heads": 12}
+            | {"evaluate": 15, "intervene": 1},
+        ),
+        # Only double models: 2 recipes, 4 contexts and 2 layers.
+        (
+            "cuts.double=[3,5]",
+            {"states": 4, "search": 16, "insertion": 16, "weld": 16}
+            | {"encode": 12, "heads": 12, "evaluate": 12},
+        ),
+    ],
+)
+def test_a_key_reaches_exactly_the_jobs_that_depend_on_it(plan, override, expected):
+    stages = Counter(job.stage for job in new_jobs(plan(), plan(override)))
+    assert stages == {"tables": 1, **expected}
+
+
+def test_data_is_known_by_its_content_and_not_its_place(plan, tmp_path):
+    root = shutil.copytree(DEMO, tmp_path / "my data")
+    folder = f"data.source=folder data.root='{root}' ontology.source=demo"
+    assert [job.stage for job in new_jobs(plan(), plan(folder))] == ["tables"]
+    with (root / "ag_news" / "train.tsv").open("a") as file:
+        file.write("1\tOne more match report.\n")
+    changed = [job for job in new_jobs(plan(), plan(folder)) if job.stage != "tables"]
+    assert {"data", "search", "weld", "heads"} <= {job.stage for job in changed}
+    assert all("ag_news" in job.label for job in changed)
+
+
+def test_a_stages_code_includes_its_imports_but_not_comments(tmp_path):
+    def digest(name, helper, other=""):
+        (tmp_path / name).mkdir()
+        files = {"stage": "from helper import f", "helper": helper, "other": other}
+        for module, code in files.items():
+            (tmp_path / name / f"{module}.py").write_text(code)
+        return code_digest("stage", tmp_path / name)
+
+    first = digest("a", "def f(): return 1")
+    assert digest("b", 'def f():\n    """Why."""\n    return 1  # one', other="x = 2") == first
+    assert digest("c", "def f(): return 2") != first

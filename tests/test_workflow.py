@@ -1,0 +1,167 @@
+"""Snakemake as a user runs it, on a small part of the demo."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import hub
+import mediawiki
+import pandas as pd
+import pytest
+import yaml
+from conftest import ROOT, demo_rows
+
+from conceptlayers.ontology.edges import general_ontology
+from conceptlayers.studies.sources import DEMO
+
+SMALL = (
+    "data=[yelp_polarity] concepts.count=30 head.seeds=2 head.max_epochs=40 "
+    "ontology.general_depth=2 "
+    "data.train_rows=100 data.test_rows=40 data.general.rows=30 evaluation.resamples=100 "
+    "weld.paper.schedule.tokens=600 weld.tuned.schedule.tokens=2000"
+)
+TINY = f"{SMALL} recipe=[paper] cuts.double=null controls.no_weld=[] intervention.factors=[]"
+
+
+def snakemake(folder, overrides, *arguments, succeed=True, **environment):
+    command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "-c", "8"]
+    command += ["--config", f"overrides={overrides}"] if overrides else []
+    environment = os.environ | {"CONCEPTLAYERS_DATA": ""} | environment
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    output = done.stdout + done.stderr
+    assert (done.returncode == 0) == succeed, output
+    return output
+
+
+def stored(folder, stage):
+    return set(folder.glob(f"results/store/{stage}/*"))
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    snakemake(folder, f"experiment=demo {SMALL}")
+    return folder
+
+
+def test_every_table_comes_in_three_formats_and_says_demo_data(run):
+    tables = run / "results/demo/tables"
+    numbers = {int(file.name[6:8]) for file in tables.glob("table_*")}
+    assert numbers == {1, 2, 3, 4, 5, 6, 7, 8, 10}
+    for name in {file.stem for file in tables.iterdir()}:
+        for suffix in ("md", "csv", "tex"):
+            assert "demo data" in (tables / f"{name}.{suffix}").read_text()
+    assert "Economy" in pd.read_csv(tables / "table_10_concepts_yelp_polarity.csv").paper.tolist()
+
+
+def test_the_tables_show_the_metrics_beside_the_published_figures(run):
+    metrics = pd.read_csv(run / "results/demo/metrics.csv")
+    assert not metrics.drop(columns=["value", "n", "ci_low", "ci_high"]).duplicated().any()
+    assert set(metrics.variant) >= {
+        "no_weld",
+        "random_concepts",
+        "principal_components",
+        "head_seeds",
+    }
+    rows = metrics.query(
+        "variant == 'main' and scope == 'specific' and metric == 'compat_agreement'"
+    )
+    seeds = rows.query("recipe == 'tuned' and layers == 2").value
+    table = pd.read_csv(run / "results/demo/tables/table_03_compatibility.csv", index_col=0)
+    row = table.loc["Task-specific, double: agreement"]
+    assert len(seeds) == 2
+    assert row["Yelp, tuned"] == pytest.approx(100 * seeds.mean(), abs=0.006)
+    assert row["Yelp, tuned sd"] == pytest.approx(100 * seeds.std(), abs=0.006)
+    assert row["Yelp, published"] == 94.01
+    cosine = (
+        metrics.query("metric == 'cosine' and variant == 'main'").groupby("recipe").value.mean()
+    )
+    assert 1 > cosine["tuned"] > cosine["paper"] > 0
+
+
+def test_a_second_run_does_nothing_even_without_the_cache(run):
+    shutil.rmtree(run / "results/store/states")
+    assert "Nothing to be done" in snakemake(run, f"experiment=demo {SMALL}")
+
+
+def test_a_change_runs_only_its_jobs_and_changing_back_restores_the_tables(run):
+    metrics = run / "results/demo/metrics.csv"
+    before, welds = metrics.read_bytes(), {f: f.stat().st_mtime for f in stored(run, "weld")}
+    output = snakemake(run, f"experiment=demo {SMALL} intervention.factors=[0.3]")
+    stages = {line[1:].split()[0] for line in output.splitlines() if "] done in" in line}
+    assert stages - {"states"} == {"intervene", "tables"}
+    assert welds == {folder: folder.stat().st_mtime for folder in stored(run, "weld")}
+    assert metrics.read_bytes() != before
+
+    assert "] done in" not in snakemake(run, f"experiment=demo {SMALL}", "all", "reference")
+    assert metrics.read_bytes() == before == (run / "results/reference/metrics.csv").read_bytes()
+    kept = "".join(file.read_text() for file in run.glob("results/reference/**/*.*"))
+    assert not any(text in kept for text in demo_rows("yelp_polarity", "test").text)
+
+
+def test_no_test_row_reaches_search_welding_or_the_heads(run, tmp_path):
+    root = shutil.copytree(DEMO, tmp_path / "data")
+    other = demo_rows("ag_news", "test").assign(label=lambda rows: rows.label % 2)
+    other.to_csv(root / "yelp_polarity/test.tsv", sep="\t", index=False)
+    before = {stage: stored(run, stage) for stage in ("search", "weld", "heads")}
+    snakemake(
+        run,
+        f"experiment=demo {TINY} run.name=leak ontology.source=demo "
+        f"data.source=folder data.root={root}",
+    )
+
+    def content(folder):
+        return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+    for stage, old in before.items():
+        new = stored(run, stage) - old
+        assert new
+        for folder in new:
+            assert any(content(folder) == content(earlier) for earlier in old), stage
+
+
+def test_hub_data_and_a_wikipedia_crawl(run, tmp_path):
+    (model,) = stored(run, "model")
+    reviews = {split: demo_rows("yelp_polarity", split) for split in ("train", "test")}
+    repositories = {
+        "fancyzhx/yelp_polarity": hub.repository("plain_text", reviews),
+        "Salesforce/wikitext": hub.repository("wikitext-103-v1", {"train": demo_rows("wikitext")}),
+    }
+    with hub.serve(repositories) as endpoint, mediawiki.serve(general_ontology()) as api_url:
+        overrides = f"{TINY} model.name={model} ontology.wikipedia.api_url={api_url} "
+        overrides += "ontology.wikipedia.root=Topics ontology.wikipedia.max_depth=2"
+        local = {"HF_ENDPOINT": endpoint, "HF_HOME": str(tmp_path / "hf")}
+        local["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
+        snakemake(tmp_path, overrides, **local)
+    assert (
+        yaml.safe_load((tmp_path / "results/laptop/config.yaml").read_text())["data"]["source"]
+        == "hub"
+    )
+    assert (
+        "crawl of Wikipedia"
+        in next(tmp_path.glob("results/laptop/tables/table_10*.md")).read_text()
+    )
+    sizes = [json.loads((f / "summary.json").read_text())["rows"] for f in stored(tmp_path, "data")]
+    assert {"train": 90, "validation": 10, "test": 40} in sizes
+    assert "Nothing to be done" in snakemake(tmp_path, overrides, **local), "with both servers gone"
+
+
+def test_only_a_command_that_names_no_source_falls_back_to_the_demo(run, tmp_path):
+    (model,) = stored(run, "model")
+    with hub.serve({}) as endpoint:
+        output = snakemake(
+            tmp_path, f"model.name={model}", "--until", "ontology", HF_ENDPOINT=endpoint
+        )
+        assert "USING DEMO DATA" in output
+        assert "Salesforce/wikitext" in (tmp_path / "results/demo/why_demo.txt").read_text()
+        output = snakemake(tmp_path, "experiment=laptop", succeed=False, HF_ENDPOINT=endpoint)
+        assert "Error: Can't get the dataset 'Salesforce/wikitext'" in output
+
+
+def test_a_mistyped_key_is_one_line_before_any_work(tmp_path):
+    output = snakemake(tmp_path, "experiment=demo head.hiden=3", succeed=False)
+    assert output.splitlines()[-1] == "Error: Unknown key 'head.hiden'. Did you mean 'head.hidden'?"
+    assert "Traceback" not in output
+    assert not (tmp_path / "results").exists()
