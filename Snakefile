@@ -10,6 +10,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/concepts.smk"
 include: "workflow/rules/welding.smk"
 include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/fill_mask.smk"
 include: "workflow/rules/tables.smk"
 
 

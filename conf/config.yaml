@@ -7,10 +7,13 @@ defaults:
   - recipe: [paper, tuned]
   - weld: laptop
   - head: mlp
+  - fill_mask: bert
   - experiment: laptop
 
 run:
   name: ${experiment} # outputs go to results/<name>/
+
+studies: [layers, fill_mask]
 
 seed: 0 # of row sampling, random concepts, the order of welding and the bootstrap
 

@@ -65,6 +65,8 @@ def test_every_config_composes(file):
         ("data.source=folder data.root=/no/such", "no such folder"),
         ("ontology.path=/no/such.tsv", "no such file"),
         ("concepts.count=5,6", "one value"),
+        ("fill_mask.paraphrases=genrate", "shipped, generate, none or a file"),
+        ("fill_mask.ratings=[/no/such.csv]", "no file /no/such.csv"),
         ("seed", "Can't apply the overrides"),
     ],
 )
@@ -85,7 +87,14 @@ def test_a_setting_outside_overrides_is_refused(tmp_path):
         ("run.name=other", {}),
         ("compute.threads=2", {}),
         ("compute.cache_gigabytes=0", {"states": 4}),
-        ("evaluation.resamples=500", {"evaluate": 42, "intervene": 1}),
+        (
+            "evaluation.resamples=500",
+            {"evaluate": 42, "intervene": 1, "judge": 1, "fill_mask_tables": 1},
+        ),
+        (
+            "fill_mask.tuned.distance=0.3",
+            {"complete": 1, "judge": 1, "rating_sheet": 1, "fill_mask_tables": 1},
+        ),
         ("head.hidden=64", {"heads": 42, "evaluate": 42, "intervene": 1}),
         ("intervention.factors=[0.1]", {"intervene": 1}),
         # Four contexts of three welds, of which the last has its own search; and the control.
@@ -104,16 +113,17 @@ def test_a_setting_outside_overrides_is_refused(tmp_path):
 )
 def test_a_key_reaches_exactly_the_jobs_that_depend_on_it(plan, override, expected):
     stages = Counter(job.stage for job in new_jobs(plan(), plan(override)))
-    assert stages == {"tables": 1, **expected}
+    assert stages.pop("layer_tables", 0) == ("evaluate" in expected or "intervene" in expected)
+    assert stages == {"results": 1, **expected}
 
 
 def test_data_is_known_by_its_content_and_not_its_place(plan, tmp_path):
     root = shutil.copytree(DEMO, tmp_path / "my data")
-    folder = f"data.source=folder data.root='{root}' ontology.source=demo"
-    assert [job.stage for job in new_jobs(plan(), plan(folder))] == ["tables"]
+    folder = f"data.source=folder data.root='{root}' ontology.source=demo studies=[layers]"
+    assert {job.stage for job in new_jobs(plan(), plan(folder))} == {"layer_tables", "results"}
     with (root / "ag_news" / "train.tsv").open("a") as file:
         file.write("1\tOne more match report.\n")
-    changed = [job for job in new_jobs(plan(), plan(folder)) if job.stage != "tables"]
+    changed = [job for job in new_jobs(plan(), plan(folder)) if job.label != "demo"]
     assert {"data", "search", "weld", "heads"} <= {job.stage for job in changed}
     assert all("ag_news" in job.label for job in changed)
 

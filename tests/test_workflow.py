@@ -17,6 +17,7 @@ from conceptlayers.ontology.edges import general_ontology
 from conceptlayers.studies.sources import DEMO
 
 SMALL = (
+    "studies=[layers] "
     "data=[yelp_polarity] concepts.count=30 head.seeds=2 head.max_epochs=40 "
     "ontology.general_depth=2 "
     "data.train_rows=100 data.test_rows=40 data.general.rows=30 evaluation.resamples=100 "
@@ -91,7 +92,7 @@ def test_a_change_runs_only_its_jobs_and_changing_back_restores_the_tables(run):
     before, welds = metrics.read_bytes(), {f: f.stat().st_mtime for f in stored(run, "weld")}
     output = snakemake(run, f"experiment=demo {SMALL} intervention.factors=[0.3]")
     stages = {line[1:].split()[0] for line in output.splitlines() if "] done in" in line}
-    assert stages - {"states"} == {"intervene", "tables"}
+    assert stages - {"states"} == {"intervene", "layer_tables", "results"}
     assert welds == {folder: folder.stat().st_mtime for folder in stored(run, "weld")}
     assert metrics.read_bytes() != before
 
@@ -152,7 +153,11 @@ def test_only_a_command_that_names_no_source_falls_back_to_the_demo(run, tmp_pat
     (model,) = stored(run, "model")
     with hub.serve({}) as endpoint:
         output = snakemake(
-            tmp_path, f"model.name={model}", "--until", "ontology", HF_ENDPOINT=endpoint
+            tmp_path,
+            f"model.name={model} studies=[layers]",
+            "--until",
+            "ontology",
+            HF_ENDPOINT=endpoint,
         )
         assert "USING DEMO DATA" in output
         assert "Salesforce/wikitext" in (tmp_path / "results/demo/why_demo.txt").read_text()
@@ -165,3 +170,27 @@ def test_a_mistyped_key_is_one_line_before_any_work(tmp_path):
     assert output.splitlines()[-1] == "Error: Unknown key 'head.hiden'. Did you mean 'head.hidden'?"
     assert "Traceback" not in output
     assert not (tmp_path / "results").exists()
+
+
+def test_the_fill_mask_study_by_answers_and_then_by_ratings(tmp_path):
+    overrides = "experiment=demo studies=[fill_mask] fill_mask.sentences=3 fill_mask.paper.top_k=40"
+    snakemake(tmp_path, overrides)
+    results = tmp_path / "results/demo"
+    assert len(list(results.glob("figures/fill_mask_figure_*.png"))) == 5
+    assert len(tables := list(results.glob("tables/fill_mask_*.md"))) == 5
+    assert all("demo data" in table.read_text() for table in tables)
+    metrics = pd.read_csv(results / "metrics.csv")
+    coverage = metrics.query("metric == 'coverage' and k == 10").set_index(["recipe", "variant"])
+    assert len(coverage) == 6
+    assert coverage.value.between(0.05, 1).all()
+
+    (blank,) = results.glob("rating_sheet_*.csv")
+    sheet = pd.read_csv(blank, skiprows=1, keep_default_na=False)
+    assert list(sheet) == ["item", "sentence", "completion", "rating"]
+    sheet.assign(rating="possible but unlikely").to_csv(tmp_path / "filled.csv", index=False)
+    output = snakemake(tmp_path, f"{overrides} fill_mask.ratings=[filled.csv]")
+    assert "[complete" not in output
+    rated = pd.read_csv(results / "metrics.csv").query("metric in ['precision', 'raised_score']")
+    assert set(rated.value) == {0.5}
+    assert rated.n.tolist() == metrics.loc[rated.index].n.tolist(), "the sheet leaves nothing out"
+    assert "rating sheets" in (results / "tables/fill_mask_precision.md").read_text()

@@ -1,11 +1,25 @@
-rule tables:
-    """Gather the metrics and render the tables."""
+rule layer_tables:
+    """Render the Concept Layers tables."""
     input:
         needed,
     output:
-        stored("tables"),
+        stored("layer_tables"),
     log:
-        logged("tables"),
+        logged("layer_tables"),
+    resources:
+        cpus=1,
+    run:
+        pipeline.execute(wildcards.key, log[0], threads)
+
+
+rule results:
+    """Merge the studies' tables, figures and metrics."""
+    input:
+        needed,
+    output:
+        stored("results"),
+    log:
+        logged("results"),
     resources:
         cpus=1,
     run:
@@ -15,16 +29,15 @@ rule tables:
 rule publish:
     """Copy the results to results/<run>/."""
     input:
-        pipeline.tables.folder(pipeline.store),
+        pipeline.last.folder(pipeline.store),
     output:
         directory(pipeline.folder / "tables"),
         pipeline.folder / "metrics.csv",
-        pipeline.folder / "validation.csv",
         pipeline.folder / "config.yaml",
     log:
         pipeline.store / "logs" / "publish.log",
     params:
-        key=pipeline.tables.key,
+        key=pipeline.last.key,
     run:
         publish(Path(input[0]), pipeline.folder)
 
@@ -32,7 +45,7 @@ rule publish:
 rule reference:
     """Replace results/reference/ with this run's figures. It runs only when asked for by name."""
     input:
-        pipeline.tables.folder(pipeline.store),
+        pipeline.last.folder(pipeline.store),
     log:
         pipeline.store / "logs" / "reference.log",
     run:

@@ -175,6 +175,42 @@ class Intervention(Section):
     examples: NonNegativeInt
 
 
+class Paraphraser(Model):
+    samples: Annotated[int, Field(ge=1, le=64)]
+
+
+class Clustering(Section):
+    top_k: Annotated[int, Field(ge=1, le=1000)]
+    distance: NonNegativeFloat
+
+
+class PaperClustering(Clustering):
+    alpha: Annotated[float, Field(ge=0, le=1)]
+    linkage: Literal["complete", "average", "single"]
+    normalise: bool
+
+
+class TunedClustering(Clustering):
+    encoder: Model
+
+
+class FillMask(Section):
+    model: Model
+    hub: str
+    revision: str
+    split: Literal["development", "test"]
+    sentences: PositiveInt | None
+    recipes: Annotated[list[Literal["paper", "tuned"]], Field(min_length=1)]
+    paraphrases: str | None
+    paraphraser: Paraphraser
+    paper: PaperClustering
+    tuned: TunedClustering
+    buffer: Share
+    ratings: list[str]
+    word2vec: str | None
+    vectors: Model
+
+
 class Evaluation(Section):
     resamples: Annotated[int, Field(ge=100, le=100_000)]
 
@@ -189,6 +225,7 @@ class Compute(Section):
 class Config(Section):
     experiment: Name
     run: Run
+    studies: Annotated[list[Literal["layers", "fill_mask"]], Field(min_length=1)]
     seed: NonNegativeInt
     data: Data
     model: Model
@@ -200,6 +237,7 @@ class Config(Section):
     controls: Controls
     head: Head
     intervention: Intervention
+    fill_mask: FillMask
     evaluation: Evaluation
     compute: Compute
 

@@ -7,9 +7,15 @@ from typing import Any
 
 from conceptlayers.errors import InputError
 from conceptlayers.studies import sources
+from conceptlayers.studies.fill_mask.plan import FillMaskPlan
 from conceptlayers.studies.plan import LayersPlan
 from conceptlayers.studies.runner import execute
 from conceptlayers.studies.store import Job, collect
+
+_PLANS: dict[str, type[LayersPlan | FillMaskPlan]] = {
+    "layers": LayersPlan,
+    "fill_mask": FillMaskPlan,
+}
 
 
 class Pipeline:
@@ -18,9 +24,13 @@ class Pipeline:
         self.results, self.store = results, results / "store"
         self.config, self.fallback = sources.choose(conf, _overrides(options), results)
         self.folder = results / self.config.run.name
-        arguments = {"config": self.config, **LayersPlan(self.config, self.store).results()}
-        self.tables = Job("tables", self.config.run.name, arguments)
-        self.jobs = collect(self.tables)
+        plans = [
+            _PLANS[study](self.config, self.store)
+            for study in sorted(set(self.config.studies), reverse=True)
+        ]
+        parts = [job for plan in plans for job in plan.jobs()]
+        self.last = Job("results", self.config.run.name, {"config": self.config, "parts": parts})
+        self.jobs = collect(self.last)
 
     def inputs(self, key: str) -> list[str]:
         return sorted({str(job.folder(self.store)) for job in self.jobs[key].inputs})

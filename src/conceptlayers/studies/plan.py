@@ -20,6 +20,19 @@ from conceptlayers.studies.config import (
 from conceptlayers.studies.hub import describe_model
 from conceptlayers.studies.store import Job, Unkeyed, content_digest
 
+# The sections of the config that the tables read.
+_CAPTIONED = {
+    "experiment",
+    "data",
+    "model",
+    "concepts",
+    "recipe",
+    "weld",
+    "head",
+    "intervention",
+    "evaluation",
+}
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -54,13 +67,15 @@ class LayersPlan:
         self.data = {self.general: self._data(self.general, config.data.general)}
         self.data |= {name: self._data(name, task) for name, task in config.data.tasks.items()}
 
-    def results(self) -> dict[str, Any]:
-        """What the tables are made from, each piece with its columns of `metrics.csv`."""
+    def jobs(self) -> list[Job]:
+        """The jobs whose files are the study's results."""
         tasks, recipes = self.config.data.tasks, self.config.recipe
         ontology = self.edge_list.name if self.edge_list else "a capped crawl of Wikipedia"
         if self.edge_list == sources.DEMO_ONTOLOGY:
             ontology = "the demo's model-written ontology"
-        return {
+        arguments = {
+            "config": Unkeyed(self.config),
+            "captions": self.config.model_dump(mode="json", include=_CAPTIONED),
             "data": self.data,
             "ontology": ontology,
             "scores": [score for task in tasks for score in self._scores(task)],
@@ -70,6 +85,7 @@ class LayersPlan:
             },
             "intervention": self._intervention(),
         }
+        return [Job("layer_tables", self.config.experiment, arguments)]
 
     def _scores(self, task: str) -> list[dict[str, Any]]:
         config, single = self.config, self.cuts[0]

@@ -1,32 +1,30 @@
-"""Gather a run's metrics, and render every table from them."""
+"""Gather the Concept Layers study's metrics, and render its tables from them."""
 
 import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import yaml
 
 from conceptlayers.studies.config import Config
 from conceptlayers.studies.layer_tables import LayerTables
-
-_KEY = ["study", "recipe", "dataset", "scope", "layers", "variant", "seed", "metric"]
-_COLUMNS = [*_KEY, "value", "concept", "factor", "n", "ci_low", "ci_high"]
 
 
 def run(
     out: Path,
     *,
     config: Config,
+    captions: dict[str, Any],
     data: dict[str, Path],
     ontology: str,
     scores: list[dict[str, Any]],
     concept_sets: dict[str, dict[str, Path]],
     intervention: dict[str, Any] | None,
 ) -> None:
-    """A score, like the intervention, is a `folder` and its `columns` in `metrics.csv`."""
-    settings = yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
-    (out / "config.yaml").write_text(settings, encoding="utf-8")
+    """A score, like the intervention, is a `folder` and its `columns` in `metrics.csv`.
+
+    `captions` is the part of `config` that is read here, which only names this job.
+    """
     _gather(scores, "validation").to_csv(out / "validation.csv", index=False)
     metrics = _gather([*scores, intervention] if intervention else scores, "test")
     metrics.to_csv(out / "metrics.csv", index=False)
@@ -47,8 +45,7 @@ def run(
 
 def _gather(parts: list[dict[str, Any]], split: str) -> pd.DataFrame:
     frames = [pd.read_csv(p["folder"] / f"{split}.csv").assign(**p["columns"]) for p in parts]
-    metrics = pd.concat(frames, ignore_index=True).reindex(columns=_COLUMNS)
-    return metrics.astype({"seed": "Int64", "layers": "Int64", "n": "Int64"}).round(6)
+    return pd.concat(frames, ignore_index=True)
 
 
 def _scale(config: Config, rows: dict[str, dict[str, int]]) -> str:

@@ -1,0 +1,1 @@
+"""Concept-aware fill-mask: ranked clusters of completions instead of single words."""

@@ -1,0 +1,60 @@
+"""`ConceptFillMask`: from a masked sentence to ranked concepts."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from conceptlayers.errors import InputError
+from conceptlayers.fill_mask.augmentation import checked_paraphrases, paraphrase, read_paraphrases
+from conceptlayers.fill_mask.masked_lm import MaskedLM
+from conceptlayers.fill_mask.paper import PaperRecipe
+from conceptlayers.fill_mask.paraphraser import Paraphraser
+from conceptlayers.fill_mask.sentences import checked
+from conceptlayers.fill_mask.tree import Ranking
+from conceptlayers.fill_mask.tuned import TunedRecipe
+
+RECIPES: dict[str, type[PaperRecipe | TunedRecipe]] = {"paper": PaperRecipe, "tuned": TunedRecipe}
+
+
+class ConceptFillMask:
+    """Fill a mask with ranked concepts, each with a `label`, its `words` and a `weight`.
+
+    `model` is a masked LM's hub id or folder. `paraphrases` is "auto" for a local instruction
+    model, `None` for none, or a JSON file or mapping from masked sentences to masked paraphrases.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "google-bert/bert-base-uncased",
+        *,
+        recipe: Literal["paper", "tuned"] = "tuned",
+        paraphrases: str | os.PathLike[str] | Mapping[str, Sequence[str]] | None = "auto",
+        device: str = "auto",
+    ) -> None:
+        if recipe not in RECIPES:
+            raise InputError(f"Unknown recipe {recipe!r}. Choose from: {', '.join(RECIPES)}.")
+        self._source: Paraphraser | dict[str, list[str]] | None = None
+        if paraphrases == "auto":
+            self._source = Paraphraser(device=device)
+        elif isinstance(paraphrases, str | os.PathLike):
+            self._source = read_paraphrases(Path(paraphrases))
+        elif paraphrases is not None:
+            self._source = checked_paraphrases(paraphrases, "paraphrases")
+        self._model = MaskedLM(os.fspath(model), device=device)
+        self._recipe = RECIPES[recipe](self._model)
+
+    def __call__(self, sentence: str) -> Ranking:
+        """A list of concepts, heaviest first. Its `cut(distance)` gives coarser or finer ones."""
+        sentence = checked(sentence)
+        candidates = self._recipe.candidates(sentence, self._paraphrases(sentence))
+        return self._recipe.rank(sentence, candidates)
+
+    def _paraphrases(self, sentence: str) -> list[str]:
+        if self._source is None:
+            return []
+        if isinstance(self._source, Paraphraser):
+            return paraphrase(self._model, sentence, self._source)
+        if sentence not in self._source:
+            raise InputError(f"The given paraphrases have no entry for {sentence!r}.")
+        return self._source[sentence]

@@ -1,0 +1,1 @@
+"""The concept-BERT study: its questions, judges, measures, tables and figures."""

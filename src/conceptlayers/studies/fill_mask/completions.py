@@ -1,0 +1,40 @@
+"""What a system answered for each sentence, as stored between stages."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+# A recipe or baseline, and its variant: `main`, or `no_paraphrases`.
+System = tuple[str, str]
+BERT: System = ("bert", "main")
+FILTERED: System = ("bert_filtered", "main")
+
+
+@dataclass(frozen=True)
+class Answer:
+    concepts: list[list[str]]  # ranked, each with its most probable word first
+    # For the adjusted Rand index: the concept of each human answer that was clustered along.
+    groups: dict[str, int] = field(default_factory=dict)
+
+    def weights(self) -> dict[str, float]:
+        """The paper's weight of each word: 1 - rank / k, with the best rank 0."""
+        size = len(self.concepts)
+        return {word: 1 - rank / size for rank, words in enumerate(self.concepts) for word in words}
+
+
+Answers = dict[System, dict[str, Answer]]
+
+
+def save_answers(answers: Answers, folder: Path) -> None:
+    for (recipe, variant), by_question in answers.items():
+        content = {question: asdict(answer) for question, answer in by_question.items()}
+        (folder / f"{recipe}.{variant}.answers").write_text(json.dumps(content), encoding="utf-8")
+
+
+def load_answers(folders: list[Path]) -> Answers:
+    answers = {}
+    for file in (file for folder in folders for file in sorted(folder.glob("*.answers"))):
+        recipe, variant = file.stem.rsplit(".", 1)
+        content = json.loads(file.read_text(encoding="utf-8"))
+        answers[recipe, variant] = {question: Answer(**a) for question, a in content.items()}
+    return answers

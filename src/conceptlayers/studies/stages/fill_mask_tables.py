@@ -1,0 +1,48 @@
+"""Render the concept-BERT study's tables and figures."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from conceptlayers.studies.fill_mask.answers import load_questions
+from conceptlayers.studies.fill_mask.figures import draw_figures
+from conceptlayers.studies.fill_mask.tables import FillMaskTables
+
+
+def run(
+    out: Path,
+    *,
+    questions: Path,
+    judged: Path,
+    recipes: dict[str, Path],
+    buffer: float,
+    demo: bool,
+    split: str,
+    model: str,
+    paraphrases: str,
+    vectors: str,
+    sheets: int,
+) -> None:
+    """The last arguments are what the captions say of the run."""
+    metrics, words = pd.read_csv(judged / "test.csv"), pd.read_parquet(judged / "words.parquet")
+    origin = "demo data" if demo else "ProtoQA's questions (Boratko et al. 2020)"
+    scale = (
+        f"Ours: {len(load_questions(questions))} model-written {split} sentences from {origin}, "
+        f"{model} as BERT, and {paraphrases}."
+    )
+    whose = "the demo's model-labelled answers" if demo else "the answers of ProtoQA's respondents"
+    answers = f"Judged by {whose}."
+    judge = f"A word scores 1 if it matches one of {whose}, and else 0."
+    if sheets:
+        judge = f"A word's score (0, 0.5 or 1) is its highest on {sheets} rating sheets; unrated words are left out."
+
+    tables = FillMaskTables(metrics, words, buffer, scale, judge, answers, vectors, bool(sheets))
+    for table in tables.all():
+        table.write(out / "tables")
+    trees = {
+        name: json.loads((folder / "example.json").read_text(encoding="utf-8"))
+        for name, folder in recipes.items()
+    }
+    draw_figures(out / "figures", metrics, words, trees, buffer, f"{judge} {scale}")
+    metrics.assign(study="fill_mask", dataset="protoqa").to_csv(out / "metrics.csv", index=False)
