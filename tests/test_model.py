@@ -138,6 +138,7 @@ def test_no_texts_give_no_rows(conceptualized):
         (lambda m: m.with_layer(6, m.layers[5]), "Can't cut at 6"),
         (lambda m: m.concept_scores(["a"], cut=2), "no Concept Layer at cut 2"),
         (lambda m: concept_vectors(m, ["Law", " "], 5), "' ' has a text with no words"),
+        (lambda m: concept_vectors(m, ["Law"], -1), "No depth -1"),
         (lambda m: concept_vectors(m, {"Law": []}, 5), "no example texts"),
     ],
 )

@@ -60,6 +60,8 @@ def test_every_config_composes(file):
         ("head=linear", "no conf/head/linear.yaml. Choose from: mlp"),
         ("controls.no_weld=[tunde]", "'tunde'"),
         ("intervention.concept=Astronomy", "may not be in the layer"),
+        ("intervention.dataset=yelp", "choose from ag_news, dbpedia_14, yelp_polarity"),
+        ("data.root=somewhere", "data.source is demo"),
         ("run.name=../x", "run.name=../x"),
         ("run.name=Store", "reserved"),
         ("data.source=folder data.root=/no/such", "no such folder"),
@@ -84,6 +86,7 @@ def test_a_setting_outside_overrides_is_refused(tmp_path):
     [
         ("run.name=other", {}),
         ("compute.threads=2", {}),
+        ("compute.device=cpu", {}),
         ("compute.cache_gigabytes=0", {"states": 4}),
         ("evaluation.resamples=500", {"evaluate": 42, "intervene": 1}),
         ("head.hidden=64", {"heads": 42, "evaluate": 42, "intervene": 1}),

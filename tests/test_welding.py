@@ -90,17 +90,18 @@ def test_the_loss_is_a_plain_teacher_and_students_at_every_stage(original, backb
         assert loss.item() == pytest.approx(expected, rel=1e-3)
 
 
-@pytest.mark.parametrize("budget", [0, 2_000_000])
-def test_cached_and_streamed_paths_agree(conceptualized, corpus, texts, tmp_path, budget):
+@pytest.mark.parametrize(("budget", "double"), [(0, False), (1_500_000, True)])
+def test_cached_and_streamed_paths_agree(
+    conceptualized, first, corpus, texts, tmp_path, budget, double
+):
+    model = insert(first, 5) if double else conceptualized
     corpus = corpus.head(1500)
-    other = replace(corpus, cache=None).cached(tmp_path / "states", [5, 6], budget // 2)
-    assert sum(file.stat().st_size for file in tmp_path.glob("states/*.f16")) <= budget // 2
+    other = replace(corpus, cache=None).cached(tmp_path / "states", [4, 5, 6], budget)
+    assert sum(file.stat().st_size for file in tmp_path.glob("states/*.f16")) <= budget
     assert bool(budget) == (other.cache.rows > 0)
     assert other.cache.rows < len(corpus)
 
-    (cached, losses), (streamed, others) = (
-        weld(conceptualized, [c], SHORT) for c in (corpus, other)
-    )
+    (cached, losses), (streamed, others) = (weld(model, [c], SHORT) for c in (corpus, other))
     assert_allclose(others, losses, rtol=1e-3)
     assert_allclose(streamed.encode(texts), cached.encode(texts), atol=1e-3)
     direct = cached.encode(demo_rows("yelp_polarity").text.tolist()[: len(corpus)])

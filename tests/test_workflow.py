@@ -81,17 +81,17 @@ def test_the_tables_show_the_metrics_beside_the_published_figures(run):
     assert 1 > cosine["tuned"] > cosine["paper"] > 0
 
 
-def test_a_second_run_does_nothing_even_without_the_cache(run):
-    shutil.rmtree(run / "results/store/states")
+def test_a_second_run_does_nothing(run):
     assert "Nothing to be done" in snakemake(run, f"experiment=demo {SMALL}")
 
 
 def test_a_change_runs_only_its_jobs_and_changing_back_restores_the_tables(run):
+    shutil.rmtree(run / "results/store/states")  # Rebuilding it must not redo its other readers.
     metrics = run / "results/demo/metrics.csv"
     before, welds = metrics.read_bytes(), {f: f.stat().st_mtime for f in stored(run, "weld")}
     output = snakemake(run, f"experiment=demo {SMALL} intervention.factors=[0.3]")
     stages = {line[1:].split()[0] for line in output.splitlines() if "] done in" in line}
-    assert stages - {"states"} == {"intervene", "tables"}
+    assert stages == {"states", "intervene", "tables"}
     assert welds == {folder: folder.stat().st_mtime for folder in stored(run, "weld")}
     assert metrics.read_bytes() != before
 

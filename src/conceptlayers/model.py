@@ -79,6 +79,8 @@ class ConceptModel(nn.Module):
         check_factors(multiply or {}, [n for layer in self.layers.values() for n in layer.names])
         if isinstance(texts, str):
             raise InputError("Expected a list of texts, but got one string.")
+        if not 0 < depth <= self.backbone.depth:
+            raise InputError(f"No depth {depth}: the model has {self.backbone.depth} blocks.")
         tokens = texts.tokens if isinstance(texts, Corpus) else self.backbone.tokenize(texts)
         for rows in progress(list(length_batches(tokens.lengths)), "reading texts"):
             if isinstance(texts, Corpus):

@@ -1,26 +1,34 @@
 """Progress on long steps."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sized
+from typing import NoReturn, TypeVar
 
 from tqdm import tqdm
 
 T = TypeVar("T")
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+def progress_bar(description: str, total: int | None, unit: str = "step") -> tqdm[NoReturn]:
     """A bar in a terminal, an occasional line in a log, and nothing for a quick step."""
     live = sys.stderr.isatty()
     return tqdm(
-        items,
-        description,
-        total,
+        desc=description,
+        total=total,
         leave=False,
-        unit="batch",
+        unit=unit,
         delay=1 if live else 10,
         mininterval=0.2 if live else 30,
         maxinterval=60,
         miniters=1,
         smoothing=0,
     )
+
+
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    with progress_bar(description, len(items) if isinstance(items, Sized) else total) as bar:
+        for item in items:
+            yield item
+            bar.update()

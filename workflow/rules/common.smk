@@ -44,6 +44,10 @@ def needed(wildcards):
 
 
 onstart:
+    if workflow.local_exec:
+        # The limiter is for clusters. Each finished job leaves it one more timer that fires every
+        # second, until the scheduler takes half a core.
+        workflow.scheduler.job_rate_limiter = None
     if pipeline.fallback:
         remember_fallback(pipeline.fallback, RESULTS)
 

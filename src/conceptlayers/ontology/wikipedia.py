@@ -21,6 +21,7 @@ from urllib3.util import Retry
 
 from conceptlayers.errors import InputError
 from conceptlayers.ontology.cleaning import is_maintenance, plain_name
+from conceptlayers.progress import progress_bar
 
 API_URL = "https://en.wikipedia.org/w/api.php"
 USER_AGENT = (
@@ -206,7 +207,7 @@ def _connect(url: str, cache: Path, max_requests: int) -> Iterator[_Api]:
             # SQLite's transactions leave whole answers or none, whenever the process is killed.
             closing(sqlite3.connect(cache / "answers.sqlite")) as database,
             requests.Session() as session,
-            tqdm(total=max_requests, desc="Categories", unit="request", disable=None) as progress,
+            progress_bar("crawling", max_requests, "request") as progress,
         ):
             database.execute("CREATE TABLE IF NOT EXISTS answers (url TEXT PRIMARY KEY, answer)")
             session.headers["User-Agent"] = USER_AGENT

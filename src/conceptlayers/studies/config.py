@@ -221,7 +221,7 @@ def load_config(conf: Path, overrides: Sequence[str] = ()) -> Config:
         for override in OverridesParser.create().parse_overrides(list(overrides)):
             if override.is_sweep_override():
                 raise InputError(f"{override.input_line}: give one value for each key.")
-        return Config.model_validate(_compose(conf, overrides))
+        config = Config.model_validate(_compose(conf, overrides))
     except MissingConfigException as error:
         choices = f" Choose from: {', '.join(error.options)}." if error.options else ""
         raise InputError(f"There is no conf/{error.missing_cfg_file}.yaml.{choices}") from None
@@ -239,6 +239,10 @@ def load_config(conf: Path, overrides: Sequence[str] = ()) -> Config:
         key = ".".join(map(str, first["loc"])) or "config"
         value = "" if isinstance(first["input"], dict) else f"={first['input']}"
         raise InputError(f"{key}{value}: {first['msg'].removeprefix('Value error, ')}") from None
+    tasks = sorted({*config.data.tasks, *(file.stem for file in conf.glob("data/*.yaml"))})
+    if (task := config.intervention.dataset) not in tasks:
+        raise InputError(f"intervention.dataset={task}: choose from {', '.join(tasks)}.")
+    return config
 
 
 def _compose(conf: Path, overrides: Sequence[str]) -> Any:

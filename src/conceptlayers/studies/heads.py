@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from conceptlayers.progress import progress
 from conceptlayers.studies.config import Head
 
 
@@ -42,7 +43,7 @@ def train_head(
         torch.manual_seed(seed)
         head = best = make_head(embeddings.shape[1], settings.hidden, classes, settings.dropout)
         optimizer = torch.optim.AdamW(head.parameters(), settings.learning_rate, fused=True)
-        for epoch in range(settings.max_epochs):
+        for epoch in progress(range(settings.max_epochs), "epochs, at most"):
             head.train()
             for rows in torch.randperm(len(labels)).split(settings.batch_size):
                 optimizer.zero_grad()

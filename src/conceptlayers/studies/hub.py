@@ -33,13 +33,15 @@ def describe_model(model: Model, store: Path) -> tuple[str, dict[str, object]]:
     """The revision (for a folder, a hash of its content) and the `config.json` of a model."""
     if (folder := Path(model.name)).is_dir():
         revision = content_digest(sorted(path for path in folder.rglob("*") if path.is_file()))
-        config = folder / "config.json"
-        if not config.is_file():
-            raise InputError(f"model.name={model.name}: the folder has no config.json.")
     else:
         revision = pin("model", model.name, model.revision, store)
-        config = Path(hf_hub_download(model.name, "config.json", revision=revision))
-    return revision, json.loads(config.read_text(encoding="utf-8"))
+    try:
+        config = folder / "config.json"
+        if not folder.is_dir():
+            config = Path(hf_hub_download(model.name, config.name, revision=revision))
+        return revision, json.loads(config.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"Can't read config.json of {model.name}: {_brief(error)}") from None
 
 
 def _brief(error: Exception) -> str:

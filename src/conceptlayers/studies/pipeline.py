@@ -23,7 +23,14 @@ class Pipeline:
         self.jobs = collect(self.tables)
 
     def inputs(self, key: str) -> list[str]:
-        return sorted({str(job.folder(self.store)) for job in self.jobs[key].inputs})
+        """The folders that a job needs.
+
+        A finished job needs no missing one, or Snakemake would redo it on rebuilding that input.
+        """
+        job = self.jobs[key]
+        finished = job.folder(self.store).exists()
+        folders = {needed.folder(self.store) for needed in job.inputs}
+        return sorted(str(folder) for folder in folders if not finished or folder.exists())
 
     def execute(self, key: str, log: str, threads: int) -> None:
         execute(self.jobs[key], self.store, Path(log), threads)

@@ -40,13 +40,15 @@ class LayersPlan:
         self.depth = _check_cuts(config, architecture)
         self.edge_list = sources.ontology_file(config)
         self._check_count(architecture)
+        _check_intervention(config)
 
         name = config.model.name
-        self.model = Job("model", name, {"name": name, "revision": revision})
         compute = config.compute
+        arguments = {"name": name, "revision": revision, "device": Unkeyed(compute.device)}
+        self.model = Job("model", name, arguments)
         self.encoder = {
             "folder": self.model,
-            "device": compute.device,
+            "device": Unkeyed(compute.device),
             "precision": compute.precision,
         }
         self.ontology = self._ontology()
@@ -63,6 +65,7 @@ class LayersPlan:
         return {
             "data": self.data,
             "ontology": ontology,
+            "published": content_digest(sorted(Path(__file__).parent.glob("published/*.csv"))),
             "scores": [score for task in tasks for score in self._scores(task)],
             "concept_sets": {
                 task: {recipe: self._fit(recipe, task, self.cuts[0]).search for recipe in recipes}
@@ -243,7 +246,6 @@ class LayersPlan:
                 enough(candidates, edges, count)
         if count > (width := architecture["hidden_size"]):
             raise InputError(f"concepts.count={count} is more than the model's width, {width}.")
-        _check_intervention(config)
 
 
 def _result(

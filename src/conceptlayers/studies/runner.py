@@ -12,8 +12,10 @@ import multiprocessing
 import os
 import re
 import sys
+import threading
 import time
 import traceback
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -38,6 +40,8 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
 }
+# `start` polls the other threads' processes, and an exit status can be read only once.
+_POLLING = threading.Lock()
 
 
 class JobError(RuntimeError):
@@ -53,8 +57,11 @@ def execute(job: Job, store: Path, log: Path, threads: int) -> None:
     label = f"{job.stage} {job.label}"
     arguments = (job.module, job.resolved(store), job.folder(store), log, label, threads)
     process = context.Process(target=_work, args=arguments)
-    process.start()
-    process.join()
+    with _POLLING:
+        process.start()
+    wait([process.sentinel])
+    with _POLLING:
+        process.join()
     if process.exitcode:
         raise JobError(f"{label} ended with status {process.exitcode}. See {log}.")
 

@@ -1,5 +1,6 @@
 """Where a run's data and ontology come from: a folder, the hub or the demo."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from conceptlayers.studies.store import Unkeyed, content_digest
 DEMO = Path(__file__).parent / "demo"
 DEMO_ONTOLOGY = Path(__file__).parents[1] / "ontology" / "general.tsv"
 _FORMATS = (".parquet", ".csv", ".tsv", ".jsonl")
+_NAMES_A_SOURCE = re.compile(r"experiment|run\.name|data\.(source|.*\.(hub|subset|revision))")
 _REAL_DATA = 'name a folder with --config overrides="data.root=DIR"'
 
 
@@ -22,12 +24,14 @@ def choose(conf: Path, overrides: Sequence[str], results: Path) -> tuple[Config,
     Only a command that names no experiment, data source or run may fall back. It chooses once.
     """
     config = load_config(conf, overrides)
+    keys = {override.lstrip("+").partition("=")[0] for override in overrides}
+    if "data.root" in keys and config.data.root and config.data.source in ("hub", "demo"):
+        raise InputError(f"data.root names a folder, but data.source is {config.data.source}.")
     if config.data.source != "auto":
         return config, None
     if config.data.root:
         return load_config(conf, [*overrides, "data.source=folder"]), None
-    keys = {override.lstrip("+").partition("=")[0] for override in overrides}
-    free = not keys & {"experiment", "run.name", "data.source"}
+    free = not any(map(_NAMES_A_SOURCE.fullmatch, keys))
     record = _fallback_record(results)
     if free and record.exists():
         reason = record.read_text(encoding="utf-8")

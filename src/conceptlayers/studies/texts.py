@@ -12,6 +12,7 @@ import pandas as pd
 from conceptlayers.errors import InputError
 
 _TITLE_LINES = 20
+_QUOTING = 'Put a text with a separator or a quote in quotes, and double its own: "a ""b"", c".'
 
 
 def read_hub(hub: str, subset: str | None, revision: str, split: str) -> datasets.Dataset:
@@ -52,13 +53,15 @@ def _cells(header: list[str], lines: list[str], delimiter: str, above: int) -> d
     try:
         for row in reader:
             if any(cell.strip() for cell in row[len(header) :]):
-                raise csv.Error("more cells than the header has; quote a text with a separator")
+                raise csv.Error("more cells than the header has")
+            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+                raise csv.Error("a quote that an earlier line opened takes in whole rows")
             if any(cell.strip() for cell in row):
                 for name, cell in zip(header, row + [""] * len(header), strict=False):
                     if name:
                         cells[name].append(cell)
     except csv.Error as error:
-        raise InputError(f"line {above + reader.line_num}: {error}.") from None
+        raise InputError(f"line {above + reader.line_num}: {error}. {_QUOTING}") from None
     return cells
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from conceptlayers.errors import InputError
 from conceptlayers.studies.heads import predict
 from conceptlayers.studies.loading import Encoder, Texts, load_backbone, load_corpus, load_model
 from conceptlayers.studies.metrics import estimate
@@ -31,6 +32,8 @@ def run(
     student, corpus = load_model(teacher, model), load_corpus(teacher, texts, "test")
     reviews = pd.read_parquet(data / "test.parquet")
     before = softmax(predict(heads, np.load(embeddings / "test.npy"))[0], axis=1)
+    if before.shape[1] != len(_SIDES):
+        raise InputError("intervention.dataset needs two classes: negative first, then positive.")
     right = before.argmax(1) == reviews["label"].to_numpy()
 
     rates, flips = [], []

@@ -20,6 +20,7 @@ def run(
     config: Config,
     data: dict[str, Path],
     ontology: str,
+    published: str,
     scores: list[dict[str, Any]],
     concept_sets: dict[str, dict[str, Path]],
     intervention: dict[str, Any] | None,
