@@ -15,7 +15,7 @@ class FillMaskPlan:
         self.config, self.settings, self.store = config, config.fill_mask, store
         self.demo = config.data.source == "demo"
         self.shipped = sources.DEMO / "protoqa" if self.demo else Path(__file__).parent
-        self.model = self._pinned(self.settings.model) | {"device": config.compute.device}
+        self.model = self._pinned(self.settings.model) | {"device": Unkeyed(config.compute.device)}
         self.questions = self._questions()
 
     def jobs(self) -> list[Job]:
@@ -88,7 +88,7 @@ class FillMaskPlan:
             return None, "no paraphrases"
         if choice == "generate":
             arguments = self._pinned(paraphraser) | {"samples": paraphraser.samples}
-            arguments |= {"seed": self.config.seed, "device": self.config.compute.device}
+            arguments |= {"seed": self.config.seed, "device": self.model["device"]}
             arguments["cache"] = Unkeyed(self.store / "paraphrases")
             origin: dict[str, Any] = {"model": self.model, "paraphraser": arguments}
             provenance = f"paraphrases by {Path(paraphraser.name).name}"

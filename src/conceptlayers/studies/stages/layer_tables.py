@@ -17,6 +17,7 @@ def run(
     captions: dict[str, Any],
     data: dict[str, Path],
     ontology: str,
+    published: str,
     scores: list[dict[str, Any]],
     concept_sets: dict[str, dict[str, Path]],
     intervention: dict[str, Any] | None,
