@@ -19,7 +19,7 @@ def shared_words(answers: Answers, recipe: str) -> pd.DataFrame:
 
 
 def classify(words: pd.DataFrame, buffer: float) -> pd.DataFrame:
-    """The words in dispute or in the buffer, the middle share of both lists, with their `scenario`."""
+    """The words in dispute or in the buffer (the middle of both lists), with their `scenario`."""
     bert, concept = (
         np.sign(offset) * (offset.abs() > buffer / 2 + 1e-9)
         for offset in (words["bert"] - 0.5, words["concept"] - 0.5)

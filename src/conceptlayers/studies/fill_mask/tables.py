@@ -107,8 +107,8 @@ class FillMaskTables:
             "A concept guesses its most probable word, and each cluster of answers counts once. "
             "A gain is over the better BERT baseline, paired by sentence. For the index, each recipe "
             "clusters the single-token answers together with BERT's top 100 words, at its usual "
-            f"cut, and is scored on the former ({clustered} sentences). {self.answers} {_BRACKETS} "
-            f"{self.scale}"
+            f"cut, and is scored on the former ({clustered} sentences). {self.answers} "
+            f"{_BRACKETS} {self.scale}"
         )
         header, rows = ["System", *columns], self._by_system(columns)
         return Table("fill_mask_coverage", "Share of answers covered (%)", caption, header, rows)

@@ -35,7 +35,7 @@ def run(
     answers = f"Judged by {whose}."
     judge = f"A word scores 1 if it matches one of {whose}, and else 0."
     if sheets:
-        judge = f"A word's score (0, 0.5 or 1) is its highest on {sheets} rating sheets; unrated words are left out."
+        judge = f"A rated word's score (0, 0.5 or 1) is its highest on {sheets} rating sheets."
 
     tables = FillMaskTables(metrics, words, buffer, scale, judge, answers, vectors, bool(sheets))
     for table in tables.all():
