@@ -13,14 +13,15 @@ import yaml
 COMMIT = "c0ffee" + "0" * 34
 
 
-def repository(subset, splits):
+def repository(subsets):
     """The files of a data set: a card that lists its configs, and a Parquet file for each split."""
-    paths = [{"split": split, "path": f"{subset}/{split}-*"} for split in splits]
-    card = {"configs": [{"config_name": subset, "data_files": paths}]}
-    files = {"README.md": f"---\n{yaml.safe_dump(card)}---\n".encode()}
-    for split, rows in splits.items():
-        files[f"{subset}/{split}-00000-of-00001.parquet"] = rows.to_parquet(index=False)
-    return files
+    files, configs = {}, []
+    for subset, splits in subsets.items():
+        paths = [{"split": split, "path": f"{subset}/{split}-*"} for split in splits]
+        configs.append({"config_name": subset, "data_files": paths})
+        for split, rows in splits.items():
+            files[f"{subset}/{split}-00000-of-00001.parquet"] = rows.to_parquet(index=False)
+    return files | {"README.md": f"---\n{yaml.safe_dump({'configs': configs})}---\n".encode()}
 
 
 def entry(path, content):

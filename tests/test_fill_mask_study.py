@@ -1,8 +1,12 @@
 """The measures, on cases small enough to work out on paper."""
 
 import csv
+import os
+import subprocess
+import sys
 from pathlib import Path
 
+import hub
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +14,7 @@ import pytest
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.augmentation import read_paraphrases
 from conceptlayers.studies import fill_mask
-from conceptlayers.studies.fill_mask.answers import Question, hub_answers, read_answers
+from conceptlayers.studies.fill_mask.answers import Question, load_questions, read_answers
 from conceptlayers.studies.fill_mask.completions import Answer
 from conceptlayers.studies.fill_mask.disputes import classify, normalised
 from conceptlayers.studies.fill_mask.measures import measure
@@ -41,10 +45,33 @@ def test_protoqa_answers_every_shipped_sentence(real_data):
     assert set(shipped().id) <= known
 
 
-@pytest.mark.parametrize("column", ["answers-cleaned", "answer-clusters"])
-def test_the_hubs_layout(column):
-    clusters = {"count": [2, 1], "clusterid": ["q.0", "q.1"], "answers": [["a", "b"], ["c"]]}
-    assert hub_answers([{"id": "q", column: clusters}]) == {"q": [(2, ["a", "b"]), (1, ["c"])]}
+def test_answers_load_from_the_hubs_layout(tmp_path):
+    def subset(question, column):
+        clusters = {"count": [2, 1], "clusterid": ["0", "1"], "answers": [["a", "b"], ["c"]]}
+        return {"validation": pd.DataFrame([{"id": question, column: clusters}])}
+
+    subsets = {
+        "proto_qa_cs": subset("r2q1", "answers-cleaned"),
+        "proto_qa": subset("dev-scraped_q1", "answer-clusters"),
+    }
+    rows = "id\tsplit\tsentence\nr2q1\ttest\tA [MASK].\ndev-scraped_q1\ttest\tThe [MASK].\n"
+    (tmp_path / "sentences.tsv").write_text(rows)
+    # In a new process, because the hub's address is read on import.
+    code = (
+        "import pathlib; from conceptlayers.studies.stages.questions import run; "
+        "run(pathlib.Path(), sentences='sentences.tsv', content='', split='test', limit=None, "
+        "origin={'hub': 'community-datasets/proto_qa', 'revision': 'main'})"
+    )
+    with hub.serve({"community-datasets/proto_qa": hub.repository(subsets)}) as endpoint:
+        local = {"HF_ENDPOINT": endpoint, "HF_HOME": "hf", "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
+        subprocess.run(
+            [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | local, check=True
+        )
+    clusters = [[2, ["a", "b"]], [1, ["c"]]]
+    assert load_questions(tmp_path) == [
+        Question("r2q1", "A [MASK].", clusters, crowdsourced=True),
+        Question("dev-scraped_q1", "The [MASK].", clusters, crowdsourced=False),
+    ]
 
 
 def test_measures():

@@ -127,8 +127,10 @@ def test_hub_data_and_a_wikipedia_crawl(run, tmp_path):
     (model,) = stored(run, "model")
     reviews = {split: demo_rows("yelp_polarity", split) for split in ("train", "test")}
     repositories = {
-        "fancyzhx/yelp_polarity": hub.repository("plain_text", reviews),
-        "Salesforce/wikitext": hub.repository("wikitext-103-v1", {"train": demo_rows("wikitext")}),
+        "fancyzhx/yelp_polarity": hub.repository({"plain_text": reviews}),
+        "Salesforce/wikitext": hub.repository(
+            {"wikitext-103-v1": {"train": demo_rows("wikitext")}}
+        ),
     }
     with hub.serve(repositories) as endpoint, mediawiki.serve(general_ontology()) as api_url:
         overrides = f"{TINY} model.name={model} ontology.wikipedia.api_url={api_url} "
