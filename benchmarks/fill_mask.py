@@ -20,9 +20,8 @@ def main() -> None:
         start = time.perf_counter()
         fill(sentence)
         seconds.append(time.perf_counter() - start)
-    print(
-        f"{len(seconds)} sentences: median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s"
-    )
+    median, longest = statistics.median(seconds), max(seconds)
+    print(f"{len(seconds)} sentences: median {median:.2f} s, longest {longest:.2f} s")
 
 
 if __name__ == "__main__":

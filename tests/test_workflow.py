@@ -51,7 +51,7 @@ def test_every_table_comes_in_three_formats_and_says_demo_data(run):
     tables = run / "results/demo/tables"
     numbers = {int(file.name[6:8]) for file in tables.glob("table_*")}
     assert numbers == {1, 2, 3, 4, 5, 6, 7, 8, 10}
-    for name in {file.stem for file in tables.iterdir()}:
+    for name in {file.stem for file in tables.glob("[!.]*")}:
         for suffix in ("md", "csv", "tex"):
             assert "demo data" in (tables / f"{name}.{suffix}").read_text()
     assert "Economy" in pd.read_csv(tables / "table_10_concepts_yelp_polarity.csv").paper.tolist()

@@ -159,11 +159,10 @@ def _accumulated(axis: Axes, words: pd.DataFrame, buffer: float) -> None:
 
 
 def _threshold(axis: Axes, words: pd.DataFrame, buffer: float) -> None:
-    widths = np.arange(0, 0.61, 0.05)
+    widths = buffer + np.arange(0, 0.46, 0.05)
     disputes = [classify(words, width).groupby("scenario")["score"].mean() for width in widths]
     for scenario, (name, colour) in zip(("raised", "lowered"), _SIDES.values(), strict=True):
         scores = [means.get(scenario, np.nan) for means in disputes]
         axis.plot(widths, scores, marker=".", color=colour, label=name)
-    axis.axvline(buffer, color="0.3", linestyle="--", linewidth=1)
     axis.set(xlabel="Width of the buffer", ylabel="Mean score")
     axis.legend()

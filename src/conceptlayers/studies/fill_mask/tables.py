@@ -105,8 +105,8 @@ class FillMaskTables:
         clustered = self.metrics.loc[self.metrics["metric"] == "ari", "n"].to_numpy().max(initial=0)
         caption = (
             "A concept guesses its most probable word, and each cluster of answers counts once. "
-            "A gain is over the better BERT baseline, paired by sentence. For the index, each recipe "
-            "clusters the single-token answers together with BERT's top 100 words, at its usual "
+            "A gain is over the better BERT baseline, paired by sentence. For the index, each "
+            "recipe clusters the single-token answers with BERT's top 100 words, at its usual "
             f"cut, and is scored on the former ({clustered} sentences). {self.answers} "
             f"{_BRACKETS} {self.scale}"
         )
