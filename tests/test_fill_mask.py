@@ -54,8 +54,11 @@ def test_any_masked_lm(name):
     assert model.word(piece, SENTENCE) is None
     assert model.word(model.tokenizer.convert_tokens_to_ids("."), SENTENCE) is None
 
-    long = "It rained. " * 400 + "The capital of France is [MASK]. " + "It rained. " * 400
-    assert model.text(model.log_probabilities([long])[0].argmax()).lower() == "paris"
+    long = "red " * 600 + "[MASK]" + " blue" * 600
+    window = " red" * 255 + f" {model.tokenizer.mask_token}" + " blue" * 254
+    logits = model.model(**model.tokenizer(window, return_tensors="pt")).logits
+    assert logits.shape[1] == 512
+    assert_allclose(model.log_probabilities([long])[0], logits[0, 256].log_softmax(0), atol=1e-3)
 
     recipe = TunedRecipe(model)
     ranking = recipe.rank(SENTENCE, recipe.candidates(SENTENCE, []))

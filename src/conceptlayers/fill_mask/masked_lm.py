@@ -46,7 +46,7 @@ class MaskedLM:
         return torch.cat(states).numpy()
 
     def text(self, token: int) -> str:
-        return str(self.tokenizer.decode([token])).strip()
+        return str(self.tokenizer.decode([token], clean_up_tokenization_spaces=False)).strip()
 
     def token(self, word: str, sentence: str) -> int | None:
         """The one token that spells `word` at the sentence's mask, if there is one.

@@ -40,7 +40,7 @@ class PaperRecipe:
         ]
 
     def rank(self, sentence: str, candidates: Sequence[Candidate]) -> Ranking:
-        distances = np.zeros((len(candidates), len(candidates)))
+        distances: Floats = np.zeros((len(candidates), len(candidates)))
         if len(candidates) > 1:
             states = self._embed(sentence, [candidate.word for candidate in candidates])
             distances = cosine_distances(reduce(states, self.seed))

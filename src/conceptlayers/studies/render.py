@@ -1,7 +1,7 @@
 """One table as Markdown, CSV and LaTeX. Text in a cell stays text in all three."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,7 +89,8 @@ class Table:
         return "\n".join([*lines, ""])
 
     def _cells(self, escape: Callable[[str], str]) -> list[list[str]]:
-        return [[escape(str(cell or "-")) for cell in row] for row in (self.header, *self.rows)]
+        rows: list[Sequence[Cell]] = [self.header, *self.rows]
+        return [[escape(str(cell or "-")) for cell in row] for row in rows]
 
     def _numeric(self) -> list[bool]:
         places = range(len(self.header))

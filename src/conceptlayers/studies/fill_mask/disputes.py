@@ -25,7 +25,8 @@ def classify(words: pd.DataFrame, buffer: float) -> pd.DataFrame:
         for offset in (words["bert"] - 0.5, words["concept"] - 0.5)
     )
     scenario = concept.map({1: "raised", 0: "buffer", -1: "lowered"})
-    return words.assign(scenario=scenario)[concept == -bert]
+    disputed: pd.DataFrame = words.assign(scenario=scenario)[concept == -bert]
+    return disputed
 
 
 def normalised(disputed: pd.DataFrame) -> "pd.Series[float]":
