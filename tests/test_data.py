@@ -58,6 +58,8 @@ def test_files_as_people_save_them_give_the_same_rows(tmp_path, name):
         (b"label,text\n0,a\n1,b, c\n", "line 3: more cells than the header"),
         (b'label,text\n0,"a\n1,b\n', "unexpected end of data"),
         (b'label\ttext\n1\t"Best\n0\tCold\n0\tOnly 12"\n', "line 4: a quote that an earlier line"),
+        (b"label,text\n0,a\n#DIV/0!,b\n", "data row 2 has a text but no label"),
+        (b"label,text\nNaN,a\n1,b\n", "data row 1 has a text but no label"),
         (b"label,text\n0,a\n,b\n", "data row 2 has a text but no label"),
         (b"label,text\n0,a\n0,b\n0,c\n0,d\n", "every training row has the label '0'"),
         (b"label,text\n0,a\n2,b\n0,c\n2,d\n", "no training row has the test label '1'"),

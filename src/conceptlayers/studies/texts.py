@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,7 @@ def sample(
     seed: int,
     *,
     origin: str,
-    skip: Any = None,
+    skip: re.Pattern[str] | None = None,
 ) -> pd.DataFrame:
     """At most `limit` rows that have a text, shuffled, with their `row` number in the source.
 
@@ -104,8 +105,9 @@ def _find(name: str, present: list[str], origin: str) -> str:
 
 def _labels(values: "pd.Series[Any]", rows: Any, origin: str) -> "pd.Series[str]":
     """As text, so that 1, 1.0 and "1" are one class, and so are "Good" and "good "."""
-    labels = values.astype("string").str.strip().str.casefold().fillna("")
-    if (missing := (labels == "").to_numpy()).any():
+    labels = values.astype("string").fillna("").str.normalize("NFKC").str.strip().str.casefold()
+    # A spreadsheet's error, such as #DIV/0!, is no class either.
+    if (missing := labels.str.fullmatch(r"(nan|#n/a|#.*[!?])?").to_numpy(bool)).any():
         raise InputError(f"{origin}: data row {rows[missing].min() + 1} has a text but no label.")
     return labels.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
 
