@@ -54,10 +54,10 @@ def test_files_as_people_save_them_give_the_same_rows(tmp_path, name):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"label,body\n0,a\n", "no header line names the columns text, label"),
-        (b"label,text\n0,a\n1,b, c\n", "line 3: more cells than the header"),
+        (b"label,body\n0,a\n", "no header with the columns 'text' and 'label'"),
+        (b"label,text\n0,a\n1,b, c\n", "line 3: 3 cells under a header of 2"),
         (b'label,text\n0,"a\n1,b\n', "unexpected end of data"),
-        (b'label\ttext\n1\t"Best\n0\tCold\n0\tOnly 12"\n', "line 4: a quote that an earlier line"),
+        (b'label\ttext\n1\t"Best\n0\tCold\n0\tOnly 12"\n', "line 2: a quote that opens here"),
         (b"label,text\n0,a\n#DIV/0!,b\n", "data row 2 has a text but no label"),
         (b"label,text\nNaN,a\n1,b\n", "data row 1 has a text but no label"),
         (b"label,text\n0,a\n,b\n", "data row 2 has a text but no label"),
@@ -65,7 +65,7 @@ def test_files_as_people_save_them_give_the_same_rows(tmp_path, name):
         (b"label,text\n0,a\n2,b\n0,c\n2,d\n", "no training row has the test label '1'"),
         (b"label,text\n0,a\n", "too few"),
         (b"label,text\n", "has no texts"),
-        (b"label,text\n0,caf\xe9\n", "can't decode"),
+        (b"label,text\n0,caf\xe9\n", "not UTF-8"),
     ],
 )
 def test_a_bad_file_names_its_cause(tmp_path, content, message):

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import networkx as nx
 
+from conceptlayers.delimited import Table, read_lines
 from conceptlayers.errors import InputError
 from conceptlayers.files import atomic_path
 
 COLUMNS = ("parent", "child")
-DELIMITERS = "\t,;"
 
 logger = logging.getLogger(__name__)
 
@@ -75,67 +75,15 @@ def general_ontology() -> nx.DiGraph[str]:
 
 def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
     """Yield the line number, parent and child of each row that has either."""
-    lines = _lines(path)
-    start, delimiter, header = _header(lines, path)
-    parent_at, child_at = map(header.index, COLUMNS)
-    # Strict, because otherwise a stray quote silently changes names or swallows rows.
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = start + 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
-            parent, child = cells[parent_at], cells[child_at]
-            # An empty surplus is harmless, unless part of a name may have moved to another column.
-            surplus = cells[len(header) :]
-            if any(surplus) or (surplus and len(header) > len(COLUMNS) and (parent or child)):
-                raise InputError(
-                    f"{path}, line {line}: {len(row)} cells under a header of {len(header)}; "
-                    f"put double quotes around a name that contains {delimiter!r}"
-                )
-            if not _one_line(parent + child):
-                raise InputError(
-                    f"{path}, line {line}: a name runs over several lines; "
-                    "remove the line break or close the quote"
-                )
-            if parent or child:
-                yield line, parent, child
-            line = start + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {line}: bad quoting ({error}); "
-            'write a name that contains quotes as "the ""quoted"" name"'
-        ) from error
-
-
-def _lines(path: Path) -> list[str]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.readlines()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from error
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-
-def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    """The header's line number, the delimiter that splits it, and its cells in lower case."""
-    for number, line in enumerate(map(str.lower, lines), start=1):
-        if not all(column in line for column in COLUMNS):
-            continue
-        for delimiter in DELIMITERS:
-            try:
-                row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            except csv.Error:
-                continue
-            header = [cell.strip() for cell in row]
-            if all(column in header for column in COLUMNS):
-                if sum(map(header.count, COLUMNS)) > len(COLUMNS):
-                    raise InputError(f"{path}, line {number}: two columns are 'parent' or 'child'")
-                return number, delimiter, header
-    raise InputError(
-        f"{path} has no header with the columns 'parent' and 'child', "
-        "separated by a tab, comma or semicolon"
-    )
+    table = Table(read_lines(path), str(path))
+    for line, cells in table.rows(table.require(COLUMNS), COLUMNS):
+        if not _one_line("".join(cells)):
+            raise InputError(
+                f"{path}, line {line}: a name runs over several lines; "
+                "remove the line break or close the quote"
+            )
+        if any(cells):
+            yield line, cells[0], cells[1]
 
 
 def _warn_of_split_branches(graph: nx.DiGraph[str], path: Path) -> None:

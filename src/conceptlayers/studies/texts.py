@@ -1,7 +1,5 @@
 """Reading a data set's rows, and dividing them into train, validation and test."""
 
-import csv
-import io
 import re
 from pathlib import Path
 from typing import Any
@@ -10,10 +8,8 @@ import datasets
 import numpy as np
 import pandas as pd
 
+from conceptlayers.delimited import Table, fold, listed, read_lines
 from conceptlayers.errors import InputError
-
-_TITLE_LINES = 20
-_QUOTING = 'Put a text with a separator or a quote in quotes, and double its own: "a ""b"", c".'
 
 
 def read_hub(hub: str, subset: str | None, revision: str, split: str) -> datasets.Dataset:
@@ -28,42 +24,20 @@ def read_file(path: Path, columns: list[str], scratch: Path) -> datasets.Dataset
                 return datasets.Dataset.from_parquet(str(path), cache_dir=str(scratch))
             case ".jsonl":
                 return datasets.Dataset.from_json(str(path), cache_dir=str(scratch))
-        return datasets.Dataset.from_dict(_delimited(path.read_text("utf-8-sig"), columns))
-    except (ValueError, csv.Error, datasets.exceptions.DatasetsError) as error:
+    except (ValueError, datasets.exceptions.DatasetsError) as error:
         reason = str(error.__cause__ or error).strip().splitlines()[0]
         raise InputError(f"Can't read {path}: {reason}") from None
+    return datasets.Dataset.from_dict(_delimited(path, columns))
 
 
-def _delimited(content: str, columns: list[str]) -> dict[str, list[str]]:
-    """Every cell as text. The header is the first line that names all the columns."""
-    lines = io.StringIO(content).readlines()
-    csv.field_size_limit(max(csv.field_size_limit(), len(content)))
-    for start, line in enumerate(lines[:_TITLE_LINES]):
-        for delimiter in "\t;,":
-            header = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
-            if {name.casefold() for name in columns} <= {cell.casefold() for cell in header}:
-                return _cells(header, lines[start + 1 :], delimiter, start + 1)
-    raise InputError(f"no header line names the columns {', '.join(columns)}.")
-
-
-def _cells(header: list[str], lines: list[str], delimiter: str, above: int) -> dict[str, list[str]]:
-    if len(set(named := [name for name in header if name])) < len(named):
-        raise InputError(f"the header repeats a column: {', '.join(named)}.")
-    cells: dict[str, list[str]] = {name: [] for name in named}
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    try:
-        for row in reader:
-            if any(cell.strip() for cell in row[len(header) :]):
-                raise csv.Error("more cells than the header has")
-            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in row):
-                raise csv.Error("a quote that an earlier line opened takes in whole rows")
-            if any(cell.strip() for cell in row):
-                for name, cell in zip(header, row + [""] * len(header), strict=False):
-                    if name:
-                        cells[name].append(cell)
-    except csv.Error as error:
-        raise InputError(f"line {above + reader.line_num}: {error}. {_QUOTING}") from None
-    return cells
+def _delimited(path: Path, columns: list[str]) -> dict[str, list[str]]:
+    """Every named column as text. The header is the first line that names all of `columns`."""
+    table = Table(read_lines(path), str(path))
+    header = table.require(columns)
+    if len({*map(fold, header.named)}) < len(header.named):
+        raise InputError(f"{path}: the header repeats a column: {listed(header.named)}.")
+    rows = [cells for _, cells in table.rows(header, header.named) if any(cells)]
+    return {name: [cells[at] for cells in rows] for at, name in enumerate(header.named)}
 
 
 def sample(
