@@ -5,13 +5,18 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
+report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/concepts.smk"
 include: "workflow/rules/welding.smk"
 include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/meaning.smk"
 include: "workflow/rules/fill_mask.smk"
 include: "workflow/rules/tables.smk"
+include: "workflow/rules/reporting.smk"
 
 
 rule all:

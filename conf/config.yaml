@@ -7,13 +7,18 @@ defaults:
   - recipe: [paper, tuned]
   - weld: laptop
   - head: mlp
+  - meaning: default
   - fill_mask: bert
+  - tracking: offline
   - experiment: laptop
+  - sweep: null
 
 run:
   name: ${experiment} # outputs go to results/<name>/
 
-studies: [layers, fill_mask]
+studies: [layers, meaning, fill_mask]
+scopes: [agnostic, specific] # of the layers study: welded on the general corpus, or on the task too
+grid: [] # overrides that sweep, as conf/sweep/ has them
 
 seed: 0 # of row sampling, random concepts, the order of welding and the bootstrap
 
@@ -27,6 +32,7 @@ data:
     name: wikitext
     hub: Salesforce/wikitext
     subset: wikitext-103-v1
+    follows_source: true
     column: text
     skip: '=.*=' # rows that match in full: WikiText's headings
     rows: null
@@ -44,13 +50,6 @@ controls: # each changes one thing in a task-specific, single-layer model
   random_concepts: [tuned]
   principal_components: [tuned]
 
-intervention: # Table 4
-  recipe: paper
-  dataset: yelp_polarity
-  concept: Economy
-  factors: [0.5, 0.0]
-  examples: 3
-
 evaluation:
   resamples: 2000
 
@@ -59,3 +58,7 @@ compute:
   precision: auto # or float32, bfloat16
   threads: 1 # for each job: jobs side by side use cores better than one wide job
   cache_gigabytes: 4 # of hidden states for each data set; texts past it are streamed
+  checkpoint_seconds: 60 # between the states from which a killed weld resumes
+  memory_mb: 4000 # this and the next two are what a job reserves on a cluster
+  minutes: 60
+  weld_minutes: 120

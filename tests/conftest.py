@@ -1,9 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import settings
+from runs import SMALL, snakemake
 
 from conceptlayers.studies.sources import DEMO
 
@@ -33,16 +35,16 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def backbone():
-    from conceptlayers.backbone import Backbone
+    from conceptlayers.pretrained import load_backbone
 
-    return Backbone.load(MINILM, device="cpu", precision="float32")
+    return load_backbone(MINILM, device="cpu", precision="float32")
 
 
 @pytest.fixture(scope="session")
 def original(backbone):
-    from conceptlayers.model import ConceptModel
+    from conceptlayers.network import Network
 
-    return ConceptModel(backbone)
+    return Network(backbone)
 
 
 @pytest.fixture(scope="session")
@@ -63,8 +65,59 @@ def corpus(backbone, tmp_path_factory):
 @pytest.fixture(scope="session")
 def conceptualized(original):
     """The paper's layer at 5|6, not welded."""
-    from conceptlayers.concepts import concept_vectors
+    from conceptlayers.concepts import plain_vectors
     from conceptlayers.layer import ConceptLayer
 
-    layer = ConceptLayer.pseudo_inverse(NAMES, concept_vectors(original, NAMES, 5))
+    layer = ConceptLayer.pseudo_inverse(NAMES, plain_vectors(original, NAMES, 5))
     return original.with_layer(5, layer)
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    return demo_rows("restaurant_aspects").text.tolist()
+
+
+@pytest.fixture(scope="session")
+def fitted(backbone, sentences):
+    """A model as a user gets it, from few candidates and a short weld."""
+    from conceptlayers import conceptualize
+    from conceptlayers.ontology.edges import general_ontology
+
+    return conceptualize(
+        backbone.model,
+        [*sentences, *demo_rows("ag_news").text[:100]],
+        40,
+        include={"price": "price", "sport": ["a football match", "the tennis final"]},
+        ontology=sorted(general_ontology())[::10],
+        weld_tokens=8000,
+        precision="float32",
+    )
+
+
+@pytest.fixture(scope="session")
+def saved(fitted, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved") / "model"
+    fitted.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def page():
+    """A tab in headless Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield browser.new_page()
+        browser.close()
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """A folder in which a small part of the demo has run."""
+    folder = tmp_path_factory.mktemp("run")
+    snakemake(folder, f"experiment=demo {SMALL}")
+    return folder

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from conceptlayers.errors import InputError
-from conceptlayers.studies.stages import data
+from conceptlayers.studies.stages import aspects, data
 
 TEXTS = ["NA", "null", "a, b; c", 'say "hi"', "007", "two\nlines", "café", "last"]
 ROWS = pd.DataFrame({"label": [0, 1] * 4, "text": TEXTS})
@@ -90,3 +90,33 @@ def test_wikitexts_blank_lines_and_headings_are_skipped(tmp_path, real_data):
     assert len(texts) == 500
     assert not (texts.str.startswith("= ") | (texts == "")).any()
     assert json.loads((tmp_path / "out/summary.json").read_text())["classes"] == []
+
+
+def test_one_file_is_split_into_disjoint_parts(tmp_path):
+    file = tmp_path / "all.csv"
+    texts = [f"text {number % 80}" for number in range(100)]
+    pd.DataFrame({"text": texts, "label": ["a", "b"] * 50}).to_csv(file, index=False)
+    splits = prepare(tmp_path, file, origin={"files": {"train": file}, "test_share": 0.2})
+    assert sorted(pd.concat(splits.values()).row) == list(range(100))
+    assert sum(table.text.nunique() for table in splits.values()) == 80
+    assert all(table.text.tolist() == [texts[r] for r in table.row] for table in splits.values())
+
+
+def test_aspects_come_from_semevals_xml_or_a_table(tmp_path):
+    (tmp_path / "a.xml").write_text(
+        """<sentences><sentence id="1"><text>Dear &amp; dull.</text><aspectCategories>
+        <aspectCategory category="price" polarity="negative"/>
+        <aspectCategory category="anecdotes/miscellaneous" polarity="neutral"/>
+        </aspectCategories></sentence><sentence id="2"><text>NA</text></sentence></sentences>"""
+    )
+    (tmp_path / "a.csv").write_text("Text;Price;Anecdotes\nDear & dull.;Negative ;neutral\nNA;;\n")
+    for name in ("a.xml", "a.csv"):
+        aspects.run(tmp_path, file=tmp_path / name, columns=["price", "anecdotes"], seed=0)
+        table = pd.read_parquet(tmp_path / "test.parquet").sort_values("row")
+        assert table[["text", "price", "anecdotes"]].to_numpy().tolist() == [
+            ["Dear & dull.", "negative", "neutral"],
+            ["NA", "", ""],
+        ]
+    (tmp_path / "a.csv").write_text("text,price\nDear.,bad\n")
+    with pytest.raises(InputError, match="row 1 has price='bad'"):
+        aspects.run(tmp_path, file=tmp_path / "a.csv", columns=["price"], seed=0)

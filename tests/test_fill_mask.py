@@ -191,7 +191,7 @@ def test_the_command_prints_what_the_class_returns(tmp_path, capsys):
         (["[MASK] and [MASK]"], "2 masks"),
         (["  "], "empty"),
         (["a " * 60_000 + "[MASK]"], "the limit is 100,000"),
-        ([SENTENCE, "--cut", "nan"], "--cut must be 0 or more"),
+        ([SENTENCE, "--attenuate", "food=0"], "Only a conceptualized masked LM"),
         ([SENTENCE, "--paraphrases", "missing.json"], "Can't read paraphrases"),
         ([SENTENCE, "--model", MINILM], "no masked-LM head"),
         ([SENTENCE, "--model", "distilbert/distilgpt2"], "no masked-LM head"),

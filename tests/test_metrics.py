@@ -6,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import save_file
 from scipy import stats
-from sklearn.metrics import f1_score, log_loss
+from sklearn.metrics import f1_score, log_loss, roc_auc_score
+from sklearn.neighbors import NearestNeighbors
 
+from conceptlayers.neighbours import neighbours_kept
 from conceptlayers.studies.config import Head
 from conceptlayers.studies.heads import make_head, train_head
-from conceptlayers.studies.metrics import bootstrap, cross_entropies, weighted_f1
+from conceptlayers.studies.metrics import auroc, bootstrap, cross_entropies, weighted_f1
 from conceptlayers.studies.stages import evaluate
 
 
@@ -60,7 +62,7 @@ def classifier(folder, predictions, swap):
     head[4].weight.copy_(torch.eye(2).flip(0) if swap else torch.eye(2))
     head[1].bias.zero_(), head[4].bias.zero_()
     save_file(head.state_dict(), folder / "0.safetensors")
-    for split in ("validation", "test"):
+    for split in ("train", "validation", "test"):
         np.save(folder / f"{split}.npy", np.eye(2, dtype=np.float32)[predictions])
     return {"embeddings": folder, "heads": folder}
 
@@ -86,3 +88,23 @@ def test_each_metric_pairs_the_right_head_with_the_right_embeddings(tmp_path):
         "compat_agreement_delta": -0.2,
     }
     assert values[list(expected)].to_dict() == pytest.approx(expected)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=2))
+def test_auroc_is_scikit_learns_with_ties(pairs):
+    ranks, truth = map(np.array, zip(*pairs, (0, True), (5, False), strict=True))
+    assert auroc(ranks, truth) == pytest.approx(roc_auc_score(truth, ranks))
+
+
+def test_neighbours_kept_match_a_brute_force_search():
+    rng = np.random.default_rng(0)
+    queries, index = rng.normal(size=(20, 8)), rng.normal(size=(60, 8))
+    new_queries, new_index = (x + rng.normal(0, 0.5, x.shape) for x in (queries, index))
+
+    def nearest(these, among):
+        return NearestNeighbors(n_neighbors=10, metric="cosine").fit(among).kneighbors(these)[1]
+
+    kept = neighbours_kept((queries, new_queries), (index, new_index))
+    for name, among in {"neighbours": new_index, "compat_neighbours": index}.items():
+        pairs = zip(nearest(queries, index), nearest(new_queries, among), strict=True)
+        assert kept[name].tolist() == [len({*old} & {*new}) / 10 for old, new in pairs]

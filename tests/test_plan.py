@@ -11,6 +11,7 @@ from conceptlayers.studies.config import load_config
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.sources import DEMO
 from conceptlayers.studies.store import code_digest
+from conceptlayers.studies.sweeps import expand, split_overrides
 
 pytestmark = pytest.mark.usefixtures("no_data_folder")
 
@@ -59,14 +60,20 @@ def test_every_config_composes(file):
         ("weld.tuned.schedule.tokens=0", "tokens must be at least 1"),
         ("head=linear", "no conf/head/linear.yaml. Choose from: mlp"),
         ("controls.no_weld=[tunde]", "'tunde'"),
-        ("intervention.concept=Astronomy", "may not be in the layer"),
-        ("intervention.dataset=yelp", "choose from ag_news, dbpedia_14, yelp_polarity"),
+        ("meaning.table_4.concepts.paper=Law", "may not be in the layer"),
+        ("meaning.dataset=yelp", "choose from ag_news, dbpedia_14, yelp_polarity"),
         ("data.root=somewhere", "data.source is demo"),
         ("run.name=../x", "run.name=../x"),
         ("run.name=Store", "reserved"),
         ("data.source=folder data.root=/no/such", "no such folder"),
         ("ontology.path=/no/such.tsv", "no such file"),
-        ("concepts.count=5,6", "one value"),
+        ("concepts.count=5 recipe=[tuned]", "no room for price"),
+        ("concepts.count=50,0", "greater than 0"),
+        ("run.name=a,b", "one run.name"),
+        ("seed=range(0,100000000)", "more than 200 points"),
+        ("seed=range(3,3)", "no values"),
+        ("head.dropout=interval(0,1)", "list the values"),
+        ("meaning.path=/no/such.xml", "no such file"),
         ("fill_mask.paraphrases=genrate", "shipped, generate, none or a file"),
         ("fill_mask.ratings=[/no/such.csv]", "no file /no/such.csv"),
         ("seed", "Can't apply the overrides"),
@@ -83,47 +90,84 @@ def test_a_setting_outside_overrides_is_refused(tmp_path):
         Pipeline(ROOT / "conf", tmp_path, {"seed": 1})
 
 
+TABLES = {"layer_tables", "meaning_tables", "fill_mask_tables", "results", "report", "track"}
+
+
 @pytest.mark.parametrize(
     ("override", "expected"),
     [
         ("run.name=other", {}),
-        ("compute.threads=2", {}),
-        ("compute.device=cpu", {}),
-        ("compute.cache_gigabytes=0", {"states": 4}),
+        ("compute.threads=2 compute.device=cpu compute.checkpoint_seconds=1", {}),
+        ("tracking.models=true", {}),
+        ("compute.cache_gigabytes=0", {"states": 5}),
+        ("fill_mask.tuned.distance=0.3", {"complete": 1, "judge": 1, "rating_sheet": 1}),
+        # The layers study's 42 classifiers, and one for each recipe with the aspects.
         (
-            "evaluation.resamples=500",
-            {"evaluate": 42, "intervene": 1, "judge": 1, "fill_mask_tables": 1},
+            "head.hidden=64",
+            {"heads": 44, "evaluate": 42, "attribute": 6, "erase": 2, "intervene": 2},
         ),
-        (
-            "fill_mask.tuned.distance=0.3",
-            {"complete": 1, "judge": 1, "rating_sheet": 1, "fill_mask_tables": 1},
-        ),
-        ("head.hidden=64", {"heads": 42, "evaluate": 42, "intervene": 1}),
-        ("intervention.factors=[0.1]", {"intervene": 1}),
+        ("meaning.erasure.factors=[0.1]", {"erase": 2}),
         # Four contexts of three welds, of which the last has its own search; and the control.
         (
-            "weld.paper.schedule.tokens=99",
-            {"weld": 12, "search": 4, "insertion": 4, "encode": 12, "heads": 12}
-            | {"evaluate": 15, "intervene": 1},
+            "studies=[layers] weld.paper.schedule.tokens=99",
+            {"weld": 12, "search": 4, "insertion": 4, "encode": 12, "heads": 12, "evaluate": 15},
         ),
         # Only double models: 2 recipes, 4 contexts and 2 layers.
         (
             "cuts.double=[3,5]",
-            {"states": 4, "search": 16, "insertion": 16, "weld": 16}
+            {"states": 5, "search": 16, "insertion": 16, "weld": 16}
             | {"encode": 12, "heads": 12, "evaluate": 12},
         ),
     ],
 )
 def test_a_key_reaches_exactly_the_jobs_that_depend_on_it(plan, override, expected):
     stages = Counter(job.stage for job in new_jobs(plan(), plan(override)))
-    assert stages.pop("layer_tables", 0) == ("evaluate" in expected or "intervene" in expected)
-    assert stages == {"results": 1, **expected}
+    assert stages["results"] == 1
+    assert {stage: n for stage, n in stages.items() if stage not in TABLES} == expected
+
+
+def test_a_sweep_is_the_union_of_its_points(plan):
+    counts = (25, 50, 100)
+    sweep = plan("studies=[layers] concepts.count=25,50,100")
+    points = [plan(f"studies=[layers] concepts.count={count}") for count in counts]
+    own = {"sweep", "report", "track"}
+    expected = {key for point in points for key, job in point.jobs.items() if job.stage not in own}
+    assert {key for key, job in sweep.jobs.items() if job.stage not in own} == expected
+    stages = Counter(job.stage for job in sweep.jobs.values())
+    assert (stages["data"], stages["states"], stages["weld"]) == (4, 4, 3 * 30)
+
+
+@pytest.mark.parametrize(
+    ("text", "swept"),
+    [
+        ("seed=range(1, 3)", [{"seed": "1"}, {"seed": "2"}]),
+        ("seed=1, 2, 1 head.seeds=2", [{"seed": "1"}, {"seed": "2"}]),
+        ("recipe=[paper],[tuned]", [{"recipe": "[paper]"}, {"recipe": "[tuned]"}]),
+        ("cuts.double=null,[3,5]", [{"cuts.double": "null"}, {"cuts.double": "[3,5]"}]),
+        (
+            "seed=1,2 weld=demo,laptop",
+            [{"seed": s, "weld": w} for s in "12" for w in ("demo", "laptop")],
+        ),
+        ("sweep=cut", [{"cuts.single": cut} for cut in "12345"]),
+        ("sweep=cut cuts.single=3", [{}]),
+    ],
+)
+def test_hydras_sweep_syntax(text, swept):
+    points = expand(ROOT / "conf", split_overrides(text))
+    assert [point.swept for point in points] == swept
+    configs = [load_config(ROOT / "conf", point.overrides).model_dump_json() for point in points]
+    assert len(set(configs)) == len(swept)
+
+
+def test_a_sweep_of_the_cut_runs_the_original_once(plan):
+    states = [job for job in plan("sweep=cut").jobs.values() if job.stage == "states"]
+    assert sorted(job.label for job in states) == ["ag_news", "wikitext"]
 
 
 def test_data_is_known_by_its_content_and_not_its_place(plan, tmp_path):
     root = shutil.copytree(DEMO, tmp_path / "my data")
     folder = f"data.source=folder data.root='{root}' ontology.source=demo studies=[layers]"
-    assert {job.stage for job in new_jobs(plan(), plan(folder))} == {"layer_tables", "results"}
+    assert {job.stage for job in new_jobs(plan(), plan(folder))} <= TABLES
     with (root / "ag_news" / "train.tsv").open("a") as file:
         file.write("1\tOne more match report.\n")
     changed = [job for job in new_jobs(plan(), plan(folder)) if job.label != "demo"]

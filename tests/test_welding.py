@@ -7,12 +7,13 @@ import torch
 from conftest import NAMES, demo_rows
 from numpy.testing import assert_allclose
 
-from conceptlayers.concepts import concept_vectors
+from conceptlayers.checkpoint import Checkpoint
+from conceptlayers.concepts import plain_vectors
 from conceptlayers.corpus import Corpus
 from conceptlayers.errors import InputError
 from conceptlayers.layer import ConceptLayer
+from conceptlayers.saving import Saved, attach, save
 from conceptlayers.schedule import Schedule
-from conceptlayers.studies.loading import load_model, save_model
 from conceptlayers.welding import distillation_loss, weld
 
 SHORT = Schedule(tokens=1500, batch_tokens=256, learning_rate=3e-4, warmup_steps=1)
@@ -20,7 +21,7 @@ SHORT = Schedule(tokens=1500, batch_tokens=256, learning_rate=3e-4, warmup_steps
 
 def insert(model, cut):
     return model.with_layer(
-        cut, ConceptLayer.pseudo_inverse(NAMES, concept_vectors(model, NAMES, cut))
+        cut, ConceptLayer.pseudo_inverse(NAMES, plain_vectors(model, NAMES, cut))
     )
 
 
@@ -52,34 +53,34 @@ def test_a_second_weld_changes_nothing_before_its_layer(original, first, corpus,
     before = snapshot(unwelded)
     double, _ = weld(unwelded, [corpus], SHORT)
     assert changed_parts(before, double) == {5}
-    assert torch.equal(concept_vectors(double, NAMES, 5), double.layers[5].vectors)
+    assert torch.equal(plain_vectors(double, NAMES, 5), double.layers[5].vectors)
     assert not torch.allclose(
-        concept_vectors(original, NAMES, 5), double.layers[5].vectors, atol=1e-3
+        plain_vectors(original, NAMES, 5), double.layers[5].vectors, atol=1e-3
     )
 
-    save_model(double, tmp_path)
+    save(Saved(double, {"original": "MiniLM", "recipe": "paper"}), tmp_path)
     assert np.array_equal(
-        load_model(original.backbone, tmp_path).encode(texts), double.encode(texts)
+        attach(original.backbone, tmp_path).embeddings(texts), double.embeddings(texts)
     )
 
 
 def test_welding_brings_unseen_texts_closer_to_the_original(original, first, texts):
     def cosine(model):
-        return (model.encode(texts) * original.encode(texts)).sum(1).mean()
+        return (model.embeddings(texts) * original.embeddings(texts)).sum(1).mean()
 
     assert cosine(first) > cosine(insert(original, 4)) + 0.02
 
 
 def test_the_loss_is_a_plain_teacher_and_students_at_every_stage(original, backbone, texts):
     student = insert(original, 4)
-    teacher = backbone.encoder[0].auto_model
+    teacher = backbone.model[0].auto_model
     plain = copy.deepcopy(teacher)
     plain.encoder.layer[4].register_forward_pre_hook(
         lambda _, inputs: (student.layers[4](inputs[0]), *inputs[1:])
     )
     errors = []
     for text in texts:  # One at a time, so with no padding.
-        inputs = backbone.encoder.tokenizer(text, return_tensors="pt")
+        inputs = backbone.model.tokenizer(text, return_tensors="pt")
         ours, theirs = (
             m(**inputs, output_hidden_states=True).hidden_states for m in (plain, teacher)
         )
@@ -103,10 +104,10 @@ def test_cached_and_streamed_paths_agree(
 
     (cached, losses), (streamed, others) = (weld(model, [c], SHORT) for c in (corpus, other))
     assert_allclose(others, losses, rtol=1e-3)
-    assert_allclose(streamed.encode(texts), cached.encode(texts), atol=1e-3)
-    direct = cached.encode(demo_rows("yelp_polarity").text.tolist()[: len(corpus)])
-    assert_allclose(cached.encode(corpus), direct, atol=1e-3)
-    assert_allclose(cached.encode(other), direct, atol=1e-3)
+    assert_allclose(streamed.embeddings(texts), cached.embeddings(texts), atol=1e-3)
+    direct = cached.embeddings(demo_rows("yelp_polarity").text.tolist()[: len(corpus)])
+    assert_allclose(cached.embeddings(corpus), direct, atol=1e-3)
+    assert_allclose(cached.embeddings(other), direct, atol=1e-3)
 
 
 def test_a_cached_weld_never_runs_the_teacher(conceptualized, corpus, backbone):
@@ -132,3 +133,22 @@ def test_a_weld_needs_a_layer_and_texts(original, conceptualized, corpus):
         weld(original, [corpus])
     with pytest.raises(InputError, match="no texts"):
         weld(conceptualized, [Corpus.of(original.backbone, [])])
+
+
+def test_an_interrupted_weld_resumes_bit_for_bit(conceptualized, corpus, tmp_path):
+    class Interrupting(Checkpoint):
+        def offer(self, optimizer, losses):
+            super().offer(optimizer, losses)
+            steps.append(len(losses))
+            if len(steps) == 3:
+                raise KeyboardInterrupt
+
+    steps, file = [], tmp_path / "checkpoint"
+    file.write_bytes(b"half a checkpoint")
+    with pytest.raises(KeyboardInterrupt):
+        weld(conceptualized, [corpus], SHORT, checkpoint=Interrupting(file, 0))
+    resumed, losses = weld(conceptualized, [corpus], SHORT, checkpoint=Interrupting(file, 0))
+    whole, expected = weld(conceptualized, [corpus], SHORT)
+    assert losses == expected
+    assert steps == list(range(1, len(expected) + 1)), "no step ran twice"
+    assert changed_parts(snapshot(whole), resumed) == set()

@@ -1,50 +1,18 @@
 """Snakemake as a user runs it, on a small part of the demo."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 
 import hub
 import mediawiki
 import pandas as pd
 import pytest
 import yaml
-from conftest import ROOT, demo_rows
+from conftest import demo_rows
+from runs import SMALL, TINY, done_stages, snakemake, stored
 
 from conceptlayers.ontology.edges import general_ontology
 from conceptlayers.studies.sources import DEMO
-
-SMALL = (
-    "studies=[layers] "
-    "data=[yelp_polarity] concepts.count=30 head.seeds=2 head.max_epochs=40 "
-    "ontology.general_depth=2 "
-    "data.train_rows=100 data.test_rows=40 data.general.rows=30 evaluation.resamples=100 "
-    "weld.paper.schedule.tokens=600 weld.tuned.schedule.tokens=2000"
-)
-TINY = f"{SMALL} recipe=[paper] cuts.double=null controls.no_weld=[] intervention.factors=[]"
-
-
-def snakemake(folder, overrides, *arguments, succeed=True, **environment):
-    command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "-c", "8"]
-    command += ["--config", f"overrides={overrides}"] if overrides else []
-    environment = os.environ | {"CONCEPTLAYERS_DATA": ""} | environment
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    output = done.stdout + done.stderr
-    assert (done.returncode == 0) == succeed, output
-    return output
-
-
-def stored(folder, stage):
-    return set(folder.glob(f"results/store/{stage}/*"))
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("run")
-    snakemake(folder, f"experiment=demo {SMALL}")
-    return folder
 
 
 def test_every_table_comes_in_three_formats_and_says_demo_data(run):
@@ -90,15 +58,21 @@ def test_a_change_runs_only_its_jobs_and_changing_back_restores_the_tables(run):
     shutil.rmtree(run / "results/store/states")  # Rebuilding it must not redo its other readers.
     metrics = run / "results/demo/metrics.csv"
     before, welds = metrics.read_bytes(), {f: f.stat().st_mtime for f in stored(run, "weld")}
-    output = snakemake(run, f"experiment=demo {SMALL} intervention.factors=[0.3]")
-    stages = {line[1:].split()[0] for line in output.splitlines() if "] done in" in line}
-    assert stages == {"states", "intervene", "layer_tables", "results"}
+    output = snakemake(run, f"experiment=demo {SMALL} meaning.contributions.rows=2")
+    assert set(done_stages(output)) == {
+        "states",
+        "attribute",
+        "meaning_tables",
+        "results",
+        "report",
+    }
     assert welds == {folder: folder.stat().st_mtime for folder in stored(run, "weld")}
     assert metrics.read_bytes() != before
 
     assert "] done in" not in snakemake(run, f"experiment=demo {SMALL}", "all", "reference")
     assert metrics.read_bytes() == before == (run / "results/reference/metrics.csv").read_bytes()
-    kept = "".join(file.read_text() for file in run.glob("results/reference/**/*.*"))
+    kept = "".join(file.read_text("latin-1") for file in run.glob("results/reference/**/*.*"))
+    assert not any(text in kept for text in demo_rows("restaurant_aspects").text)
     assert not any(text in kept for text in demo_rows("yelp_polarity", "test").text)
 
 
@@ -114,7 +88,7 @@ def test_no_test_row_reaches_search_welding_or_the_heads(run, tmp_path):
     )
 
     def content(folder):
-        return {file.name: file.read_bytes() for file in folder.iterdir()}
+        return {f.name: f.read_bytes() for f in folder.rglob("*.*") if "original" not in f.parts}
 
     for stage, old in before.items():
         new = stored(run, stage) - old
@@ -176,6 +150,7 @@ def test_a_mistyped_key_is_one_line_before_any_work(tmp_path):
 
 def test_the_fill_mask_study_by_answers_and_then_by_ratings(tmp_path):
     overrides = "experiment=demo studies=[fill_mask] fill_mask.sentences=3 fill_mask.paper.top_k=40"
+    overrides += " tracking=disabled"
     snakemake(tmp_path, overrides)
     results = tmp_path / "results/demo"
     assert len(list(results.glob("figures/fill_mask_figure_*.png"))) == 5
@@ -196,3 +171,13 @@ def test_the_fill_mask_study_by_answers_and_then_by_ratings(tmp_path):
     assert set(rated.value) == {0.5}
     assert rated.n.tolist() == metrics.loc[rated.index].n.tolist(), "the sheet leaves nothing out"
     assert "rating sheets" in (results / "tables/fill_mask_precision.md").read_text()
+
+
+def test_the_meaning_study_has_its_controls_and_counts(run):
+    metrics = pd.read_csv(run / "results/demo/metrics.csv").query("study == 'meaning'")
+    tuned = metrics.query("recipe == 'tuned'").set_index(["metric", "variant", "concept"]).value
+    assert tuned["auroc", "main", "mean"] > 0.75 > tuned["auroc", "unrelated", "mean"]
+    assert {"keywords", "leace", "multiply", "unrelated", "table_4"} <= set(metrics.variant)
+    assert set(metrics.query("factor == 1").value) == {0}, "a factor of 1 changes nothing"
+    table = (run / "results/demo/tables/meaning_erasure.md").read_text()
+    assert "model-labelled stand-in" in table

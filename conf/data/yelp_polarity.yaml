@@ -1,6 +1,7 @@
 # @package data.tasks.yelp_polarity
 title: Yelp
 hub: fancyzhx/yelp_polarity
+follows_source: true # read from the data folder or the demo when the run is
 column: text
 label: label
 # Where the paper's search starts. Table 4 needs "Economy".

@@ -13,3 +13,6 @@ ontology:
 compute:
   threads: 4
   cache_gigabytes: 16
+  memory_mb: 16_000
+  minutes: 480
+  weld_minutes: 2880

@@ -3,6 +3,7 @@ selection: # Algorithm 1
   method: search
   threshold: 0.05
   step: 0.01
-centred: false
+grounded: false
+calibrated: false
 decoder:
   method: pseudo_inverse

@@ -11,4 +11,4 @@ paper:
 tuned:
   schedule:
     tokens: 800_000
-    epochs: 2
+    epochs: 3

@@ -8,3 +8,6 @@ force-use-threads: true
 rerun-triggers: [mtime, params]
 scheduler: greedy
 quiet: [rules, host]
+# Snakemake's lock outlives a killed run. The workflow takes one that doesn't (studies/locking.py).
+nolock: true
+rerun-incomplete: true

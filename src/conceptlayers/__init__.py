@@ -1,14 +1,21 @@
-"""Named concepts inside a language model."""
+"""Named concepts inside a language model. These names are the public interface."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from conceptlayers.errors import InputError
+
 if TYPE_CHECKING:
     from conceptlayers.fill_mask.pipeline import ConceptFillMask
+    from conceptlayers.fitting import conceptualize
     from conceptlayers.model import ConceptModel
 
-__all__ = ["ConceptFillMask", "ConceptModel"]
-_HOMES = {"ConceptFillMask": "fill_mask.pipeline", "ConceptModel": "model"}
+__all__ = ["ConceptFillMask", "ConceptModel", "InputError", "conceptualize"]
+_HOMES = {
+    "ConceptFillMask": "fill_mask.pipeline",
+    "ConceptModel": "model",
+    "conceptualize": "fitting",
+}
 
 
 def __getattr__(name: str) -> Any:

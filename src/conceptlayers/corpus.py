@@ -53,8 +53,10 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def head(self, tokens: int) -> Self:
-        """The first texts that fit into so many tokens, and at least one."""
+    def head(self, tokens: int | None) -> Self:
+        """The first texts that fit into so many tokens, and at least one. `None` is all."""
+        if tokens is None:
+            return self
         return replace(self, tokens=self.tokens.head(max(1, self.tokens.rows_within(tokens))))
 
     def cached(self, folder: Path, depths: Sequence[int], budget: int) -> Self:

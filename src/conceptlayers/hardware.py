@@ -1,6 +1,6 @@
 """Choosing a device and a precision by what the machine can do."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 
@@ -25,6 +25,8 @@ def pick_device(name: str = "auto") -> torch.device:
 
 def uses_bfloat16(device: torch.device, precision: Precision) -> bool:
     """For "auto", only where bf16 is native: emulated, it is 90 times slower than float32."""
+    if precision not in get_args(Precision):
+        raise InputError(f"Unknown precision {precision!r}. Choose from {get_args(Precision)}.")
     if precision != "auto":
         return precision == "bfloat16"
     if device.type == "cuda":

@@ -1,20 +1,15 @@
 """The Concept Layer: project onto concepts, and back. Nothing in it is trained."""
 
-import difflib
-import json
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Self
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from conceptlayers.backbone import masked_mean
+from conceptlayers.calibration import Calibration
 from conceptlayers.errors import InputError
-from conceptlayers.files import atomic_path
 
 
 class ConceptLayer(nn.Module):
@@ -25,14 +20,19 @@ class ConceptLayer(nn.Module):
     centre: Tensor  # (width,): zero in the paper
 
     def __init__(
-        self, names: Sequence[str], vectors: Tensor, decoder: Tensor, centre: Tensor
+        self,
+        names: Sequence[str],
+        vectors: Tensor,
+        decoder: Tensor,
+        centre: Tensor,
+        calibration: Calibration | None = None,
     ) -> None:
         super().__init__()
         if len(names) != len(vectors):
             raise InputError(f"There are {len(names)} concept names for {len(vectors)} vectors.")
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(f"The concept {repeated[0]!r} is named more than once.")
-        self.names = list(names)
+        self.names, self.calibration = list(names), calibration
         for name, tensor in {"vectors": vectors, "decoder": decoder, "centre": centre}.items():
             self.register_buffer(name, tensor.float().contiguous().clone())
 
@@ -61,42 +61,36 @@ class ConceptLayer(nn.Module):
         gram += ridge * gram.diagonal().mean() * torch.eye(len(gram), dtype=gram.dtype)
         return cls(names, vectors, torch.linalg.solve(gram, cross).T, mean)
 
+    @classmethod
+    def from_tensors(cls, names: Sequence[str], tensors: Mapping[str, Tensor]) -> Self:
+        """The reverse of `state_dict`."""
+        prefix = "calibration."
+        statistics = {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+        calibration = Calibration(**statistics) if statistics else None
+        return cls(names, tensors["vectors"], tensors["decoder"], tensors["centre"], calibration)
+
+    # The decoder amplifies rounding, so both directions stay in float32 under autocast.
     def activations(self, states: Tensor) -> Tensor:
         """(..., width) states to (..., concepts)."""
-        return (states - self.centre) @ self.vectors.T
-
-    def cosines(self, states: Tensor) -> Tensor:
-        """The paper's scores: activations over the state's length."""
-        length = (states - self.centre).norm(dim=-1, keepdim=True)
-        cosines: Tensor = self.activations(states) / length.clamp(min=1e-12)
-        return cosines
-
-    def forward(self, states: Tensor, multiply: Mapping[str, float] | None = None) -> Tensor:
-        """Project and reconstruct. `multiply` is the paper's intervention on activations."""
-        # The decoder amplifies rounding, so this stays in float32 under autocast.
         with torch.autocast(states.device.type, enabled=False):
-            activations = self.activations(states.float())
-            if multiply:
-                factors = [multiply.get(name, 1.0) for name in self.names]
-                activations = activations * activations.new_tensor(factors)
+            return (states.float() - self.centre) @ self.vectors.T
+
+    def decode(self, activations: Tensor) -> Tensor:
+        with torch.autocast(activations.device.type, enabled=False):
             return self.centre + activations @ self.decoder.T
 
-    def save(self, path: Path) -> None:
-        tensors = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
-        with atomic_path(path) as draft:
-            save_file(tensors, draft, metadata={"names": json.dumps(self.names)})
+    def forward(self, states: Tensor) -> Tensor:
+        return self.decode(self.activations(states))
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with safe_open(path, "pt") as file:
-            tensors = {name: file.get_tensor(name) for name in ("vectors", "decoder", "centre")}
-            return cls(json.loads(file.metadata()["names"]), **tensors)
+    def token_scores(self, states: Tensor) -> Tensor:
+        """(..., concepts): calibrated or, as in the paper, cosines."""
+        if self.calibration:
+            return self.calibration.token_scores(self.activations(states))
+        length: Tensor = (states - self.centre).norm(dim=-1, keepdim=True)
+        return self.activations(states) / length.clamp(min=1e-12)
 
-
-def check_factors(factors: Mapping[str, float], known: Sequence[str]) -> None:
-    for name, factor in factors.items():
-        if name not in known:
-            nearest = ", ".join(difflib.get_close_matches(name, known, cutoff=0))
-            raise InputError(f"{name!r} is not a concept of this model. Nearest: {nearest or '-'}.")
-        if not (math.isfinite(factor) and factor >= 0):
-            raise InputError(f"The factor for {name!r} must be finite and 0 or more, not {factor}.")
+    def text_scores(self, states: Tensor, mask: Tensor, content: Tensor) -> Tensor:
+        """(batch, concepts): calibrated or, as in the paper, cosines with a text's mean state."""
+        if self.calibration:
+            return self.calibration.text_scores(self.activations(states), content)
+        return self.token_scores(masked_mean(states, mask))

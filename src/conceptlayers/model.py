@@ -1,125 +1,291 @@
-"""A model with Concept Layers at its cuts."""
+"""`ConceptModel`: a conceptualized model, as its users meet it."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from conceptlayers.backbone import Backbone, masked_mean
-from conceptlayers.corpus import Corpus
+from conceptlayers import saving
+from conceptlayers.attribution import contributions
+from conceptlayers.backbone import Classifier, SentenceEncoder
 from conceptlayers.errors import InputError
-from conceptlayers.layer import ConceptLayer, check_factors
-from conceptlayers.progress import progress
-from conceptlayers.tokens import Rows, length_batches
+from conceptlayers.explanation import Explanation
+from conceptlayers.hardware import Precision
+from conceptlayers.intervention import Factors, Intervention
+from conceptlayers.network import Network
+from conceptlayers.words import word_table
 
-Factors = Mapping[str, float] | None
+# sentence-transformers keeps a tensor for each text of a call, so long inputs go in parts.
+_PART = 4096
+# What its evaluators and users read off an encoder.
+_OF_THE_ENCODER = {
+    "default_prompt_name",
+    "get_embedding_dimension",
+    "get_sentence_embedding_dimension",
+    "max_seq_length",
+    "model_card_data",
+    "prompts",
+    "similarity",
+    "similarity_fn_name",
+    "similarity_pairwise",
+    "tokenizer",
+    "truncate_dim",
+}
 
 
 class ConceptModel(nn.Module):
-    """With no layers it is the original model. `with_layer` and `weld` return new models."""
+    """A model whose hidden states pass through named concepts.
 
-    def __init__(self, backbone: Backbone, layers: Mapping[int, ConceptLayer] | None = None):
+    Get one from `conceptualize` or `from_pretrained`. These keywords recur:
+
+    - `attenuate` maps concepts to factors: 0 removes one from the texts that express it, 1 changes
+      nothing, and more amplifies it.
+    - `multiply` is the paper's intervention, which scales a concept on every token.
+    - `cut` picks one of several layers. Without it, scores come from the deepest, and an
+      intervention acts in each layer that has the concept.
+    """
+
+    def __init__(self, network: Network, about: dict[str, Any]) -> None:
         super().__init__()
-        self.backbone = backbone
-        self.layers = dict(sorted((layers or {}).items()))
-        # Registered as well, so that `.to` and `state_dict` reach them.
-        self._layers = nn.ModuleList(self.layers.values()).to(backbone.device)
+        self._network, self._about = network, about
 
-    @property
-    def cuts(self) -> list[int]:
-        return list(self.layers)
+    @classmethod
+    def from_pretrained(
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        device: str = "auto",
+        precision: Precision = "float32",
+    ) -> Self:
+        """Load what `save_pretrained` wrote. `precision="auto"` takes bf16 where it is native."""
+        saved = saving.load(Path(folder).expanduser(), device=device, precision=precision)
+        return cls(saved.network, saved.about)
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """Write a folder, atomically. It may replace a saved model, but nothing else."""
+        saving.save(saving.Saved(self._network, self._about), Path(folder).expanduser())
+
+    def export(self, path: str | os.PathLike[str]) -> float:
+        """Write ONNX, and return its largest difference from this model on some trial texts."""
+        from conceptlayers.export import export_onnx
+
+        return export_onnx(self._network, Path(path).expanduser())
 
     @property
     def concepts(self) -> list[str]:
         """The deepest layer's concepts, in column order."""
-        return list(self._layer(None)[1].names)
+        return list(self._network.layer_at(None)[1].names)
 
-    def check_cut(self, cut: int) -> None:
-        """A new layer must be the deepest: welding it would leave a deeper one's vectors stale."""
-        lowest, highest = max(self.cuts, default=0) + 1, self.backbone.depth - 1
-        if not lowest <= cut <= highest:
-            raise InputError(
-                f"Can't cut at {cut}: a cut lies between two of the model's {highest + 1} blocks "
-                f"and deeper than its layers so far ({self.cuts or 'none'})."
-            )
+    @property
+    def cuts(self) -> list[int]:
+        """After how many blocks each Concept Layer lies."""
+        return self._network.cuts
 
-    def with_layer(self, cut: int, layer: ConceptLayer) -> "ConceptModel":
-        """This model with `layer` after its first `cut` blocks, not yet welded."""
-        self.check_cut(cut)
-        if (width := layer.vectors.shape[1]) != self.backbone.width:
-            raise InputError(f"The layer is {width} wide and the model {self.backbone.width}.")
-        return ConceptModel(self.backbone, {**self.layers, cut: copy.deepcopy(layer)})
+    @property
+    def fidelity(self) -> dict[str, float]:
+        """How close to the original it stayed, on the texts that `conceptualize` held out."""
+        return dict(self._about.get("fidelity", {}))
 
-    def run(
-        self, states: Tensor, mask: Tensor, start: int, stop: int, multiply: Factors = None
-    ) -> Tensor:
-        """Carry (batch, length, width) states from one depth to another.
+    @property
+    def device(self) -> torch.device:
+        return self._network.backbone.device
 
-        A layer at `start` is applied and one at `stop` is not: `run(0, cut)` is the prefix, and
-        `run(cut, depth)` the layer with the suffix.
+    def encode(self, *arguments: Any, **options: Any) -> Any:
+        """As `SentenceTransformer.encode`, with `attenuate`, `multiply` and `cut`.
+
+        With `output_value=None`, each text's features include its `concept_scores`. A classifier or
+        a masked LM takes texts alone, and gives the mean of their final states.
         """
-        for depth in range(start, stop):
-            if depth in self.layers:
-                states = self.layers[depth](states, multiply)
-            states = self.backbone.step(depth, states, mask)
-        return states
+        return self._encode("encode", *arguments, **options)
+
+    def encode_query(self, *arguments: Any, **options: Any) -> Any:
+        return self._encode("encode_query", *arguments, **options)
+
+    def encode_document(self, *arguments: Any, **options: Any) -> Any:
+        return self._encode("encode_document", *arguments, **options)
 
     @torch.no_grad()
-    def stream(
-        self, texts: Sequence[str] | Corpus, depth: int, multiply: Factors = None
-    ) -> Iterator[tuple[Rows, Tensor, Tensor]]:
-        """Yield the rows, states at `depth` and mask of batches that cover the texts.
+    def predict(
+        self,
+        texts: str | Iterable[str],
+        *,
+        attenuate: Factors | None = None,
+        multiply: Factors | None = None,
+        cut: int | None = None,
+    ) -> pd.DataFrame:
+        """A classifier's probabilities: a row for each text, a column for each label."""
+        backbone, rows = self._network.backbone, checked_texts(texts)
+        if not isinstance(backbone, Classifier):
+            raise InputError(f"Only a classifier predicts, and this is a {self._kind}.")
+        values = np.empty((len(rows), len(backbone.labels)), np.float32)
+        for batch in self._network.stream(
+            rows, backbone.depth, self._edit(attenuate, multiply, cut)
+        ):
+            values[batch.rows] = backbone.predict(batch.states).cpu().numpy()
+        return pd.DataFrame(values, _index(texts), backbone.labels)
 
-        From a `Corpus`, the blocks before the first cut are skipped: it has their output.
+    def concept_scores(self, texts: str | Iterable[str], *, cut: int | None = None) -> pd.DataFrame:
+        """A row for each text, a column for each concept.
+
+        A score is in standard deviations above the texts that the model was fitted on. With the
+        `paper` recipe it is a cosine.
         """
-        check_factors(multiply or {}, [n for layer in self.layers.values() for n in layer.names])
-        if isinstance(texts, str):
-            raise InputError("Expected a list of texts, but got one string.")
-        if not 0 < depth <= self.backbone.depth:
-            raise InputError(f"No depth {depth}: the model has {self.backbone.depth} blocks.")
-        tokens = texts.tokens if isinstance(texts, Corpus) else self.backbone.tokenize(texts)
-        for rows in progress(list(length_batches(tokens.lengths)), "reading texts"):
-            if isinstance(texts, Corpus):
-                start = min([*self.cuts, depth])
-                shared, mask = texts.states(rows, [start])
-                states = shared[start]
-            else:
-                ids, mask = self.backbone.pad(tokens, rows)
-                start, states = 0, self.backbone.embed(ids)
-            yield rows, self.run(states, mask, start, depth, multiply), mask
+        prompted = [self._prompt(text) + text for text in checked_texts(texts)]
+        names = self._network.layer_at(cut)[1].names
+        return pd.DataFrame(self._network.scores(prompted, cut), _index(texts), names)
 
-    @torch.no_grad()
-    def encode(
-        self, texts: Sequence[str] | Corpus, *, multiply: Factors = None
-    ) -> NDArray[np.float32]:
-        """(texts, dimension) embeddings. `multiply` scales concepts in each layer that has them."""
-        embeddings = np.empty((len(texts), self.backbone.dimension), np.float32)
-        for rows, states, mask in self.stream(texts, self.backbone.depth, multiply):
-            embeddings[rows] = self.backbone.pool(states, mask).cpu().numpy()
-        return embeddings
+    def word_scores(self, text: str, *, cut: int | None = None) -> pd.DataFrame:
+        """A row for each word, indexed by `word`, `start` and `end`; a column for each concept."""
+        return self._read(text, cut)[1]
 
-    def concept_scores(self, texts: Sequence[str], *, cut: int | None = None) -> pd.DataFrame:
-        """The cosine of each text (row) and concept (column), by default at the deepest layer."""
-        cut, layer = self._layer(cut)
-        scores = np.empty((len(texts), len(layer.names)), np.float32)
-        for rows, states, mask in self.stream(texts, cut):
-            scores[rows] = layer.cosines(masked_mean(states, mask)).cpu().numpy()
-        return pd.DataFrame(scores, columns=layer.names)
-
-    def explain(self, text: str, k: int = 5, *, cut: int | None = None) -> "pd.Series[float]":
-        """The `k` concepts that score highest for a text."""
+    def explain(self, text: str, k: int = 5, *, cut: int | None = None) -> Explanation:
+        """A text's `k` highest concepts that don't repeat each other, and the words behind each."""
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}.")
-        return self.concept_scores([text], cut=cut).iloc[0].nlargest(k).rename("score")
+        scores, words = self._read(text, cut)
+        layer, (truncated,) = self._network.layer_at(cut)[1], self.truncated([text])
+        return Explanation.of(text, layer, scores, words, k, truncated)
 
-    def _layer(self, cut: int | None) -> tuple[int, ConceptLayer]:
-        if not self.layers:
-            raise InputError("This model has no Concept Layer yet.")
-        cut = self.cuts[-1] if cut is None else cut
-        if cut not in self.layers:
-            raise InputError(f"There is no Concept Layer at cut {cut}, only at {self.cuts}.")
-        return cut, self.layers[cut]
+    def contributions(
+        self, text: str, head: Callable[[Any], Any] | None = None, *, cut: int | None = None
+    ) -> pd.DataFrame:
+        """For each concept (row) and output (column): the output, less that without the concept.
+
+        `head` maps (texts, dimension) embeddings to (texts, outputs): a torch module, or a function
+        of arrays such as scikit-learn's `predict_proba`. A classifier needs none.
+        """
+        backbone, (cut, layer) = self._network.backbone, self._network.layer_at(cut)
+        labels = backbone.labels if isinstance(backbone, Classifier) and head is None else None
+        if head is None and labels is None:
+            raise InputError(f"A {self._kind} predicts nothing itself: pass a head.")
+
+        def readout(states: Tensor, mask: Tensor) -> Tensor:
+            if head is None:
+                assert isinstance(backbone, Classifier)
+                return backbone.predict(states)
+            embeddings = backbone.pool(states, mask)
+            if isinstance(head, nn.Module):
+                output = head(embeddings.to(next(head.parameters(), embeddings)))
+            else:
+                output = head(embeddings.cpu().numpy())
+            return torch.as_tensor(output).reshape(len(states), -1)
+
+        (batch,) = self._network.stream([self._prompt(text) + text], cut)
+        effects = contributions(self._network, cut, batch, readout)
+        return pd.DataFrame(effects.numpy(), layer.names, labels)
+
+    def truncated(self, texts: str | Iterable[str]) -> list[bool]:
+        """For each text, whether the model reads only its start."""
+        backbone = self._network.backbone
+        prompted = (self._prompt(text) + text for text in checked_texts(texts))
+        lengths = map(len, backbone.token_ids(prompted, backbone.max_length + 1))
+        return [length > backbone.max_length for length in lengths]
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _OF_THE_ENCODER and isinstance(self._network.backbone, SentenceEncoder):
+            return getattr(self._network.backbone.model, name)
+        return super().__getattr__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in _OF_THE_ENCODER:
+            return super().__setattr__(name, value)
+        # The original is what gets saved, with its settings.
+        for backbone in (self._network.backbone, self._network.original):
+            setattr(backbone.model, name, value)
+
+    def __repr__(self) -> str:
+        layers = [f"{len(x.names)} concepts at cut {c}" for c, x in self._network.layers.items()]
+        return f"ConceptModel({self._about['original']!r}, {', '.join(layers)})"
+
+    @property
+    def _kind(self) -> str:
+        return self._network.backbone.kind.replace("_", " ")
+
+    def _edit(
+        self, attenuate: Factors | None, multiply: Factors | None, cut: int | None
+    ) -> Intervention | None:
+        network = self._network
+        layers = list(network.layers.values()) if cut is None else [network.layer_at(cut)[1]]
+        if attenuate is None and multiply is None:
+            return None
+        attenuate, multiply = ({} if given is None else given for given in (attenuate, multiply))
+        return Intervention(layers, attenuate, multiply)
+
+    def _prompt(self, text: str) -> str:
+        if not isinstance(text, str):
+            raise InputError(f"Expected one text, not a {type(text).__name__}.")
+        return self._network.backbone.prompt_for(text)
+
+    def _read(self, text: str, cut: int | None) -> tuple[list[float], pd.DataFrame]:
+        (cut, layer), prompt = self._network.layer_at(cut), self._prompt(text)
+        ((_, states, mask, content),) = self._network.stream([prompt + text], cut)
+        tokens = layer.token_scores(states[0]).cpu()
+        words = word_table(self._network.backbone, prompt, text, tokens, content[0], layer.names)
+        return layer.text_scores(states, mask, content)[0].tolist(), words
+
+    def _encode(
+        self,
+        method: str,
+        inputs: Any = None,
+        *arguments: Any,
+        attenuate: Factors | None = None,
+        multiply: Factors | None = None,
+        cut: int | None = None,
+        **options: Any,
+    ) -> Any:
+        inputs = options.pop("sentences", inputs)
+        network, edit = self._network, self._edit(attenuate, multiply, cut)
+        backbone, texts = network.backbone, checked_texts(inputs)
+        if not isinstance(backbone, SentenceEncoder):
+            if arguments or options:
+                raise InputError(f"A {self._kind} takes none of sentence-transformers' options.")
+            embeddings = network.embeddings(texts, edit)
+            return embeddings[0] if isinstance(inputs, str) else embeddings
+        if options.get("pool") or isinstance(device := options.get("device"), list):
+            raise InputError("A conceptualized model encodes in one process, on one device.")
+        if device is not None:
+            self.to(device)
+
+        def forward(features: dict[str, Tensor], **_: Any) -> dict[str, Tensor]:
+            ids, mask = features["input_ids"], features["attention_mask"].bool()
+            if options.get("output_value", "") is None:
+                features["token_embeddings"], features["concept_scores"] = network.read(
+                    ids, mask, edit, cut
+                )
+            else:
+                features["token_embeddings"] = network(ids, mask, edit)
+            return backbone.finish(features)
+
+        # The encoder's own `encode` runs on a shallow copy, so calls in threads don't meet.
+        view = copy.copy(backbone.model)
+        view.forward = forward  # type: ignore[method-assign, assignment]
+        encode = getattr(view, method)
+        formats = {"output_value", "precision", "convert_to_numpy", "convert_to_tensor"}
+        if len(texts) <= _PART or arguments or formats & set(options):
+            return encode(inputs if isinstance(inputs, str) else texts, *arguments, **options)
+        first = encode(texts[:_PART], **options)
+        embeddings = np.empty((len(texts), first.shape[1]), first.dtype)
+        embeddings[:_PART] = first
+        for start in range(_PART, len(texts), _PART):
+            embeddings[start : start + _PART] = encode(texts[start : start + _PART], **options)
+        return embeddings
+
+
+def checked_texts(texts: str | Iterable[str]) -> list[str]:
+    if isinstance(texts, pd.DataFrame) or not isinstance(texts, Iterable):
+        raise InputError(f"Expected a text or a list of texts, not a {type(texts).__name__}.")
+    rows = [texts] if isinstance(texts, str) else list(texts)
+    for row, text in enumerate(rows):
+        if not isinstance(text, str):
+            raise InputError(f"Text {row} is no string but {text!r:.40}.")
+    return rows
+
+
+def _index(texts: object) -> Any:
+    return texts.index if isinstance(texts, pd.Series) else None

@@ -1,4 +1,4 @@
-"""The mean and covariance of a corpus's states at a cut, gathered in a stream."""
+"""Means and covariances of a corpus's states at a cut, gathered in a stream."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,27 +11,44 @@ from torch import Tensor
 from conceptlayers.backbone import masked_mean
 from conceptlayers.corpus import Corpus
 from conceptlayers.errors import InputError
-from conceptlayers.model import ConceptModel
+from conceptlayers.network import Network
+
+_SAMPLE_TEXTS = 4096
 
 
 @dataclass(frozen=True)
 class Moments:
-    """All that search, selection and the decoder need of a corpus. Float64, on the CPU."""
+    """All that vectors, selection and the decoder need of a corpus. Float64, on the CPU."""
 
     mean: Tensor  # (width,), over tokens
     token_covariance: Tensor  # (width, width)
     text_covariance: Tensor  # (width, width), of each text's mean state
+    content_mean: Tensor  # as `mean`, without markers and prompts
+    content_covariance: Tensor
+    cross_covariance: Tensor  # of content tokens here (rows) and at the original's semantic depth
+    sample: Tensor  # (texts, width): the mean content state of the first texts
 
     @classmethod
-    def measure(cls, model: ConceptModel, corpus: Corpus, cut: int) -> Self:
-        model.check_cut(cut)
+    def measure(cls, network: Network, corpus: Corpus, cut: int) -> Self:
+        network.check_cut(cut)
         if len(corpus) < 2:
             raise InputError(f"A variance needs at least 2 texts, but there are {len(corpus)}.")
-        tokens, texts = _Sums(model.backbone.width), _Sums(model.backbone.width)
-        for _, states, mask in model.stream(corpus, cut):
+        width, semantic = network.backbone.width, network.backbone.semantic_depth
+        tokens, texts, words = _Sums(width, width), _Sums(width, width), _Sums(width, 2 * width)
+        sample = torch.zeros(min(len(corpus), _SAMPLE_TEXTS), width, dtype=torch.float64)
+        for rows, states, mask, content in network.stream(corpus, cut):
+            meanings = corpus.states(rows, [semantic])[0][semantic]
             tokens.add(states[mask])
             texts.add(masked_mean(states, mask))
-        return cls(tokens.mean, tokens.covariance, texts.covariance)
+            words.add(torch.cat([states[content], meanings[content]], 1))
+            early = torch.from_numpy(rows < len(sample))
+            sample[torch.from_numpy(rows)[early]] = (
+                masked_mean(states, content).cpu().double()[early]
+            )
+        if not words.count:
+            raise InputError("The texts have no words in them.")
+        own, cross = (part.contiguous() for part in words.covariance.split(width, 1))
+        return cls(tokens.mean, tokens.covariance, texts.covariance, words.mean, own, cross, sample)
 
     def variance(self, vectors: Tensor) -> Tensor:
         """The paper's V_T for (concepts, width) unit vectors: their variance over the texts."""
@@ -47,21 +64,23 @@ class Moments:
 
 
 class _Sums:
-    def __init__(self, width: int) -> None:
-        self.count = 0
-        self.first = torch.zeros(width, dtype=torch.float64)
-        self.second = torch.zeros(width, width, dtype=torch.float64)
+    """Of the first `width` columns, and of their products with all `columns`."""
+
+    def __init__(self, width: int, columns: int) -> None:
+        self.count, self.width = 0, width
+        self.first = torch.zeros(columns, dtype=torch.float64)
+        self.second = torch.zeros(width, columns, dtype=torch.float64)
 
     def add(self, rows: Tensor) -> None:
         rows = rows.cpu().double()
         self.count += len(rows)
         self.first += rows.sum(0)
-        self.second += rows.T @ rows
+        self.second += rows[:, : self.width].T @ rows
 
     @property
     def mean(self) -> Tensor:
-        return self.first / self.count
+        return self.first[: self.width] / self.count
 
     @property
     def covariance(self) -> Tensor:
-        return self.second / self.count - self.mean.outer(self.mean)
+        return self.second / self.count - self.mean.outer(self.first / self.count)

@@ -4,11 +4,25 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NoReturn, TypeVar
 
 from tqdm import tqdm
 
 T = TypeVar("T")
+
+_SILENT = ContextVar("silent", default=False)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """No bars inside, for the steps of a job that has its own."""
+    token = _SILENT.set(True)
+    try:
+        yield
+    finally:
+        _SILENT.reset(token)
 
 
 def progress_bar(description: str, total: int | None, unit: str = "step") -> tqdm[NoReturn]:
@@ -18,6 +32,7 @@ def progress_bar(description: str, total: int | None, unit: str = "step") -> tqd
         desc=description,
         total=total,
         leave=False,
+        disable=_SILENT.get(),
         unit=unit,
         delay=1 if live else 10,
         mininterval=0.2 if live else 30,

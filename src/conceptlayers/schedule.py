@@ -20,7 +20,7 @@ class Schedule:
     """
 
     tokens: int | None = 800_000
-    epochs: int | None = 2
+    epochs: int | None = 3
     batch_tokens: int | None = 1024
     batch_texts: int | None = None
     learning_rate: float = 1e-3

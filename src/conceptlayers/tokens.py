@@ -1,5 +1,6 @@
 """Tokenised texts, and batches of them that waste little on padding."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,13 +31,19 @@ class Tokens:
         return cls(np.concatenate([np.empty(0, np.int32), *arrays]), offsets)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(np.load(folder / "ids.npy", mmap_mode="r"), np.load(folder / "offsets.npy"))
-
-    def save(self, folder: Path) -> None:
+    def write(cls, texts: Iterable[Sequence[int]], folder: Path) -> None:
+        """Store texts' ids as they come, so that they never have to fit into memory."""
         folder.mkdir(parents=True, exist_ok=True)
-        np.save(folder / "ids.npy", self.ids)
-        np.save(folder / "offsets.npy", self.offsets)
+        offsets = array("q", [0])
+        with (folder / "ids.i32").open("wb") as file:
+            for ids in texts:
+                file.write(np.asarray(ids, np.int32).tobytes())
+                offsets.append(offsets[-1] + len(ids))
+        np.save(folder / "offsets.npy", offsets)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(np.memmap(folder / "ids.i32", np.int32, "r"), np.load(folder / "offsets.npy"))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

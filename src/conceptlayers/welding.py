@@ -1,25 +1,31 @@
 """Welding: training the suffix to make up for what a Concept Layer loses."""
 
+import logging
 from collections.abc import Sequence
+from itertools import islice
 
 import torch
 from torch import Tensor
 
+from conceptlayers.checkpoint import Checkpoint
 from conceptlayers.corpus import Corpus
 from conceptlayers.errors import InputError
-from conceptlayers.model import ConceptModel
+from conceptlayers.network import Network
 from conceptlayers.progress import progress
 from conceptlayers.schedule import Schedule
 from conceptlayers.tokens import Rows
 
+logger = logging.getLogger(__name__)
+
 
 def weld(
-    model: ConceptModel,
+    model: Network,
     corpora: Sequence[Corpus],
     schedule: Schedule | None = None,
     *,
     seed: int = 0,
-) -> tuple[ConceptModel, list[float]]:
+    checkpoint: Checkpoint | None = None,
+) -> tuple[Network, list[float]]:
     """A copy of `model` with the blocks after its deepest layer trained, and each step's loss.
 
     Everything before that layer stays frozen, or its concept vectors would go stale.
@@ -27,7 +33,7 @@ def weld(
     if not model.cuts:
         raise InputError("There is no Concept Layer to weld.")
     schedule, cut = schedule or Schedule(), model.cuts[-1]
-    student = ConceptModel(model.backbone.fork(cut), model.layers)
+    student = Network(model.original, model.layers, model.backbone.fork(cut))
     suffix = student.backbone.blocks[cut:].requires_grad_(True)
     optimizer = torch.optim.AdamW(
         suffix.parameters(), weight_decay=schedule.weight_decay, fused=True
@@ -35,10 +41,11 @@ def weld(
 
     lengths = [corpus.tokens.lengths for corpus in corpora]
     steps = sum(1 for _ in schedule.batches(lengths, seed))
-    losses = []
-    for step, (source, rows) in enumerate(
-        progress(schedule.batches(lengths, seed), "welding", steps)
-    ):
+    losses = checkpoint.restore(optimizer) if checkpoint else []
+    if done := len(losses):
+        logger.warning("resuming the weld at step %d of %d", done, steps)
+    remaining = islice(schedule.batches(lengths, seed), done, None)
+    for step, (source, rows) in enumerate(progress(remaining, "welding", steps - done), done):
         loss = distillation_loss(student, corpora[source], rows)
         if not loss.isfinite():
             raise InputError(f"The weld diverged at step {step}. Lower its learning rate.")
@@ -47,19 +54,28 @@ def weld(
         optimizer.step()
         optimizer.zero_grad()
         losses.append(loss.item())
+        if checkpoint:
+            checkpoint.offer(optimizer, losses)
     suffix.requires_grad_(False)
     return student, losses
 
 
-def distillation_loss(student: ConceptModel, corpus: Corpus, rows: Rows) -> Tensor:
-    """The mean squared error to the original's states, over tokens and the suffix's stages."""
+def distillation_loss(student: Network, corpus: Corpus, rows: Rows) -> Tensor:
+    """The mean squared error to the original's states, over tokens and the suffix's stages.
+
+    Where the output is read from a few tokens, their error counts as much again as that of all.
+    """
     first, cut = student.cuts[0], student.cuts[-1]
     stages = range(cut + 1, student.backbone.depth + 1)
     original, mask = corpus.states(rows, [first, *stages])
     with torch.no_grad():
         states = student.run(original[first], mask, first, cut)
+    focus = student.backbone.focus(student.backbone.pad(corpus.tokens, rows)[0])
     errors = []
     for depth in stages:
         states = student.run(states, mask, depth - 1, depth)
-        errors.append((states - original[depth])[mask].square().mean())
+        difference = states - original[depth]
+        errors.append(difference[mask].square().mean())
+        if focus is not None and focus.any():
+            errors.append(difference[focus].square().mean())
     return torch.stack(errors).mean()

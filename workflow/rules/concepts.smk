@@ -8,9 +8,9 @@ rule ontology:
         logged("ontology"),
     priority: 4
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule search:
@@ -24,9 +24,9 @@ rule search:
     priority: 2
     threads: THREADS
     resources:
-        cpus=THREADS,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule insertion:
@@ -38,7 +38,8 @@ rule insertion:
     log:
         logged("insertion"),
     priority: 2
+    threads: THREADS
     resources:
-        cpus=1,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)

@@ -7,10 +7,11 @@ rule model:
     log:
         logged("model"),
     priority: 4
+    threads: THREADS
     resources:
-        cpus=1,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule data:
@@ -23,9 +24,9 @@ rule data:
         logged("data"),
     priority: 4
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule tokens:
@@ -38,9 +39,9 @@ rule tokens:
         logged("tokens"),
     priority: 3
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule states:
@@ -54,6 +55,6 @@ rule states:
     priority: 3
     threads: THREADS
     resources:
-        cpus=THREADS,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)

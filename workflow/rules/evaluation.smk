@@ -8,9 +8,9 @@ rule encode:
         logged("encode"),
     threads: THREADS
     resources:
-        cpus=THREADS,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule heads:
@@ -22,9 +22,9 @@ rule heads:
     log:
         logged("heads"),
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule evaluate:
@@ -36,21 +36,6 @@ rule evaluate:
     log:
         logged("evaluate"),
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
-
-
-rule intervene:
-    """Multiply a concept, and find the reviews that flip."""
-    input:
-        needed,
-    output:
-        stored("intervene"),
-    log:
-        logged("intervene"),
-    threads: THREADS
-    resources:
-        cpus=THREADS,
-    run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)

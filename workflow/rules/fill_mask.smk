@@ -8,9 +8,9 @@ rule questions:
         logged("questions"),
     priority: 2
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule paraphrase:
@@ -24,9 +24,9 @@ rule paraphrase:
     priority: 2
     threads: THREADS
     resources:
-        cpus=THREADS,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule baselines:
@@ -40,9 +40,9 @@ rule baselines:
     priority: 2
     threads: THREADS
     resources:
-        cpus=THREADS,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule complete:
@@ -56,9 +56,9 @@ rule complete:
     priority: 2
     threads: THREADS
     resources:
-        cpus=THREADS,
+        **HEAVY,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule rating_sheet:
@@ -70,9 +70,9 @@ rule rating_sheet:
     log:
         logged("rating_sheet"),
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule judge:
@@ -84,9 +84,9 @@ rule judge:
     log:
         logged("judge"),
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule fill_mask_tables:
@@ -98,6 +98,6 @@ rule fill_mask_tables:
     log:
         logged("fill_mask_tables"),
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)

@@ -7,9 +7,9 @@ rule layer_tables:
     log:
         logged("layer_tables"),
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
 rule results:
@@ -21,32 +21,20 @@ rule results:
     log:
         logged("results"),
     resources:
-        cpus=1,
+        **LIGHT,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)
 
 
-rule publish:
-    """Copy the results to results/<run>/."""
+rule sweep:
+    """Merge a sweep's points into one table, and plot each metric against the swept keys."""
     input:
-        pipeline.last.folder(pipeline.store),
+        needed,
     output:
-        directory(pipeline.folder / "tables"),
-        pipeline.folder / "metrics.csv",
-        pipeline.folder / "config.yaml",
+        stored("sweep"),
     log:
-        pipeline.store / "logs" / "publish.log",
-    params:
-        key=pipeline.last.key,
+        logged("sweep"),
+    resources:
+        **LIGHT,
     run:
-        publish(Path(input[0]), pipeline.folder)
-
-
-rule reference:
-    """Replace results/reference/ with this run's figures. It runs only when asked for by name."""
-    input:
-        pipeline.last.folder(pipeline.store),
-    log:
-        pipeline.store / "logs" / "reference.log",
-    run:
-        publish_reference(Path(input[0]), RESULTS / "reference")
+        pipeline.execute(wildcards.key, threads)

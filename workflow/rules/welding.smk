@@ -9,6 +9,6 @@ rule weld:
     priority: 1
     threads: THREADS
     resources:
-        cpus=THREADS,
+        **LONG,
     run:
-        pipeline.execute(wildcards.key, log[0], threads)
+        pipeline.execute(wildcards.key, threads)

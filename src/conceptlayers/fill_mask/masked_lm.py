@@ -33,7 +33,7 @@ class MaskedLM:
     def log_probabilities(self, sentences: Sequence[str]) -> NDArray[np.float32]:
         """(sentences, vocabulary), at each sentence's mask."""
         encoded = [self._encode(sentence) for sentence in sentences]
-        logits = [self.model(**batch).logits[at] for batch, at in self._batches(encoded)]
+        logits = [self._logits(batch, at) for batch, at in self._batches(encoded)]
         return torch.cat(logits).log_softmax(1).cpu().numpy()
 
     def contextual(self, sentence: str, tokens: Sequence[int]) -> NDArray[np.float32]:
@@ -42,7 +42,7 @@ class MaskedLM:
         filled = [([*ids[:place], token, *ids[place + 1 :]], place) for token in tokens]
         states = [torch.empty(0, self.model.config.hidden_size)]
         for batch, at in self._batches(filled):
-            states.append(self.model.base_model(**batch).last_hidden_state[at].cpu())
+            states.append(self._states(batch)[at].cpu())
         return torch.cat(states).numpy()
 
     def text(self, token: int) -> str:
@@ -62,6 +62,14 @@ class MaskedLM:
         """The token's text, unless it is punctuation or a piece of a word."""
         text = self.text(token)
         return text if text.isalnum() and self.token(text, sentence) == token else None
+
+    def _states(self, batch: dict[str, Tensor]) -> Tensor:
+        states: Tensor = self.model.base_model(**batch).last_hidden_state
+        return states
+
+    def _logits(self, batch: dict[str, Tensor], at: tuple[list[int], list[int]]) -> Tensor:
+        logits: Tensor = self.model(**batch).logits[at]
+        return logits
 
     def _encode(self, sentence: str) -> tuple[list[int], int]:
         """Token ids and the mask's place. A long text is cut to a window around its mask."""

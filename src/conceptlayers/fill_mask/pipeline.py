@@ -1,5 +1,6 @@
 """`ConceptFillMask`: from a masked sentence to ranked concepts."""
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,12 +8,16 @@ from typing import Literal
 
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.augmentation import checked_paraphrases, paraphrase, read_paraphrases
+from conceptlayers.fill_mask.conceptualized import ConceptualizedLM
 from conceptlayers.fill_mask.masked_lm import MaskedLM
 from conceptlayers.fill_mask.paper import PaperRecipe
 from conceptlayers.fill_mask.paraphraser import Paraphraser
 from conceptlayers.fill_mask.sentences import checked
 from conceptlayers.fill_mask.tree import Ranking
 from conceptlayers.fill_mask.tuned import TunedRecipe
+from conceptlayers.intervention import Factors
+from conceptlayers.manifest import MANIFEST
+from conceptlayers.model import ConceptModel
 
 RECIPES: dict[str, type[PaperRecipe | TunedRecipe]] = {"paper": PaperRecipe, "tuned": TunedRecipe}
 
@@ -20,13 +25,14 @@ RECIPES: dict[str, type[PaperRecipe | TunedRecipe]] = {"paper": PaperRecipe, "tu
 class ConceptFillMask:
     """Fill a mask with ranked concepts, each with a `label`, its `words` and a `weight`.
 
-    `model` is a masked LM's hub id or folder. `paraphrases` is "auto" for a local instruction
-    model, `None` for none, or a JSON file or mapping from masked sentences to masked paraphrases.
+    `model` is a masked LM's hub id or folder, or a conceptualized masked LM. `paraphrases` is
+    "auto" for a local instruction model, `None` for none, or a JSON file or mapping from masked
+    sentences to masked paraphrases.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = "google-bert/bert-base-uncased",
+        model: str | os.PathLike[str] | ConceptModel = "google-bert/bert-base-uncased",
         *,
         recipe: Literal["paper", "tuned"] = "tuned",
         paraphrases: str | os.PathLike[str] | Mapping[str, Sequence[str]] | None = "auto",
@@ -41,14 +47,25 @@ class ConceptFillMask:
             self._source = read_paraphrases(Path(paraphrases))
         elif paraphrases is not None:
             self._source = checked_paraphrases(paraphrases, "paraphrases")
-        self._model = MaskedLM(os.fspath(model), device=device)
+        if not isinstance(model, ConceptModel) and Path(model, MANIFEST).exists():
+            model = ConceptModel.from_pretrained(model, device=device)
+        if isinstance(model, ConceptModel):
+            self._model: MaskedLM = ConceptualizedLM(model._network)
+        else:
+            self._model = MaskedLM(os.fspath(model), device=device)
         self._recipe = RECIPES[recipe](self._model)
 
-    def __call__(self, sentence: str) -> Ranking:
-        """A list of concepts, heaviest first. Its `cut(distance)` gives coarser or finer ones."""
-        sentence = checked(sentence)
-        candidates = self._recipe.candidates(sentence, self._paraphrases(sentence))
-        return self._recipe.rank(sentence, candidates)
+    def __call__(self, sentence: str, *, attenuate: Factors | None = None) -> Ranking:
+        """A list of concepts, heaviest first. Its `cut(distance)` gives coarser or finer ones.
+
+        `attenuate` acts on the concepts inside a conceptualized model, as in `ConceptModel.encode`.
+        """
+        sentence, asking = checked(sentence), copy.copy(self._recipe)
+        if attenuate:
+            if not isinstance(self._model, ConceptualizedLM):
+                raise InputError("Only a conceptualized masked LM has concepts to attenuate.")
+            asking.model = ConceptualizedLM(self._model.network, attenuate)
+        return self._recipe.rank(sentence, asking.candidates(sentence, self._paraphrases(sentence)))
 
     def _paraphrases(self, sentence: str) -> list[str]:
         if self._source is None:

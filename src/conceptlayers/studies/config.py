@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from hydra import compose, initialize_config_dir
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -53,13 +53,19 @@ class Source(Section):
     subset: str | None = None
     revision: str = "main"
     column: str
+    follows_source: bool = False
 
 
 class Task(Source):
     title: str
     label: str
+    path: str | None = None
+    test_path: str | None = None
+    test_share: Annotated[Share, Field(gt=0)] = 0.2
+    test_split: str = "test"
     from_root: bool = True
     initial: list[str] = []
+    classes: list[str] | None = None
 
 
 class General(Source):
@@ -107,6 +113,7 @@ class Search(Section):
 
 class Greedy(Section):
     method: Literal["greedy"] = "greedy"
+    shortlist: Annotated[float, Field(ge=1)]
 
 
 class Random(Section):
@@ -132,7 +139,8 @@ Decoder = PseudoInverse | LeastSquares
 
 class Recipe(Section):
     selection: Annotated[Selection, Field(discriminator="method")]
-    centred: bool
+    grounded: bool
+    calibrated: bool
     decoder: Annotated[Decoder, Field(discriminator="method")]
 
 
@@ -167,12 +175,43 @@ class Head(Section):
     seeds: PositiveInt
 
 
-class Intervention(Section):
-    recipe: str
-    dataset: str
-    concept: str
-    factors: list[NonNegativeFloat]
+class Contributions(Section):
+    rows: PositiveInt
+    removed: PositiveInt
+
+
+class Erasure(Section):
+    keywords: Annotated[dict[str, Annotated[list[str], Field(min_length=1)]], Field(min_length=1)]
+    thresholds: Annotated[list[float], Field(min_length=1)]
+    side_effects: Share
+    factors: list[Annotated[float, Field(ge=0, le=1000)]]
+
+    @field_validator("factors")
+    @classmethod
+    def _with_removal(cls, factors: list[float]) -> list[float]:
+        return sorted({0.0, *factors})
+
+
+class Table4(Section):
+    concepts: dict[str, str | None]
     examples: NonNegativeInt
+
+
+class Meaning(Section):
+    contributions: Contributions
+    dataset: str | None
+    path: str | None
+    aspects: Annotated[list[str], Field(min_length=2)]
+    other_aspects: list[str]
+    unrelated: Annotated[list[str], Field(min_length=1)]
+    erasure: Erasure
+    table_4: Table4
+
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        if unknown := set(self.erasure.keywords) - set(self.aspects):
+            raise ValueError(f"erasure.keywords has {min(unknown)!r}, which is not in aspects")
+        return self
 
 
 class Paraphraser(Model):
@@ -220,12 +259,25 @@ class Compute(Section):
     precision: Literal["auto", "float32", "bfloat16"]
     threads: PositiveInt
     cache_gigabytes: NonNegativeFloat
+    checkpoint_seconds: NonNegativeFloat
+    memory_mb: PositiveInt
+    minutes: PositiveInt
+    weld_minutes: PositiveInt
+
+
+class Tracking(Section):
+    mode: Literal["offline", "online", "disabled"]
+    project: Name
+    entity: str | None
+    models: bool
+    timeout_seconds: PositiveFloat
 
 
 class Config(Section):
     experiment: Name
     run: Run
-    studies: Annotated[list[Literal["layers", "fill_mask"]], Field(min_length=1)]
+    studies: Annotated[list[Literal["layers", "meaning", "fill_mask"]], Field(min_length=1)]
+    scopes: Annotated[list[Literal["agnostic", "specific"]], Field(min_length=1)]
     seed: NonNegativeInt
     data: Data
     model: Model
@@ -236,16 +288,22 @@ class Config(Section):
     weld: dict[Name, Weld]
     controls: Controls
     head: Head
-    intervention: Intervention
+    meaning: Meaning
     fill_mask: FillMask
     evaluation: Evaluation
     compute: Compute
+    tracking: Tracking
+    grid: list[str]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.data.general.name in self.data.tasks:
+            raise ValueError(
+                f"a task can't be named {self.data.general.name}, as the general corpus is"
+            )
         # `weld` lists every recipe there is, and `recipe` those of this run.
         controlled = [name for _, names in self.controls for name in names]
-        for name in [*self.recipe, self.intervention.recipe, *controlled]:
+        for name in [*self.recipe, *self.meaning.table_4.concepts, *controlled]:
             if name not in self.weld:
                 raise ValueError(
                     f"the recipe {name!r} has no weld.{name}: known are {[*self.weld]}"
@@ -256,9 +314,6 @@ class Config(Section):
 def load_config(conf: Path, overrides: Sequence[str] = ()) -> Config:
     """Compose and check a config. Every mistake is an `InputError` of one line."""
     try:
-        for override in OverridesParser.create().parse_overrides(list(overrides)):
-            if override.is_sweep_override():
-                raise InputError(f"{override.input_line}: give one value for each key.")
         config = Config.model_validate(_compose(conf, overrides))
     except MissingConfigException as error:
         choices = f" Choose from: {', '.join(error.options)}." if error.options else ""
@@ -272,14 +327,18 @@ def load_config(conf: Path, overrides: Sequence[str] = ()) -> Config:
         else:
             reason = f"Can't apply the overrides {' '.join(overrides)!r}: {reason}"
         raise InputError(reason) from None
+    except yaml.YAMLError as error:
+        raise InputError(
+            f"A file in conf/ is no valid YAML: {' '.join(str(error).split())}"
+        ) from None
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"])) or "config"
         value = "" if isinstance(first["input"], dict) else f"={first['input']}"
         raise InputError(f"{key}{value}: {first['msg'].removeprefix('Value error, ')}") from None
     tasks = sorted({*config.data.tasks, *(file.stem for file in conf.glob("data/*.yaml"))})
-    if (task := config.intervention.dataset) not in tasks:
-        raise InputError(f"intervention.dataset={task}: choose from {', '.join(tasks)}.")
+    if (task := config.meaning.dataset) and task not in tasks:
+        raise InputError(f"meaning.dataset={task}: choose from {', '.join(tasks)}.")
     return config
 
 

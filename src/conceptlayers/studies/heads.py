@@ -24,7 +24,7 @@ def head_from(weights: dict[str, Tensor]) -> nn.Sequential:
     hidden, dimension = weights["1.weight"].shape
     head = make_head(dimension, hidden, len(weights["4.bias"]))
     head.load_state_dict(weights)
-    return head.requires_grad_(False)
+    return head.eval().requires_grad_(False)
 
 
 def train_head(

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import TypedDict
 
-from safetensors.torch import load_file, save_file
-
 from conceptlayers.backbone import Backbone
 from conceptlayers.corpus import Corpus, StateCache
 from conceptlayers.hardware import Precision
-from conceptlayers.layer import ConceptLayer
-from conceptlayers.model import ConceptModel
+from conceptlayers.network import Network
+from conceptlayers.pretrained import load_backbone
+from conceptlayers.saving import Saved, attach, save
 from conceptlayers.tokens import Tokens
 
 
 class Encoder(TypedDict):
+    name: str
     folder: Path
     device: str
     precision: Precision
@@ -24,31 +24,25 @@ class Texts(TypedDict):
     states: Path
 
 
-def load_backbone(encoder: Encoder) -> Backbone:
-    return Backbone.load(
-        str(encoder["folder"]), device=encoder["device"], precision=encoder["precision"]
+def load_original(encoder: Encoder) -> Backbone:
+    return load_backbone(
+        encoder["folder"], device=encoder["device"], precision=encoder["precision"]
     )
 
 
-def load_corpus(teacher: Backbone, texts: Texts, split: str) -> Corpus:
+def load_corpus(network: Network, texts: Texts, split: str) -> Corpus:
     cache = StateCache.open(texts["states"] / split)
-    return Corpus(teacher, Tokens.load(texts["tokens"] / split), cache)
+    return Corpus(network.original, Tokens.load(texts["tokens"] / split), cache)
 
 
-def save_model(model: ConceptModel, folder: Path) -> None:
-    """Only what may differ from the original: the layers, and the blocks after the first cut."""
-    for cut, layer in model.layers.items():
-        layer.save(folder / f"layer-{cut}.safetensors")
-    suffix = model.backbone.blocks[model.cuts[0] :].state_dict()
-    save_file({name: value.cpu() for name, value in suffix.items()}, folder / "suffix.safetensors")
+def save_network(network: Network, encoder: Encoder, folder: Path) -> None:
+    """As `save_pretrained` does, in `model/`, with hard links to the original's files."""
+    recipe = "tuned" if network.layer_at(None)[1].calibration else "paper"
+    about = {"original": Path(encoder["name"]).name, "recipe": recipe}
+    save(Saved(network, about), folder / "model", encoder["folder"])
 
 
-def load_model(teacher: Backbone, folder: Path | None) -> ConceptModel:
-    """The model that `save_model` wrote or, with no folder, the original."""
-    if folder is None:
-        return ConceptModel(teacher)
-    files = folder.glob("layer-*.safetensors")
-    layers = {int(file.stem.removeprefix("layer-")): ConceptLayer.load(file) for file in files}
-    backbone = teacher.fork(min(layers))
-    backbone.blocks[min(layers) :].load_state_dict(load_file(folder / "suffix.safetensors"))
-    return ConceptModel(backbone, layers)
+def load_network(encoder: Encoder, folder: Path | None) -> Network:
+    """What `save_network` wrote or, with no folder, the original."""
+    original = load_original(encoder)
+    return attach(original, folder / "model") if folder else Network(original)

@@ -1,10 +1,14 @@
 """Classification metrics, and intervals from resampling rows."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Labels = NDArray[np.integer]
+Statistic = Callable[[Any], Any]
 
 
 def weighted_f1(labels: Labels, predicted: Labels) -> float:
@@ -29,15 +33,27 @@ def cosines(first: Floats, second: Floats) -> Floats:
     return result
 
 
-def bootstrap(values: Floats, resamples: int, seed: int) -> tuple[float, float]:
-    """The 95% percentile interval of a mean over rows. On row-wise differences, it is paired."""
+def auroc(ranks: Labels, truth: NDArray[np.bool_]) -> float:
+    """The chance that a true row outscores a false one, from ranks: resamples then need no sort."""
+    size = int(ranks.max()) + 1
+    true, false = (np.bincount(ranks[rows], minlength=size) for rows in (truth, ~truth))
+    pairs = true.sum() * false.sum()
+    return float(true @ (false.cumsum() - false / 2) / pairs) if pairs else float("nan")
+
+
+def bootstrap(
+    rows: NDArray[Any], resamples: int, seed: int, statistic: Statistic = np.mean
+) -> tuple[float, float]:
+    """The 95% percentile interval of a statistic. On row-wise differences, it is paired."""
     rng = np.random.default_rng(seed)
-    means = [values[rng.integers(len(values), size=len(values))].mean() for _ in range(resamples)]
-    low, high = np.quantile(means, [0.025, 0.975])
+    values = [statistic(rows[rng.integers(len(rows), size=len(rows))]) for _ in range(resamples)]
+    low, high = np.nanquantile(values, [0.025, 0.975])
     return float(low), float(high)
 
 
-def estimate(values: Floats, resamples: int, seed: int) -> dict[str, float]:
-    """A mean over rows, as the `value`, `n`, `ci_low` and `ci_high` of `metrics.csv`."""
-    low, high = bootstrap(values, resamples, seed)
-    return {"value": float(values.mean()), "n": len(values), "ci_low": low, "ci_high": high}
+def estimate(
+    rows: NDArray[Any], resamples: int, seed: int, statistic: Statistic = np.mean
+) -> dict[str, float]:
+    """A statistic of rows, as the `value`, `n`, `ci_low` and `ci_high` of `metrics.csv`."""
+    low, high = bootstrap(rows, resamples, seed, statistic)
+    return {"value": float(statistic(rows)), "n": len(rows), "ci_low": low, "ci_high": high}

@@ -1,36 +1,59 @@
 """What the Snakefile sees of a run: its checked config, its jobs, and where they write."""
 
-import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from conceptlayers.errors import InputError
 from conceptlayers.studies import sources
+from conceptlayers.studies.config import Config
 from conceptlayers.studies.fill_mask.plan import FillMaskPlan
-from conceptlayers.studies.plan import LayersPlan
+from conceptlayers.studies.layers.plan import LayersPlan
+from conceptlayers.studies.meaning.plan import MeaningPlan
+from conceptlayers.studies.models import Models
 from conceptlayers.studies.runner import execute
-from conceptlayers.studies.store import Job, collect
+from conceptlayers.studies.store import Job, Unkeyed, collect, content_digest
+from conceptlayers.studies.sweeps import expand, split_overrides
 
-_PLANS: dict[str, type[LayersPlan | FillMaskPlan]] = {
-    "layers": LayersPlan,
-    "fill_mask": FillMaskPlan,
-}
+_TEMPLATE = Path(__file__).parent / "report" / "page.html"
+
+
+@dataclass(frozen=True)
+class _Planned:
+    swept: dict[str, str]
+    config: Config
+    results: Job
 
 
 class Pipeline:
     def __init__(self, conf: Path, results: Path, options: Mapping[str, Any]) -> None:
         """`options` is Snakemake's `config`. Any mistake in it is an `InputError`, before work."""
-        self.results, self.store = results, results / "store"
-        self.config, self.fallback = sources.choose(conf, _overrides(options), results)
-        self.folder = results / self.config.run.name
-        plans = [
-            _PLANS[study](self.config, self.store)
-            for study in sorted(set(self.config.studies), reverse=True)
+        self.store = results / "store"
+        points = expand(conf, _overrides(options))
+        chosen = [sources.choose(conf, point.overrides, results) for point in points]
+        self.config, self.fallback = chosen[0]
+        name = self.config.run.name
+        if any(config.run.name != name for config, _ in chosen):
+            raise InputError("A sweep is one run, so give it one run.name.")
+        self.folder = results / name
+
+        # All points share one cache of the original's states, from the earliest of their cuts.
+        first_cut = min(cut for c, _ in chosen for cut in (c.cuts.single, *(c.cuts.double or ())))
+        planned = [
+            _Planned(point.swept, config, self._results(config, first_cut))
+            for point, (config, _) in zip(points, chosen, strict=True)
         ]
-        parts = [job for plan in plans for job in plan.jobs()]
-        self.last = Job("results", self.config.run.name, {"config": self.config, "parts": parts})
-        self.jobs = collect(self.last)
+        self.results = planned[0].results
+        if len(planned) > 1:
+            parts = [{"swept": point.swept, "folder": point.results} for point in planned]
+            self.results = Job("sweep", name, {"points": parts})
+        self.report = self._report()
+        self.tracking = self._tracking(planned)
+        self.jobs = collect(self.report, *self.tracking)
+
+    def folders(self, *jobs: Job) -> list[str]:
+        return [str(job.folder(self.store)) for job in jobs]
 
     def inputs(self, key: str) -> list[str]:
         """The folders that a job needs.
@@ -42,16 +65,70 @@ class Pipeline:
         folders = {needed.folder(self.store) for needed in job.inputs}
         return sorted(str(folder) for folder in folders if not finished or folder.exists())
 
-    def execute(self, key: str, log: str, threads: int) -> None:
-        execute(self.jobs[key], self.store, Path(log), threads)
+    def execute(self, key: str, threads: int) -> None:
+        execute(self.jobs[key], self.store, threads)
+
+    def _results(self, config: Config, first_cut: int) -> Job:
+        parts = []
+        if {"layers", "meaning"} & set(config.studies):
+            models = Models(config, self.store, first_cut)
+            parts += LayersPlan(models).jobs() if "layers" in config.studies else []
+            parts += MeaningPlan(models).jobs() if "meaning" in config.studies else []
+        parts += FillMaskPlan(config, self.store).jobs() if "fill_mask" in config.studies else []
+        return Job("results", config.run.name, {"config": config, "parts": parts})
+
+    def _report(self) -> Job:
+        jobs = collect(self.results).values()
+        arguments = {
+            "name": self.config.run.name,
+            "results": self.results,
+            "logs": Unkeyed([(job.stage, job.log(self.store)) for job in jobs]),
+            "fingerprints": Unkeyed(sorted({item for job in jobs for item in job.fingerprints})),
+        }
+        return Job("report", self.config.run.name, arguments, content_digest([_TEMPLATE]))
+
+    def _tracking(self, planned: list[_Planned]) -> list[Job]:
+        """Jobs of their own, so that no weld waits for W&B or fails with it."""
+        settings, runs = self.config.tracking, dict[str, dict[str, Any]]()
+        if settings.mode == "disabled":
+            return []
+
+        def add(job: Job, kind: str, point: _Planned, **details: Any) -> None:
+            """A job that several points share is logged once, with the first one's config."""
+            context = Unkeyed({"config": point.config, "swept": point.swept})
+            run = {"folder": job, "kind": kind, "label": job.label, "context": context}
+            runs.setdefault(job.key, run | details)
+
+        for point in planned:
+            for job in collect(point.results).values():
+                if job.stage == "weld":
+                    add(job, "weld", point)
+                elif job.stage.endswith("_tables"):
+                    study = {"layer": "layers"}.get(stem := job.stage.removesuffix("_tables"), stem)
+                    add(job, "study", point, label=study)
+                    for score in job.arguments.get("scores", []):
+                        heads = score["folder"].arguments["model"]["heads"]
+                        add(
+                            score["folder"],
+                            "evaluation",
+                            point,
+                            heads=heads,
+                            columns=score["columns"],
+                        )
+        if len(planned) > 1:
+            add(self.results, "sweep", _Planned({}, self.config, self.results))
+        # Online, each run appears as soon as its job is done. Offline, one job is quicker.
+        batches = (
+            [[run] for run in runs.values()] if settings.mode == "online" else [[*runs.values()]]
+        )
+        group = self.config.run.name
+        return [
+            Job("track", group, {"runs": b, "settings": settings, "group": group}) for b in batches
+        ]
 
 
 def _overrides(options: Mapping[str, Any]) -> list[str]:
     if stray := [key for key in options if key != "overrides"]:
         example = f'--config overrides="{stray[0]}={options[stray[0]]}"'
         raise InputError(f"Settings go inside `overrides`, as in {example}.")
-    # Quotes hold a value together, and stay for Hydra to read.
-    words = re.findall(
-        r"""(?:'[^']*'|"[^"]*"|\[[^\]]*\]|\S)+""", str(options.get("overrides") or "")
-    )
-    return list(words)
+    return split_overrides(str(options.get("overrides") or ""))

@@ -1,11 +1,12 @@
 """One table as Markdown, CSV and LaTeX. Text in a cell stays text in all three."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+
+from conceptlayers.escaping import markdown, spreadsheet
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,18 @@ class Table:
             (folder / f"{self.name}.{suffix}").write_text(text, encoding="utf-8")
 
     def markdown(self) -> str:
-        header, *rows = self._cells(_markdown)
+        header, *rows = self._cells(markdown)
         rule = ["--:" if numeric else "---" for numeric in self._numeric()]
         lines = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
-        return f"**{_markdown(self.title)}.** {_markdown(self.caption)}\n\n{lines}\n"
+        return f"**{markdown(self.title)}.** {markdown(self.caption)}\n\n{lines}\n"
 
     def csv(self) -> str:
         """The caption is a last column, so that the file names its data and still parses."""
         columns = []
-        for place, name in enumerate(map(_spreadsheet, self.header)):
+        for place, name in enumerate(map(spreadsheet, self.header)):
             cells = [row[place] for row in self.rows]
             parts = [
-                cell.columns(name) if isinstance(cell, Number) else {name: _spreadsheet(cell or "")}
+                cell.columns(name) if isinstance(cell, Number) else {name: spreadsheet(cell or "")}
                 for cell in cells
             ]
             columns.append(pd.DataFrame(parts or {name: []}))
@@ -98,15 +99,6 @@ class Table:
 
     def _widest(self, place: int) -> int:
         return max((len(str(row[place])) for row in self.rows), default=0)
-
-
-def _markdown(text: str) -> str:
-    # Brackets make a link only before a parenthesis, and intervals read better unescaped.
-    return re.sub(r"[\\`*_<>|&~$]|\](?=[(\[])", r"\\\g<0>", " ".join(text.split()))
-
-
-def _spreadsheet(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 _LATEX = str.maketrans(

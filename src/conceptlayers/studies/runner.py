@@ -11,6 +11,7 @@ import io
 import multiprocessing
 import os
 import re
+import shutil
 import sys
 import threading
 import time
@@ -22,7 +23,6 @@ from typing import Any, TextIO
 from threadpoolctl import threadpool_limits
 
 from conceptlayers.errors import InputError
-from conceptlayers.files import atomic_path
 from conceptlayers.studies.store import Job
 
 _PRELOAD = [
@@ -48,14 +48,15 @@ class JobError(RuntimeError):
     pass
 
 
-def execute(job: Job, store: Path, log: Path, threads: int) -> None:
-    """Fill a job's folder in the store, atomically."""
+def execute(job: Job, store: Path, threads: int) -> None:
+    """Fill a job's folder in the store. It appears whole, or not at all."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_PRELOAD)
-    label = f"{job.stage} {job.label}"
-    arguments = (job.module, job.resolved(store), job.folder(store), log, label, threads)
+    label, log = f"{job.stage} {job.label}", job.log(store)
+    folders = (job.scratch(store), job.folder(store))
+    arguments = (job.module, job.resolved(store), *folders, log, label, threads)
     process = context.Process(target=_work, args=arguments)
     with _POLLING:
         process.start()
@@ -67,28 +68,47 @@ def execute(job: Job, store: Path, log: Path, threads: int) -> None:
 
 
 def _work(
-    module: str, arguments: dict[str, Any], out: Path, log: Path, label: str, threads: int
+    module: str,
+    arguments: dict[str, Any],
+    scratch: Path,
+    out: Path,
+    log: Path,
+    label: str,
+    threads: int,
 ) -> None:
     import torch
 
+    threading.Thread(target=_die_with_parent, daemon=True).start()
     gc.freeze()  # A collection would visit, and so copy, all of the server's memory.
     torch.set_num_threads(threads)
-    started = time.monotonic()
+    started, draft = time.monotonic(), scratch / "draft"
     with log.open("w", encoding="utf-8", buffering=1) as file:
         console = sys.stderr
         sys.stdout = sys.stderr = _Log(label, file, console)
         try:
             run = importlib.import_module(module).run
-            with threadpool_limits(threads), atomic_path(out) as draft:
-                draft.mkdir()
+            shutil.rmtree(draft, ignore_errors=True)  # A killed job's.
+            draft.mkdir(parents=True)
+            with threadpool_limits(threads):
                 run(draft, **arguments)
+            out.parent.mkdir(parents=True, exist_ok=True)
+            draft.rename(out)
+            shutil.rmtree(scratch)
             print(f"done in {time.monotonic() - started:.1f} s")
         except Exception as error:
+            shutil.rmtree(draft, ignore_errors=True)  # It may be what filled the disk.
             traceback.print_exc(file=file)
             print("Error:", error if isinstance(error, InputError) else repr(error))
             sys.exit(1)
         finally:
             sys.stdout = sys.stderr = console
+
+
+def _die_with_parent() -> None:
+    """If Snakemake alone is killed, its jobs must not run on beside those of the next command."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 class _Log(io.TextIOBase):

@@ -7,7 +7,7 @@ from typing import Any
 
 from conceptlayers.errors import InputError
 from conceptlayers.files import write_text
-from conceptlayers.studies.config import Config, Source, load_config
+from conceptlayers.studies.config import Config, Source, Task, load_config
 from conceptlayers.studies.hub import pin
 from conceptlayers.studies.store import Unkeyed, content_digest
 
@@ -70,11 +70,20 @@ def locate_data(
     config: Config, name: str, source: Source, splits: Sequence[str], store: Path
 ) -> dict[str, Any]:
     """What the data stage needs to find a data set, and what identifies its content."""
-    if config.data.source == "hub":
+    task = source if isinstance(source, Task) else None
+    if task and task.path:
+        paths = {"train": task.path, "test": task.test_path}
+        files = {split: Path(path).expanduser() for split, path in paths.items() if path}
+        if missing := [file for file in files.values() if not file.is_file()]:
+            raise InputError(f"The data set {name}: there is no file {missing[0]}.")
+        alone = {} if task.test_path else {"test_share": task.test_share}
+        return {"files": Unkeyed(files), "content": content_digest(files.values()), **alone}
+    if config.data.source == "hub" or (source.hub and not source.follows_source):
         if not source.hub:
-            raise InputError(f"The data set {name} has no hub id: {_REAL_DATA}.")
+            raise InputError(f"The data set {name} has no hub id and no path: {_REAL_DATA}.")
         revision = pin("dataset", source.hub, source.revision, store)
-        return {"hub": source.hub, "subset": source.subset, "revision": revision}
+        test = {"test": task.test_split} if task else {}
+        return {"hub": source.hub, "subset": source.subset, "revision": revision, **test}
     files = {split: data_file(data_root(config) / name, split) for split in splits}
     return {"files": Unkeyed(files), "content": content_digest(files.values())}
 

@@ -13,7 +13,9 @@ from pydantic_core import to_jsonable_python
 
 _SOURCE = Path(__file__).parents[2]
 # These change no result. Of the config, a job hashes the values that it is given.
-_INERT = {f"conceptlayers.{name}" for name in ("errors", "files", "progress", "studies.config")}
+_INERT = {
+    f"conceptlayers.{name}" for name in ("card", "errors", "files", "progress", "studies.config")
+}
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Unkeyed:
     value: Any
 
 
+class Scratch:
+    """As an argument: a folder that outlives a failed or killed job, and goes when it succeeds."""
+
+
 @dataclass(frozen=True)
 class Job:
     """A call of `stages.<stage>.run`. Jobs among its arguments arrive there as their folders."""
@@ -30,6 +36,8 @@ class Job:
     stage: str
     label: str
     arguments: dict[str, Any]
+    identity: Any = None  # what else determines it, such as the content of an `Unkeyed` file
+    fingerprints: tuple[tuple[str, str], ...] = ()  # of what it reads from outside, for the report
 
     @property
     def module(self) -> str:
@@ -38,8 +46,8 @@ class Job:
     @cached_property
     def key(self) -> str:
         arguments = _substitute(self.arguments, lambda job: job.key, keyed_only=True)
-        identity = [self.stage, code_digest(self.module), to_jsonable_python(arguments)]
-        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
+        parts = [self.stage, code_digest(self.module), to_jsonable_python(arguments), self.identity]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
     @property
     def inputs(self) -> list["Job"]:
@@ -50,14 +58,21 @@ class Job:
     def folder(self, store: Path) -> Path:
         return store / self.stage / self.key
 
+    def scratch(self, store: Path) -> Path:
+        return store / "unfinished" / self.key
+
+    def log(self, store: Path) -> Path:
+        return store / "logs" / self.stage / f"{self.key}.log"
+
     def resolved(self, store: Path) -> dict[str, Any]:
-        arguments: dict[str, Any] = _substitute(self.arguments, lambda job: job.folder(store))
-        return arguments
+        arguments = _substitute(self.arguments, lambda job: job.folder(store))
+        scratch = self.scratch(store)
+        return {k: scratch if isinstance(v, Scratch) else v for k, v in arguments.items()}
 
 
-def collect(last: Job) -> dict[str, Job]:
-    """A job and all that it needs, by key."""
-    jobs, pending = {}, [last]
+def collect(*last: Job) -> dict[str, Job]:
+    """Some jobs and all that they need, by key."""
+    jobs, pending = {}, list(last)
     while pending:
         job = pending.pop()
         if job.key not in jobs:
@@ -70,6 +85,8 @@ def _substitute(value: Any, replace: Callable[[Job], Any], keyed_only: bool = Fa
     match value:
         case Job():
             return replace(value)
+        case Scratch() if keyed_only:
+            return None
         case Unkeyed():
             return None if keyed_only else _substitute(value.value, replace)
         case dict():

@@ -1,15 +1,20 @@
 """Reading a data set's rows, and dividing them into train, validation and test."""
 
 import re
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import datasets
 import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow.parquet import ParquetWriter
 
 from conceptlayers.delimited import Table, fold, listed, read_lines
 from conceptlayers.errors import InputError
+
+_PART = 10_000
 
 
 def read_hub(hub: str, subset: str | None, revision: str, split: str) -> datasets.Dataset:
@@ -40,9 +45,14 @@ def _delimited(path: Path, columns: list[str]) -> dict[str, list[str]]:
     return {name: [cells[at] for cells in rows] for at, name in enumerate(header.named)}
 
 
+def with_roles(rows: datasets.Dataset, columns: dict[str, str], origin: str) -> datasets.Dataset:
+    """`columns` maps roles, such as `text` and `label`, to the source's columns in any case."""
+    names = {_find(name, rows.column_names, origin): role for role, name in columns.items()}
+    return rows.select_columns(list(names)).rename_columns(names)
+
+
 def sample(
     rows: datasets.Dataset,
-    columns: dict[str, str],
     limit: int | None,
     seed: int,
     *,
@@ -51,23 +61,38 @@ def sample(
 ) -> pd.DataFrame:
     """At most `limit` rows that have a text, shuffled, with their `row` number in the source.
 
-    `columns` maps `text` and, for a task, `label` to the source's columns, in any letter case.
+    A text is replaced by its `digest`, so that a corpus need not fit into memory.
     """
-    names = {_find(name, rows.column_names, origin): role for role, name in columns.items()}
-    rows = rows.select_columns(list(names)).rename_columns(names)
-    usable = [
-        bool(text := str(value or "").strip()) and not (skip and skip.fullmatch(text))
-        for batch in rows.select_columns("text").iter(10_000)
-        for value in batch["text"]
-    ]
-    kept = np.random.default_rng(seed).permutation(np.flatnonzero(usable))[:limit]
-    if not len(kept):
+    parts = []
+    for batch in rows.with_format("pandas").iter(_PART):
+        texts = _texts(batch)
+        usable = (texts != "") & np.array([not (skip and skip.fullmatch(t)) for t in texts])
+        digests = pd.util.hash_pandas_object(texts, index=False)
+        parts.append(batch.drop(columns="text").assign(digest=digests, usable=usable))
+    if not any(part["usable"].any() for part in parts):
         raise InputError(f"{origin} has no texts.")
-    table: pd.DataFrame = rows.with_format("pandas")[kept].assign(row=kept)
-    table["text"] = table["text"].astype(str).str.strip()
+    table: pd.DataFrame = pd.concat(parts, ignore_index=True)
+    kept = np.random.default_rng(seed).permutation(np.flatnonzero(table.pop("usable")))[:limit]
+    table = table.iloc[kept].assign(row=kept).reset_index(drop=True)
     if "label" in table:
         table["label"] = _labels(table["label"], kept, origin)
     return table
+
+
+def write_split(rows: datasets.Dataset, table: pd.DataFrame, path: Path) -> None:
+    """A table from `sample` as Parquet, with its texts in place of their digests."""
+    with ExitStack() as stack:
+        writer = None
+        for start in range(0, len(table), _PART):
+            part = table.iloc[start : start + _PART].drop(columns="digest").reset_index(drop=True)
+            part["text"] = _texts(rows.with_format("pandas")[part["row"].to_numpy()])
+            arrow = pyarrow.Table.from_pandas(part, preserve_index=False)
+            writer = writer or stack.enter_context(ParquetWriter(path, arrow.schema))
+            writer.write_table(arrow)
+
+
+def _texts(batch: pd.DataFrame) -> "pd.Series[str]":
+    return batch["text"].astype("string").fillna("").str.strip()
 
 
 def _find(name: str, present: list[str], origin: str) -> str:
@@ -89,7 +114,7 @@ def _labels(values: "pd.Series[Any]", rows: Any, origin: str) -> "pd.Series[str]
 def hold_out(train: pd.DataFrame, share: float, name: str) -> dict[str, pd.DataFrame]:
     """The shuffled training rows as `train` and `validation`, which have no text in common."""
     size = max(1, round(share * len(train)))
-    held = train["text"].isin(train["text"].iloc[:size])
+    held = train["digest"].isin(train["digest"].iloc[:size])
     if (~held).sum() < 2:
         raise InputError(f"{name} has {len(train)} training rows: too few to hold some out.")
     return {"train": train[~held], "validation": train[held]}

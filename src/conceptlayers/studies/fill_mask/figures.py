@@ -1,21 +1,20 @@
 """The concept-BERT paper's Figures 1-5."""
 
-import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
 
+from conceptlayers.fill_mask.dendrogram import SHOWN, draw_dendrogram
+from conceptlayers.fill_mask.tree import Concept, Ranking
 from conceptlayers.studies.fill_mask.disputes import classify
 from conceptlayers.studies.fill_mask.tables import system_name
+from conceptlayers.studies.plotting import panels, save_figure
 
 _SIDES = {"concept": ("Concept ranking", "C0"), "bert": ("BERT", "C1")}
-_SHOWN = 10
 
 
 def draw_figures(
@@ -27,27 +26,18 @@ def draw_figures(
     caption: str,
 ) -> None:
     """`words` has the judged words that each `recipe` shares with BERT."""
-    folder.mkdir()
-
-    def panels(count: int, height: float = 4.2) -> list[Axes]:
-        figure = Figure((max(7, 5.8 * count), height), layout="constrained")
-        return list(figure.subplots(1, count, squeeze=False)[0])
 
     def save(axes: list[Axes], name: str, title: str, note: str) -> None:
-        figure = axes[0].get_figure(root=True)
-        assert figure
-        figure.suptitle(title, fontweight="bold", parse_math=False)
-        note = textwrap.fill(note, int(14 * figure.get_figwidth()))
-        figure.supxlabel(note, fontsize=8, parse_math=False)
-        figure.savefig(folder / f"fill_mask_figure_{name}.png", dpi=110)
+        save_figure(axes, folder / f"fill_mask_figure_{name}.png", title, note)
 
     axes = panels(len(trees), 5.2)
     for axis, (recipe, example) in zip(axes, trees.items(), strict=True):
-        _dendrogram(axis, example["tree"], example["distance"])
+        tree = example["tree"] and _node(example["tree"])
+        draw_dendrogram(axis, Ranking(tree, example["distance"]))
         axis.set_title(recipe)
     sentence = next(iter(trees.values()))["sentence"]
     note = (
-        f"The {_SHOWN} heaviest concepts, each as its centroid, weight and words. Darker nodes are "
+        f"The {SHOWN} heaviest concepts, each as its centroid, weight and words. Darker nodes are "
         f"heavier, and the dashed line is the cut. {caption}"
     )
     save(axes, "1_dendrogram", f"Figure 1: {sentence}", note)
@@ -75,41 +65,8 @@ def draw_figures(
         save(axes, name, title, caption)
 
 
-def _dendrogram(axis: Axes, tree: dict[str, Any] | None, distance: float) -> None:
-    def leaves(node: dict[str, Any]) -> list[dict[str, Any]]:
-        split = node["parts"] and node["height"] >= distance
-        return [leaf for part in node["parts"] for leaf in leaves(part)] if split else [node]
-
-    shown = sorted(leaves(tree) if tree else [], key=lambda node: -node["weight"])[:_SHOWN]
-    shade = Normalize(0, tree["weight"] if tree else 1)
-    labels: list[str] = []
-
-    def draw(node: dict[str, Any]) -> tuple[float, float] | None:
-        """Returns where the node was drawn, if any of its concepts is shown."""
-        if node in shown:
-            words = textwrap.shorten(", ".join(node["words"]), 34, placeholder=" ...")
-            labels.append(f"{node['label']} ({node['weight']:.2f})\n{words}")
-            point = (node["height"], len(labels) - 1.0)
-        else:
-            parts = sorted(node["parts"], key=lambda part: -part["weight"])
-            ends = [end for part in parts if (end := draw(part))]
-            if len(ends) < 2:
-                return ends[0] if ends else None
-            (x0, y0), (x1, y1) = ends
-            axis.plot([x0, node["height"], node["height"], x1], [y0, y0, y1, y1], color="0.5", lw=1)
-            point = (node["height"], (y0 + y1) / 2)
-            axis.annotate(node["label"], point, (4, 4), textcoords="offset points", fontsize=7)
-        colour = colormaps["Blues"](shade(node["weight"]))
-        axis.scatter(*point, s=60, color=colour, edgecolors="0.3", zorder=3)
-        return point
-
-    if tree:
-        draw(tree)
-    axis.axvline(distance, color="0.3", linestyle="--", linewidth=1)
-    axis.set_yticks(range(len(labels)), labels, fontsize=8, parse_math=False)
-    axis.set_xlabel("Distance")
-    axis.margins(x=0.12)
-    axis.invert_yaxis()
+def _node(saved: dict[str, Any]) -> Concept:
+    return replace(Concept(**saved), parts=tuple(map(_node, saved["parts"])))
 
 
 def _precision(axis: Axes, rows: pd.DataFrame) -> None:

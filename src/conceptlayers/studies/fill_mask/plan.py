@@ -13,6 +13,7 @@ from conceptlayers.studies.store import Job, Unkeyed, content_digest
 class FillMaskPlan:
     def __init__(self, config: Config, store: Path) -> None:
         self.config, self.settings, self.store = config, config.fill_mask, store
+        self.revisions: dict[str, str] = {}
         self.demo = config.data.source == "demo"
         self.shipped = sources.DEMO / "protoqa" if self.demo else Path(__file__).parent
         self.model = self._pinned(self.settings.model) | {"device": Unkeyed(config.compute.device)}
@@ -47,7 +48,9 @@ class FillMaskPlan:
             "vectors": vectors,
             "sheets": len(settings.ratings),
         }
-        jobs = [Job("fill_mask_tables", settings.split, arguments)]
+        jobs = [
+            Job("fill_mask_tables", settings.split, arguments, None, (*self.revisions.items(),))
+        ]
         jobs.append(Job("rating_sheet", settings.split, completed))
         return [*jobs, paraphrases] if paraphrases and settings.paraphrases == "generate" else jobs
 
@@ -75,11 +78,12 @@ class FillMaskPlan:
         arguments = {
             "sentences": Unkeyed(sentences),
             "origin": origin,
-            "content": content_digest([sentences, *files.values()]),
             "split": settings.split,
             "limit": settings.sentences,
         }
-        return Job("questions", settings.split, arguments)
+        content = content_digest([sentences, *files.values()])
+        fingerprint = " ".join([content, origin.get("revision", "")]).strip()
+        return Job("questions", settings.split, arguments, content, (("protoqa", fingerprint),))
 
     def _paraphrases(self) -> tuple[Job | None, str]:
         """The job, and how a caption names its paraphrases."""
@@ -118,14 +122,14 @@ class FillMaskPlan:
         arguments = {
             "sheets": Unkeyed(sheets),
             "vectors": vectors,
-            "content": content_digest(files),
             "resamples": self.config.evaluation.resamples,
             "seed": self.config.seed,
         }
-        return Job("judge", settings.split, completed | arguments), name
+        return Job("judge", settings.split, completed | arguments, content_digest(files)), name
 
     def _pinned(self, model: Model) -> dict[str, Any]:
-        return {"name": model.name, "revision": describe_model(model, self.store)[0]}
+        self.revisions[model.name] = describe_model(model, self.store)[0]
+        return {"name": model.name, "revision": self.revisions[model.name]}
 
 
 def _file(path: str, context: str) -> Path:

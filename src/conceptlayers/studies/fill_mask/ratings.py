@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from conceptlayers.errors import InputError
+from conceptlayers.escaping import spreadsheet
 from conceptlayers.studies.texts import read_file
 
 CHOICES = {"likely": 1.0, "possible but unlikely": 0.5, "does not make sense": 0.0}
@@ -30,7 +31,7 @@ def write_sheet(pairs: Iterable[tuple[str, str]], folder: Path) -> Path:
         writer.writerows([[INSTRUCTIONS], ["item", "sentence", "completion", "rating"]])
         for sentence, key, word in rows:
             cells = (sentence.replace("[MASK]", "_____"), word)
-            writer.writerow([key, *(f"'{c}" if c[0] in "=+-@" else c for c in cells), ""])
+            writer.writerow([key, *map(spreadsheet, cells), ""])
     return path
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from conceptlayers.fill_mask.augmentation import read_paraphrases
 from conceptlayers.fill_mask.masked_lm import MaskedLM
 from conceptlayers.fill_mask.paper import PaperRecipe
-from conceptlayers.fill_mask.pipeline import RECIPES
 from conceptlayers.fill_mask.tree import Candidate
 from conceptlayers.fill_mask.tuned import TunedRecipe
 from conceptlayers.progress import progress
@@ -25,7 +24,8 @@ def run(
     name: str,
     settings: dict[str, Any],
 ) -> None:
-    recipe = RECIPES[name](MaskedLM(**model), **settings)
+    kind = PaperRecipe if name == "paper" else TunedRecipe
+    recipe = kind(MaskedLM(**model), **settings)
     known = read_paraphrases(paraphrases / "paraphrases.json") if paraphrases else {}
     answers: Answers = {}
     for place, question in enumerate(progress(load_questions(questions), "completing")):

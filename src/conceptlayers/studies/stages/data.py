@@ -8,7 +8,7 @@ from typing import Any
 
 import datasets
 
-from conceptlayers.studies.texts import hold_out, number_labels, read_file, read_hub, sample
+from conceptlayers.studies import texts
 
 
 def run(
@@ -22,26 +22,36 @@ def run(
     skip: re.Pattern[str] | None,
     seed: int,
 ) -> None:
+    """Splits are made of row numbers and digests. Only `write_split` reads the texts, in parts."""
     datasets.disable_progress_bars()
-    splits = {}
     with tempfile.TemporaryDirectory(dir=out) as scratch:
-        for split, limit in rows.items():
+        sources, splits = {}, {}
+        for split in [*origin.get("files", rows)]:
             if "files" in origin:
                 where = str(origin["files"][split])
-                source = read_file(origin["files"][split], list(columns.values()), Path(scratch))
+                source = texts.read_file(origin["files"][split], [*columns.values()], Path(scratch))
             else:
-                where = f"{origin['hub']} ({split})"
-                source = read_hub(**origin, split=split)
-            splits[split] = sample(source, columns, limit, seed, origin=where, skip=skip)
+                theirs = origin.get(split, split)
+                where = f"{origin['hub']} ({theirs})"
+                source = texts.read_hub(origin["hub"], origin["subset"], origin["revision"], theirs)
+            sources[split] = texts.with_roles(source, columns, where)
+            limit = None if "test_share" in origin else rows[split]
+            splits[split] = texts.sample(sources[split], limit, seed, origin=where, skip=skip)
 
-    train = splits["train"]
-    if "test" in splits:
-        train = train[~train["text"].isin(splits["test"]["text"])]
-        print(f"dropped {len(splits['train']) - len(train)} training rows that are test rows too")
-    splits |= hold_out(train, validation_share, name)
-    classes = number_labels(splits, name) if "label" in columns else []
+        if "test_share" in origin:
+            parts = texts.hold_out(splits["train"], origin["test_share"], name)
+            splits = {"train": parts["train"], "test": parts["validation"]}
+            splits = {split: table.iloc[: rows[split]] for split, table in splits.items()}
+        train = splits["train"]
+        if "test" in splits:
+            train = train[~train["digest"].isin(splits["test"]["digest"])]
+            print(
+                f"dropped {len(splits['train']) - len(train)} training rows that are test rows too"
+            )
+        splits |= texts.hold_out(train, validation_share, name)
+        classes = texts.number_labels(splits, name) if "label" in columns else []
+        for split, table in splits.items():
+            texts.write_split(sources.get(split, sources["train"]), table, out / f"{split}.parquet")
 
-    for split, table in splits.items():
-        table.to_parquet(out / f"{split}.parquet", index=False)
     summary = {"rows": {split: len(table) for split, table in splits.items()}, "classes": classes}
     (out / "summary.json").write_text(json.dumps(summary), encoding="utf-8")

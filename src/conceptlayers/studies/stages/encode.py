@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptlayers.studies.loading import Encoder, Texts, load_backbone, load_corpus, load_model
+from conceptlayers.studies.loading import Encoder, Texts, load_corpus, load_network
 
 
 def run(out: Path, *, encoder: Encoder, model: Path | None, texts: Texts) -> None:
-    teacher = load_backbone(encoder)
-    student = load_model(teacher, model)
+    network = load_network(encoder, model)
     for split in ("train", "validation", "test"):
-        np.save(out / f"{split}.npy", student.encode(load_corpus(teacher, texts, split)))
+        np.save(out / f"{split}.npy", network.embeddings(load_corpus(network, texts, split)))

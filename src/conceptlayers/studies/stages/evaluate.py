@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
+from conceptlayers.neighbours import neighbours_kept
 from conceptlayers.studies.heads import predict
 from conceptlayers.studies.metrics import Floats, Labels, cosines, cross_entropies, estimate
 from conceptlayers.studies.metrics import weighted_f1 as f1
@@ -35,10 +36,12 @@ def run(
         answers = reference.argmax(2)
 
         logits = {"": predict(model["heads"], after)}
-        by_row = {}
+        by_row: dict[str, Any] = {}
         if model["embeddings"] != original["embeddings"]:
             logits["compat_"] = predict(original["heads"], after)
             by_row["cosine"] = cosines(before, after)
+            old, new = (np.load(c["embeddings"] / "train.npy", "r") for c in (original, model))
+            by_row |= neighbours_kept((before, after), (old, new))
 
         rows: list[dict[str, Any]] = []
         for prefix, scores in logits.items():

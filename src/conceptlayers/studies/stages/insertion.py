@@ -5,21 +5,34 @@ from pathlib import Path
 
 from safetensors.torch import load_file
 
+from conceptlayers.insertion import calibrated
 from conceptlayers.layer import ConceptLayer
 from conceptlayers.moments import Moments
 from conceptlayers.studies.config import Decoder, LeastSquares
-from conceptlayers.studies.loading import Encoder, load_backbone, load_model, save_model
+from conceptlayers.studies.loading import Encoder, Texts, load_corpus, load_network, save_network
 
 
 def run(
-    out: Path, *, encoder: Encoder, model: Path | None, cut: int, search: Path, decoder: Decoder
+    out: Path,
+    *,
+    encoder: Encoder,
+    model: Path | None,
+    cut: int,
+    context: Texts,
+    context_tokens: int | None,
+    search: Path,
+    decoder: Decoder,
+    calibrate: bool,
 ) -> None:
     names = json.loads((search / "concepts.json").read_text(encoding="utf-8"))
     vectors = load_file(search / "vectors.safetensors")["vectors"]
+    network, moments = load_network(encoder, model), Moments.load(search / "moments.safetensors")
     if isinstance(decoder, LeastSquares):
-        moments = Moments.load(search / "moments.safetensors")
         covariance = moments.token_covariance
         layer = ConceptLayer.least_squares(names, vectors, moments.mean, covariance, decoder.ridge)
     else:
         layer = ConceptLayer.pseudo_inverse(names, vectors)
-    save_model(load_model(load_backbone(encoder), model).with_layer(cut, layer), out)
+    if calibrate:
+        corpus = load_corpus(network, context, "train").head(context_tokens)
+        layer = calibrated(layer, network, cut, corpus, moments)
+    save_network(network.with_layer(cut, layer), encoder, out)

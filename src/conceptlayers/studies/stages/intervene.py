@@ -1,17 +1,14 @@
-"""The paper's intervention: multiply one concept, and see which test reviews change sides."""
+"""Table 4: attenuate one concept, and see which test reviews change sides."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
-from conceptlayers.errors import InputError
-from conceptlayers.studies.heads import predict
-from conceptlayers.studies.loading import Encoder, Texts, load_backbone, load_corpus, load_model
+from conceptlayers.intervention import Intervention
+from conceptlayers.studies.loading import Encoder, Texts, load_corpus, load_network
+from conceptlayers.studies.meaning.effects import positive_probability
 from conceptlayers.studies.metrics import estimate
-
-_SIDES = ("negative", "positive")
 
 
 def run(
@@ -24,29 +21,22 @@ def run(
     embeddings: Path,
     heads: Path,
     concept: str,
-    factors: list[float],
     resamples: int,
     seed: int,
 ) -> None:
-    teacher = load_backbone(encoder)
-    student, corpus = load_model(teacher, model), load_corpus(teacher, texts, "test")
-    reviews = pd.read_parquet(data / "test.parquet")
-    before = softmax(predict(heads, np.load(embeddings / "test.npy"))[0], axis=1)
-    if before.shape[1] != len(_SIDES):
-        raise InputError("intervention.dataset needs two classes: negative first, then positive.")
-    right = before.argmax(1) == reviews["label"].to_numpy()
-
-    rates, flips = [], []
-    for factor in factors:
-        edited = student.encode(corpus, multiply={concept: factor})
-        after = softmax(predict(heads, edited)[0], axis=1)
-        flipped = after.argmax(1) != before.argmax(1)
-        for label, side in enumerate(_SIDES):
-            group = right & (reviews["label"] == label).to_numpy()
-            if group.any():
-                rate = estimate(flipped[group].astype(float), resamples, seed)
-                rates.append({"metric": f"{side}_flips", "factor": factor, **rate})
-            shown = reviews.assign(factor=factor, side=side, before=before[:, 1], after=after[:, 1])
-            flips.append(shown[group & flipped])
-    pd.DataFrame(rates).assign(concept=concept, seed=0).to_csv(out / "test.csv", index=False)
-    pd.concat(flips).to_parquet(out / "flips.parquet", index=False)
+    network, reviews = load_network(encoder, model), pd.read_parquet(data / "test.parquet")
+    edit = Intervention(list(network.layers.values()), {concept: 0.0})
+    before = positive_probability(heads, np.load(embeddings / "test.npy"))
+    after = positive_probability(
+        heads, network.embeddings(load_corpus(network, texts, "test"), edit)
+    )
+    sides = np.where(reviews["label"], "positive", "negative")
+    right, flipped = (before > 0.5) == reviews["label"].to_numpy(), (before > 0.5) != (after > 0.5)
+    rates = [
+        {"metric": f"{side}_flips", **estimate(flipped[right & (sides == side)], resamples, seed)}
+        for side in np.unique(sides[right])
+    ]
+    table = pd.DataFrame(rates).assign(variant="main", concept=concept, factor=0.0)
+    table.to_csv(out / "test.csv", index=False)
+    shown = reviews.assign(side=sides, before=before, after=after)
+    shown[right & flipped].to_parquet(out / "flips.parquet", index=False)

@@ -27,12 +27,10 @@ def run(
     recipes: list[str],
     sheets: list[Path],
     vectors: dict[str, Any],
-    content: str,
     buffer: float,
     resamples: int,
     seed: int,
 ) -> None:
-    """`content` is the hash of the sheets and the vectors' file, which only names this job."""
     asked = {question.id: question for question in load_questions(questions)}
     answers, ratings = load_answers(completions), read_ratings(sheets)
 
@@ -92,8 +90,10 @@ def _disputes(disputed: pd.DataFrame, resamples: int, seed: int) -> Iterator[dic
         for column in ("score",) if scenario == "buffer" else ("score", "normalised"):
             sums = rows.dropna(subset=column).groupby("question")[column].agg(["sum", "count"])
             if len(sums):
-                total, count = sums["sum"].to_numpy(), sums["count"].to_numpy()
-                draws = np.random.default_rng(seed).integers(len(sums), size=(resamples, len(sums)))
-                low, high = np.quantile(total[draws].sum(1) / count[draws].sum(1), [0.025, 0.975])
-                mean = {"value": total.sum() / count.sum(), "n": count.sum()}
-                yield {"metric": f"{scenario}_{column}", **mean, "ci_low": low, "ci_high": high}
+                figure = estimate(sums.to_numpy(), resamples, seed, _pooled_mean)
+                yield {"metric": f"{scenario}_{column}", **figure, "n": sums["count"].sum()}
+
+
+def _pooled_mean(sums_and_counts: Any) -> float:
+    total, count = sums_and_counts.sum(0)
+    return float(total / count)

@@ -7,8 +7,7 @@ from conceptlayers.ontology.wikipedia import crawl_categories
 from conceptlayers.studies.config import Wikipedia
 
 
-def run(out: Path, *, origin: Path | Wikipedia, content: str | None, crawl_cache: Path) -> None:
-    """`content` is the file's hash, which only names this job."""
+def run(out: Path, *, origin: Path | Wikipedia, crawl_cache: Path) -> None:
     if isinstance(origin, Path):
         graph = read_edges(origin)
     else:

@@ -19,11 +19,9 @@ def run(
     *,
     sentences: Path,
     origin: dict[str, Any],
-    content: str,
     split: str,
     limit: int | None,
 ) -> None:
-    """`content` is the files' hash, which only names this job."""
     if "files" in origin:
         answers = {kind: read_answers(file) for kind, file in origin["files"].items()}
     else:

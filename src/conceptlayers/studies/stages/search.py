@@ -1,21 +1,20 @@
 """Choose a concept set for a cut, and measure the corpus's states there."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from safetensors.torch import save_file
 from torch import Tensor
 
-from conceptlayers.concepts import concept_vectors
+from conceptlayers.concepts import Concepts, describe, distinct, grounded_vectors, plain_vectors
 from conceptlayers.moments import Moments
 from conceptlayers.ontology.edges import read_edges
 from conceptlayers.search import conceptual_search
-from conceptlayers.selection import greedy_selection, principal_components
+from conceptlayers.selection import principal_components, select
 from conceptlayers.studies.candidates import Broad, Reachable, enough
 from conceptlayers.studies.config import Components, Greedy, Search, Selection
-from conceptlayers.studies.loading import Encoder, Texts, load_backbone, load_corpus, load_model
+from conceptlayers.studies.loading import Encoder, Texts, load_corpus, load_network
 
 
 def run(
@@ -28,44 +27,48 @@ def run(
     context_tokens: int | None,
     selection: Selection,
     count: int,
+    include: tuple[str, ...] = (),
     ontology: Path | None = None,
     candidates: Reachable | Broad | None = None,
-    centred: bool = False,
+    grounded: bool = False,
     seed: int = 0,
 ) -> None:
-    teacher = load_backbone(encoder)
-    prefix, corpus = load_model(teacher, model), load_corpus(teacher, context, "train")
+    """With no ontology, the concepts are just those to `include`."""
+    prefix = load_network(encoder, model)
     moments = Moments.measure(
-        prefix, corpus.head(context_tokens) if context_tokens else corpus, cut
+        prefix, load_corpus(prefix, context, "train").head(context_tokens), cut
     )
 
-    def embed(names: Sequence[str]) -> Tensor:
-        return concept_vectors(prefix, names, cut, centre=moments.mean if centred else None)
+    def embed(concepts: Concepts) -> Tensor:
+        if grounded:
+            return grounded_vectors(prefix, concepts, moments)
+        return plain_vectors(prefix, concepts, cut)
 
+    names, vectors = list(include), None
     if isinstance(selection, Components):
         names = [f"Component {rank + 1}" for rank in range(count)]
         vectors = principal_components(moments.token_covariance, count)
-    else:
-        assert ontology and candidates, "the plan gives these to every other method"
-        edges = read_edges(ontology / "edges.tsv")
-        names = enough(candidates, edges, count)
-        if isinstance(selection, Search) and isinstance(candidates, Reachable):
-            graph, initial = candidates.start(edges)
-            names = conceptual_search(
-                graph,
-                lambda batch: moments.variance(embed(batch)).tolist(),
-                initial,
-                count,
-                threshold=selection.threshold,
-                step=selection.step,
-            )
-        elif isinstance(selection, Greedy):
-            chosen = greedy_selection(embed(names), moments.token_covariance, count)
-            names = [names[i] for i in chosen]
+    elif ontology and isinstance(selection, Search) and isinstance(candidates, Reachable):
+        graph, initial = candidates.start(read_edges(ontology / "edges.tsv"))
+        names = conceptual_search(
+            graph,
+            lambda batch: moments.variance(embed(batch)).tolist(),
+            initial,
+            count,
+            threshold=selection.threshold,
+            step=selection.step,
+        )
+    elif ontology and candidates:
+        known = describe(enough(candidates, read_edges(ontology / "edges.tsv"), count))
+        others = list(distinct(prefix.backbone, describe(include), known))
+        if isinstance(selection, Greedy):
+            vectors = embed(pool := names + others)
+            chosen = select(vectors, moments, count, len(include), selection.shortlist)
+            names, vectors = [pool[i] for i in chosen], vectors[chosen]
         else:
-            names = [names[i] for i in np.random.default_rng(seed).permutation(len(names))[:count]]
-        vectors = embed(names)
+            names += np.random.default_rng(seed).permutation(others)[: count - len(names)].tolist()
 
     moments.save(out / "moments.safetensors")
-    save_file({"vectors": vectors.float()}, out / "vectors.safetensors")
+    vectors = embed(names) if vectors is None else vectors.float()
+    save_file({"vectors": vectors}, out / "vectors.safetensors")
     (out / "concepts.json").write_text(json.dumps(names, indent=1), encoding="utf-8")

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from conceptlayers.corpus import Corpus
-from conceptlayers.studies.loading import Encoder, load_backbone
+from conceptlayers.studies.loading import Encoder, load_original
 from conceptlayers.tokens import Tokens
 
 
 def run(out: Path, *, encoder: Encoder, tokens: Path, depths: list[int], gigabytes: float) -> None:
-    teacher, budget = load_backbone(encoder), int(gigabytes * 1e9)
+    teacher, budget = load_original(encoder), int(gigabytes * 1e9)
     # Training rows are read most often, so they come first.
     for split in ("train", "validation", "test"):
         if (tokens / split).exists():

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from pyarrow.parquet import ParquetFile
 
-from conceptlayers.backbone import Backbone
+from conceptlayers.pretrained import load_backbone
+from conceptlayers.tokens import Tokens
 
 
 def run(out: Path, *, model: Path, data: Path) -> None:
-    backbone = Backbone.load(str(model), device="cpu")
+    backbone = load_backbone(model, device="cpu")
+    prompt = backbone.prompts[0]
     for file in data.glob("*.parquet"):
         batches = ParquetFile(file).iter_batches(10_000, columns=["text"])
-        texts = (text for batch in batches for text in batch["text"].to_pylist())
-        backbone.tokenize(texts).save(out / file.stem)
+        texts = (prompt + text for batch in batches for text in batch["text"].to_pylist())
+        Tokens.write(backbone.token_ids(texts), out / file.stem)

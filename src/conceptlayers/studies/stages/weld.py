@@ -4,15 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from conceptlayers.checkpoint import Checkpoint
 from conceptlayers.studies.config import Weld
-from conceptlayers.studies.loading import (
-    Encoder,
-    Texts,
-    load_backbone,
-    load_corpus,
-    load_model,
-    save_model,
-)
+from conceptlayers.studies.loading import Encoder, Texts, load_corpus, load_network, save_network
 from conceptlayers.welding import weld
 
 
@@ -25,12 +19,15 @@ def run(
     task: Texts | None,
     settings: Weld,
     seed: int,
+    scratch: Path,
+    checkpoint_seconds: float,
 ) -> None:
-    teacher = load_backbone(encoder)
-    corpora = [load_corpus(teacher, texts, "train") for texts in (general, task) if texts]
+    network = load_network(encoder, model)
+    corpora = [load_corpus(network, texts, "train") for texts in (general, task) if texts]
     if task and (share := settings.general_share) is not None:
         wanted = round(len(corpora[1].tokens.ids) * share / (1 - share))
         corpora = [corpora[0].head(wanted), corpora[1]] if wanted else corpora[1:]
-    welded, losses = weld(load_model(teacher, model), corpora, settings.schedule, seed=seed)
-    save_model(welded, out)
+    checkpoint = Checkpoint(scratch / "checkpoint.safetensors", checkpoint_seconds)
+    welded, losses = weld(network, corpora, settings.schedule, seed=seed, checkpoint=checkpoint)
+    save_network(welded, encoder, out)
     pd.Series(losses, name="loss").rename_axis("step").to_csv(out / "losses.csv")

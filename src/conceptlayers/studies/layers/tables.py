@@ -9,6 +9,7 @@ import pandas as pd
 
 from conceptlayers.studies.config import Config
 from conceptlayers.studies.render import Cell, Number, Table
+from conceptlayers.studies.summary import number
 
 _PUBLISHED = Path(__file__).parent / "published"
 _THEIRS = (
@@ -66,7 +67,7 @@ class LayerTables:
                 for (scope, layers), model in _MODELS.items():
                     key = {"metric": metric, "scope": scope, "layers": layers}
                     cells = [
-                        _number(published, dataset=task, **key)
+                        number(published, dataset=task, **key)
                         if source == "published"
                         else self._ours(source if layers else "none", "main", dataset=task, **key)
                         for task, source in columns
@@ -85,17 +86,8 @@ class LayerTables:
             "compat_accuracy_delta": "Compatible accuracy change",
             "compat_agreement_mean": "Compatible agreement",
         }
-        rows: list[list[Cell]] = []
-        for task, settings in self.config.data.tasks.items():
-            for recipe in self.config.recipe:
-                for (scope, layers), model in _MODELS.items():
-                    key = {"dataset": task, "scope": scope, "layers": layers}
-                    cells = [self._ours(recipe, "main", metric=name, **key) for name in metrics]
-                    if any(cells):
-                        rows.append([settings.title, recipe, model, *cells])
         caption = f"Changes are from the original's accuracy. {self._paired} {self.scale}"
-        header = ["Data set", "Recipe", "Model", *metrics.values()]
-        return Table("intervals", "Paired bootstrap intervals (%)", caption, header, rows)
+        return self._by_model("intervals", "Paired bootstrap intervals (%)", caption, metrics)
 
     def controls(self) -> Table:
         metrics = {
@@ -132,8 +124,8 @@ class LayerTables:
                 f"Task-specific, single layer, in order of choice, from {ontology}. {self.scale}"
             )
             columns = ours
-            if number := _CONCEPT_TABLES.get(task):
-                name, title = f"table_{number:02}_{name}", f"Table {number}: {title}"
+            if place := _CONCEPT_TABLES.get(task):
+                name, title = f"table_{place:02}_{name}", f"Table {place}: {title}"
                 caption += f" {_THEIRS} They searched English Wikipedia's categories."
                 columns = {"published": published[task].tolist(), **ours}
             rows: list[list[Cell]] = [
@@ -142,48 +134,27 @@ class LayerTables:
             ]
             yield Table(name, title, caption, ["Rank", *columns], rows)
 
-    def intervention(self, flips: pd.DataFrame) -> Iterator[Table]:
-        """The rates, and apart from them the reviews, whose text is the data set's."""
-        settings, sides = self.config.intervention, ["negative", "positive"]
-        setup = (
-            f'"{settings.concept}" is multiplied by a factor in the task-specific, single-layer '
-            f"model of the {settings.recipe} recipe, read by its own first head."
-        )
-        rows: list[list[Cell]] = []
-        for factor in settings.factors:
-            row: list[Cell] = [Number(factor)]
-            for side in sides:
-                rate = _select(self.metrics, metric=f"{side}_flips", factor=factor)
-                row += [Number(rate["n"].sum(), 0), _number(rate)]
-            rows.append(row)
-        header = ["Factor", "True negatives", "Turn positive (%)"]
-        header += ["True positives", "Turn negative (%)"]
+    def retrieval(self) -> Table:
+        metrics = {"neighbours": "Its own index", "compat_neighbours": "The original's index"}
         caption = (
-            f"{setup} Brackets are 95% bootstrap intervals. The paper shows three flipped "
-            f"reviews and gives no rate. {self.scale}"
+            "The share of the original's 10 nearest training texts (of at most 10,000) that a "
+            f"model finds, for the first 1,000 test texts, with 95% intervals. {self.scale}"
         )
-        yield Table("table_04_flip_rates", "Table 4: How many reviews flip", caption, header, rows)
+        return self._by_model("retrieval", "Nearest neighbours kept (%)", caption, metrics)
 
-        shown = flips.sort_values(["side", "row", "factor"], ascending=[True, True, False])
-        shown = shown.drop_duplicates("row").groupby("side").head(settings.examples)
-        rows = [
-            [
-                r["side"],
-                Number(r["row"], 0),
-                *map(Number, (r["factor"], r["before"], r["after"])),
-                r["text"],
-            ]
-            for r in shown.to_dict("records")
-        ]
-        header = ["Label", "Test row", "Factor", "P(positive) before", "After", "Review"]
-        caption = (
-            f"{setup} Of the rightly classified reviews that flip, the first {settings.examples} "
-            f"of each label by row number, at the largest factor that flips them. {self.scale}"
-        )
-        yield Table("table_04_reviews", "Table 4: Flipped reviews", caption, header, rows)
+    def _by_model(self, name: str, title: str, caption: str, metrics: dict[str, str]) -> Table:
+        rows: list[list[Cell]] = []
+        for task, settings in self.config.data.tasks.items():
+            for recipe in self.config.recipe:
+                for (scope, layers), model in _MODELS.items():
+                    key = {"dataset": task, "scope": scope, "layers": layers}
+                    cells = [self._ours(recipe, "main", metric=m, **key) for m in metrics]
+                    if any(cells):
+                        rows.append([settings.title, recipe, model, *cells])
+        return Table(name, title, caption, ["Data set", "Recipe", "Model", *metrics.values()], rows)
 
     def _ours(self, recipe: str, variant: str, **key: object) -> Number | None:
-        return _number(self.metrics, recipe=recipe, variant=variant, **key)
+        return number(self.metrics, recipe=recipe, variant=variant, **key)
 
     @property
     def _spread(self) -> str:
@@ -195,22 +166,3 @@ class LayerTables:
             f"Brackets are 95% intervals from {self.config.evaluation.resamples:,} resamples of "
             "the test rows, paired by row, of the mean over head seeds."
         )
-
-
-def _select(rows: pd.DataFrame, **key: object) -> pd.DataFrame:
-    return rows[(rows[list(key)] == pd.Series(key)).all(axis=1)] if key else rows
-
-
-def _number(rows: pd.DataFrame, **key: object) -> Number | None:
-    """The matching rows' mean, with their spread or, for one row, its interval."""
-    rows = _select(rows, **key)
-    if rows.empty:
-        return None
-    first = rows.iloc[0]
-    scale, digits = (1, 4) if first["metric"].endswith(("loss", "cosine")) else (100, 2)
-    values = scale * rows["value"]
-    if len(rows) > 1:
-        return Number(values.mean(), digits, sd=values.std())
-    if pd.isna(first.get("ci_low")):
-        return Number(values.mean(), digits)
-    return Number(values.mean(), digits, interval=(scale * first.ci_low, scale * first.ci_high))

@@ -7,20 +7,27 @@ import pytest
 import torch
 from conftest import NAMES
 from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
 
-from conceptlayers.backbone import Backbone
-from conceptlayers.concepts import concept_vectors
+from conceptlayers.backbone import SentenceEncoder
+from conceptlayers.concepts import grounded_vectors, plain_vectors
 from conceptlayers.corpus import Corpus
 from conceptlayers.errors import InputError
 from conceptlayers.layer import ConceptLayer
 from conceptlayers.model import ConceptModel
 from conceptlayers.moments import Moments
+from conceptlayers.network import Network
+from conceptlayers.ontology.edges import general_ontology
 
 
 def hidden(backbone, text, depth):
-    inputs = backbone.encoder.tokenizer(text, return_tensors="pt")
-    output = backbone.encoder[0].auto_model(**inputs, output_hidden_states=True)
+    inputs = backbone.model.tokenizer(text, return_tensors="pt")
+    output = backbone.model[0].auto_model(**inputs, output_hidden_states=True)
     return output.hidden_states[depth][0].double().numpy()
+
+
+def public(network):
+    return ConceptModel(network, {})
 
 
 def unit(vector):
@@ -38,7 +45,7 @@ def edited(backbone, cut, edit):
 
 def test_a_model_without_layers_is_the_original(original, backbone, texts):
     texts = [*texts, "far too long " * 200]
-    assert_allclose(original.encode(texts), backbone.encoder.encode(texts), atol=1e-5)
+    assert_allclose(original.embeddings(texts), backbone.model.encode(texts), atol=1e-5)
 
 
 @pytest.mark.parametrize("factor", [1.0, 0.0, 2.5])
@@ -47,34 +54,39 @@ def test_encoding_follows_the_papers_formula(conceptualized, backbone, texts, fa
     factors = np.diag([factor if name == "Economy" else 1 for name in NAMES])
     projection = torch.tensor(np.linalg.pinv(matrix) @ factors @ matrix).float()
     with edited(backbone, 5, lambda states: states @ projection.T):
-        expected = backbone.encoder.encode(texts)
-    assert_allclose(conceptualized.encode(texts, multiply={"Economy": factor}), expected, atol=1e-4)
+        expected = backbone.model.encode(texts)
+    assert_allclose(
+        public(conceptualized).encode(texts, multiply={"Economy": factor}), expected, atol=1e-4
+    )
+    assert_allclose(
+        public(conceptualized).encode(texts, attenuate={"Economy": factor}), expected, atol=1e-4
+    )
 
 
 def test_a_change_in_the_null_space_changes_no_output(conceptualized, corpus, backbone, texts):
     vectors = conceptualized.layers[5].vectors
-    moments = Moments.measure(ConceptModel(backbone), corpus, 5)
+    moments = Moments.measure(Network(backbone), corpus, 5)
     tuned = ConceptLayer.least_squares(NAMES, vectors, moments.mean, moments.token_covariance)
     directions = torch.linalg.svd(vectors.double()).Vh.float()
     seen, unseen = directions[1], directions[len(NAMES) :].sum(0)
-    for model in (conceptualized, ConceptModel(backbone, {5: tuned})):
-        expected = model.encode(texts)
+    for model in (conceptualized, Network(backbone, {5: tuned})):
+        expected = model.embeddings(texts)
         with edited(backbone, 5, lambda states: states + unseen):
-            assert_allclose(model.encode(texts), expected, atol=1e-4)
+            assert_allclose(model.embeddings(texts), expected, atol=1e-4)
         with edited(backbone, 5, lambda states: states + seen):
-            assert np.abs(model.encode(texts) - expected).max() > 1e-2
+            assert np.abs(model.embeddings(texts) - expected).max() > 1e-2
 
 
 def test_a_full_rank_pseudo_inverse_layer_changes_nothing(original, conceptualized, texts):
     vectors = torch.randn(500, 384, generator=torch.Generator().manual_seed(0))
     layer = ConceptLayer.pseudo_inverse(list(map(str, range(500))), vectors / 384**0.5)
-    expected = original.encode(texts)
-    assert_allclose(original.with_layer(3, layer).encode(texts), expected, atol=1e-5)
-    assert np.abs(conceptualized.encode(texts) - expected).max() > 1e-2
+    expected = original.embeddings(texts)
+    assert_allclose(original.with_layer(3, layer).embeddings(texts), expected, atol=1e-5)
+    assert np.abs(conceptualized.embeddings(texts) - expected).max() > 1e-2
 
 
 def test_padding_and_order_change_no_result(conceptualized, texts):
-    for read in (conceptualized.encode, lambda t: conceptualized.concept_scores(t).to_numpy()):
+    for read in (conceptualized.embeddings, conceptualized.scores):
         alone = np.concatenate([read([text]) for text in texts])
         assert_allclose(read(texts), alone, atol=1e-4)
         assert_allclose(read(texts[::-1])[::-1], alone, atol=1e-4)
@@ -84,25 +96,32 @@ def test_scores_are_cosines_and_explain_ranks_them(conceptualized, backbone):
     text = "The striker scored twice in the cup final."
     state = unit(hidden(backbone, text, 5).mean(0))
     expected = {name: unit(hidden(backbone, name, 5).mean(0)) @ state for name in NAMES}
-    assert conceptualized.concept_scores([text]).iloc[0].to_dict() == pytest.approx(
+    assert public(conceptualized).concept_scores([text]).iloc[0].to_dict() == pytest.approx(
         expected, abs=1e-5
     )
     best = sorted(expected, key=expected.get, reverse=True)[:3]
-    assert list(conceptualized.explain(text, k=3).index) == best
+    assert [found.name for found in public(conceptualized).explain(text, k=3)] == best
 
 
 def test_vectors_from_a_definition_or_examples(original, backbone):
     concepts = {"price": "what a thing costs", "food": ["a ripe tomato", "warm bread and butter"]}
     means = [hidden(backbone, t, 4).mean(0) for t in (concepts["price"], *concepts["food"])]
     expected = [unit(means[0]), unit(means[1] + means[2])]
-    assert_allclose(concept_vectors(original, concepts, 4), expected, atol=1e-5)
+    assert_allclose(plain_vectors(original, concepts, 4), expected, atol=1e-5)
 
 
-def test_centred_vectors_use_content_tokens_alone(original, backbone):
-    centre = torch.linspace(-0.1, 0.1, 384)
-    names = ["Law", "Renewable energy sources"]
-    expected = [unit(hidden(backbone, n, 5)[1:-1].mean(0) - centre.numpy()) for n in names]
-    assert_allclose(concept_vectors(original, names, 5, centre=centre), expected, atol=1e-5)
+def test_grounded_vectors_are_a_ridge_regression_on_the_corpus(original, backbone, texts):
+    moments = Moments.measure(original, Corpus.of(backbone, texts), 5)
+    here, final = (np.concatenate([hidden(backbone, t, d)[1:-1] for t in texts]) for d in (5, 6))
+    encoder, topics = backbone.model, sorted(general_ontology())[::16]
+    direction = 0
+    for template in ("This text is about {}.", "A report on {}", "The {} was as we expected."):
+        framed = [template.format(name) for name in ("Law", *topics)]
+        states = encoder.encode(framed, output_value="token_embeddings")
+        means = np.array([state.mean(0).numpy() for state in states])
+        direction += unit(means[0] - means[1:].mean(0))
+    ridge = Ridge(1.5 * here.var(0).mean() * len(here)).fit(here, final @ direction)
+    assert_allclose(grounded_vectors(original, ["Law"], moments)[0], unit(ridge.coef_), atol=2e-3)
 
 
 def test_moments_are_those_of_the_states(original, backbone, texts):
@@ -110,36 +129,27 @@ def test_moments_are_those_of_the_states(original, backbone, texts):
     states = [hidden(backbone, text, 5) for text in texts]
     assert_allclose(moments.mean, np.concatenate(states).mean(0), atol=1e-3)
     assert_allclose(moments.token_covariance, np.cov(np.concatenate(states).T, ddof=0), atol=5e-3)
-    vectors = concept_vectors(original, NAMES, 5)
+    vectors = plain_vectors(original, NAMES, 5)
     projected = np.array([state.mean(0) for state in states]) @ vectors.numpy().T
     assert_allclose(moments.variance(vectors), projected.var(0), rtol=1e-2)
 
 
 def test_bfloat16_is_close_to_float32_and_not_the_same(conceptualized, backbone):
-    fast = ConceptModel(Backbone(backbone.encoder, "bfloat16"), conceptualized.layers)
-    rounded, exact = (model.encode(["Good food.", "No."]) for model in (fast, conceptualized))
+    fast = Network(SentenceEncoder(backbone.model, "bfloat16"), conceptualized.layers)
+    rounded, exact = (model.embeddings(["Good food.", "No."]) for model in (fast, conceptualized))
     assert (rounded * exact).sum(1).min() > 0.995
     assert np.abs(rounded - exact).max() > 1e-5
-
-
-def test_no_texts_give_no_rows(conceptualized):
-    assert conceptualized.encode([]).shape == (0, 384)
-    assert conceptualized.concept_scores([]).shape == (0, len(NAMES))
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda m: m.encode(["a"], multiply={"Econmy": 0}), "Nearest: Economy"),
-        (lambda m: m.encode(["a"], multiply={"Economy": -1}), "0 or more"),
-        (lambda m: m.encode(["a"], multiply={"Economy": float("nan")}), "finite"),
-        (lambda m: m.encode("one text"), "list of texts"),
         (lambda m: m.with_layer(4, m.layers[5]), "deeper than its layers"),
         (lambda m: m.with_layer(6, m.layers[5]), "Can't cut at 6"),
-        (lambda m: m.concept_scores(["a"], cut=2), "no Concept Layer at cut 2"),
-        (lambda m: concept_vectors(m, ["Law", " "], 5), "' ' has a text with no words"),
-        (lambda m: concept_vectors(m, ["Law"], -1), "No depth -1"),
-        (lambda m: concept_vectors(m, {"Law": []}, 5), "no example texts"),
+        (lambda m: m.scores(["a"], cut=2), "no Concept Layer at cut 2"),
+        (lambda m: plain_vectors(m, ["Law", " "], 5), "' ' has a text with no words"),
+        (lambda m: plain_vectors(m, ["Law"], -1), "No depth -1"),
+        (lambda m: plain_vectors(m, {"Law": []}, 5), "no example texts"),
     ],
 )
 def test_bad_input_names_its_cause(conceptualized, call, message):

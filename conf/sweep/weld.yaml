@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - base
+  - _self_
+
+run:
+  name: ${experiment}_weld
+grid:
+  - weld.tuned.schedule.tokens=25000,100000,400000,800000

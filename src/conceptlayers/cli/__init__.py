@@ -1,0 +1,34 @@
+"""The `conceptlayers` command. Heavy imports wait until the arguments are known to be good."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from conceptlayers.cli.arguments import parser
+from conceptlayers.errors import InputError
+from conceptlayers.escaping import terminal
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    logging.basicConfig(format="Note: %(message)s")
+    from conceptlayers.cli import commands
+
+    try:
+        getattr(commands, options.command)(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As after `| head`. Python would fail again on its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"Error: {terminal(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

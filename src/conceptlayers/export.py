@@ -1,0 +1,113 @@
+"""ONNX, with the attenuation factors as an input and the concept scores as an output."""
+
+import json
+import logging
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from conceptlayers.backbone import Classifier, MaskedModel, SentenceEncoder
+from conceptlayers.errors import InputError
+from conceptlayers.files import atomic_path
+from conceptlayers.intervention import attenuated
+from conceptlayers.layer import ConceptLayer
+from conceptlayers.network import Network
+
+_INPUTS = ["input_ids", "attention_mask", "factors"]
+_TOLERANCE = 1e-2
+# The graph is traced on the first batch and checked on the second, which has another shape.
+_TRIALS = (
+    ["A first text to trace.", "And one more."],
+    ["", "The bill was absurd, and the home side lost the cup final after extra time.", "Rain."],
+)
+
+
+class _Graph(nn.Module):
+    """`factors` is for the deepest layer's concepts."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor, factors: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        backbone, mask = self.network.backbone, attention_mask.bool()
+        _, deepest = self.network.layer_at(None)
+
+        def edit(layer: ConceptLayer, activations: Tensor, content: Tensor) -> Tensor:
+            if layer is not deepest:
+                return activations
+            return attenuated(layer, activations, content, torch.arange(len(factors)), factors)
+
+        states, scores = self.network.read(input_ids, mask, edit)
+        if isinstance(backbone, Classifier):
+            return backbone.predict(states), scores
+        if isinstance(backbone, MaskedModel):
+            return backbone.logits(states), scores
+        return backbone.pool(states, mask), scores
+
+
+@torch.no_grad()
+def export_onnx(network: Network, path: Path) -> float:
+    """Write `path` only if onnxruntime agrees with torch, and return their largest difference."""
+    if not all(map(find_spec, ["onnx", "onnxruntime", "onnxscript"])):
+        raise InputError("Exporting needs the `onnx` extra: pip install '.[onnx]' in the checkout.")
+    import onnxruntime
+
+    backbone, (_, layer) = network.backbone, network.layer_at(None)
+    _check(network, path)
+    output = {"classifier": "probabilities", "masked_lm": "logits"}.get(backbone.kind, "embeddings")
+    factors = torch.linspace(0, 2, len(layer.names))
+    traced, trial = (_inputs(network, texts, factors) for texts in _TRIALS)
+    graph = _Graph(network).eval()
+    expected = graph(*trial)
+    shape = {0: "batch", 1: "length"}
+    with warnings.catch_warnings(action="ignore"):
+        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+        program = torch.onnx.export(
+            graph,
+            traced,
+            input_names=_INPUTS,
+            output_names=[output, "concept_scores"],
+            dynamic_shapes=(shape, shape, None),
+            verbose=False,
+        )
+    assert program
+    program.model.metadata_props["concepts"] = json.dumps(layer.names)
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # Stack traces, with this machine's paths.
+    with atomic_path(path) as draft:
+        program.save(draft, external_data=False)
+        session = onnxruntime.InferenceSession(draft, providers=["CPUExecutionProvider"])
+        found = session.run(None, {n: t.numpy() for n, t in zip(_INPUTS, trial, strict=True)})
+        errors = [
+            (e - torch.from_numpy(f)).abs().max() for e, f in zip(expected, found, strict=True)
+        ]
+        if not (error := float(torch.stack(errors).max())) <= _TOLERANCE:
+            raise InputError(
+                f"The ONNX graph differs from the model by {error:.2g}, so none was written."
+            )
+    return error
+
+
+def _check(network: Network, path: Path) -> None:
+    backbone = network.backbone
+    if path.suffix.lower() != ".onnx" or path.is_dir():
+        raise InputError(f"Expected a file name that ends in .onnx, not {path}.")
+    if backbone.device.type != "cpu" or backbone.precision != "float32":
+        raise InputError("Export a model that was loaded on the CPU, in float32.")
+    if sum(4 * parameter.numel() for parameter in backbone.parameters()) > 2e9:
+        raise InputError("The model is over 2 GB, the limit of one ONNX file.")
+    modules: Any = backbone.model if isinstance(backbone, SentenceEncoder) else []
+    if any(backbone.prompts) and not all(getattr(m, "include_prompt", True) for m in modules):
+        raise InputError("Can't export a model whose pooling leaves out its prompts.")
+
+
+def _inputs(network: Network, texts: list[str], factors: Tensor) -> tuple[Tensor, ...]:
+    batch = network.backbone.tokenizer(texts, padding=True, return_tensors="pt")
+    return batch.input_ids, batch.attention_mask, factors

@@ -1,0 +1,50 @@
+"""What can be known of a saved model's folder without loading it, and so without torch."""
+
+import json
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from conceptlayers.errors import InputError
+
+VERSION = 1
+MANIFEST, CARD = "conceptlayers.json", "README.md"
+_FIELDS = {"format_version": int, "kind": str, "about": dict, "layers": list, "files": dict}
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}.")
+    try:
+        manifest: dict[str, Any] = dict(json.loads((folder / MANIFEST).read_bytes()))
+    except FileNotFoundError:
+        raise InputError(f"{folder} is no conceptualized model: it has no {MANIFEST}.") from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{folder} is damaged: {MANIFEST} is no JSON object ({error}).") from None
+    version = manifest.get("format_version")
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"{folder} has format version {version}, and this conceptlayers reads up to "
+            f"{VERSION}. Upgrade it."
+        )
+    for field, kind in _FIELDS.items():
+        if not (isinstance(manifest.get(field), kind) and manifest[field]):
+            raise InputError(f"{folder} is damaged: {MANIFEST} has no valid {field!r}.")
+    for path in map(PurePosixPath, manifest["files"]):
+        if path.is_absolute() or ".." in path.parts:
+            raise InputError(f"{folder} is damaged: {MANIFEST} names a file outside it.")
+    return manifest
+
+
+def check_target(folder: Path) -> None:
+    """Saving replaces a folder whole, so it may hold a saved model and nothing else."""
+    if (blocker := next(p for p in (folder, *folder.resolve().parents) if p.exists())).is_file():
+        raise InputError(f"Can't save to {folder}: {blocker} is a file.")
+    if folder.resolve() == Path.cwd():
+        raise InputError("Can't save over the working directory. Name a folder inside it.")
+    ours = set()
+    if (folder / MANIFEST).exists():
+        ours = {MANIFEST, CARD, *read_manifest(folder)["files"]}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if (path.is_symlink() or not path.is_dir()) and name not in ours:
+            raise InputError(f"Won't save over {folder}: it holds {name}, which isn't a model's.")

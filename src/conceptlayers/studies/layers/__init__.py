@@ -1,0 +1,1 @@
+"""The Concept Layers study: how faithful a conceptualized model stays."""

@@ -1,0 +1,72 @@
+"""Ways to remove a concept from sentences. Each gives their (sentences, dimension) embeddings."""
+
+import re
+from functools import cache, cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from concept_erasure import LeaceEraser
+from torch import Tensor
+
+from conceptlayers.corpus import Corpus
+from conceptlayers.intervention import THRESHOLD, Intervention
+from conceptlayers.neighbours import Embeddings
+from conceptlayers.network import Network
+
+# One for each half of the sentences.
+Thresholds = tuple[float, float]
+
+
+class Erasers:
+    def __init__(self, network: Network, corpus: Corpus, sentences: pd.DataFrame) -> None:
+        self.network, self.corpus, self.sentences = network, corpus, sentences
+        self.cut, self.layer = network.layer_at(None)
+        self.half = sentences["half"].to_numpy()
+        self.unedited = network.embeddings(corpus)
+        self._attenuated = cache(self._attenuate)
+
+    def attenuate(
+        self, concept: str, factor: float, thresholds: Thresholds = (THRESHOLD, THRESHOLD)
+    ) -> Embeddings:
+        first, second = (self._attenuated(concept, factor, t) for t in thresholds)
+        return np.where(self.half[:, None] == 0, first, second)
+
+    def _attenuate(self, concept: str, factor: float, threshold: float) -> Embeddings:
+        edit = Intervention([self.layer], {concept: factor}, threshold=threshold)
+        return self.network.embeddings(self.corpus, edit)
+
+    def matched(self, concept: str, like: str, thresholds: Thresholds) -> Thresholds:
+        """The thresholds at which `concept` is gated on as many tokens as `like` is."""
+        if self.layer.calibration is None:
+            return thresholds
+        own, other = (self._token_scores[:, self.layer.names.index(c)] for c in (concept, like))
+        first, second = (float(own.quantile((other <= t).float().mean())) for t in thresholds)
+        return first, second
+
+    @cached_property
+    def _token_scores(self) -> Tensor:
+        batches = self.network.stream(self.corpus, self.cut)
+        return torch.cat([self.layer.token_scores(b.states[b.content]) for b in batches])
+
+    def multiply(self, concept: str, factor: float) -> Embeddings:
+        edit = Intervention([self.layer], multiply={concept: factor})
+        return self.network.embeddings(self.corpus, edit)
+
+    def delete(self, keywords: list[str]) -> Embeddings:
+        pattern = re.compile(rf"\b({'|'.join(map(re.escape, keywords))})\b", re.IGNORECASE)
+        texts, prompt = self.sentences["text"].tolist(), self.network.backbone.prompts[0]
+        rows = [row for row, text in enumerate(texts) if pattern.search(text)]
+        edited = self.unedited.copy()
+        edited[rows] = self.network.embeddings([prompt + pattern.sub("", texts[r]) for r in rows])
+        return edited
+
+    def leace(self, aspect: str) -> Embeddings:
+        """Linear erasure from the embeddings, fitted to the other half's labels of a mention."""
+        embeddings = torch.from_numpy(self.unedited).double()
+        mentions = torch.tensor((self.sentences[aspect] != "").to_numpy(float))
+        edited = self.unedited.copy()
+        for half in (0, 1):
+            own = self.half == half
+            edited[own] = LeaceEraser.fit(embeddings[~own], mentions[~own])(embeddings[own]).numpy()
+        return edited

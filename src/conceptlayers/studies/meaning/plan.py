@@ -1,0 +1,94 @@
+"""From a config to the jobs of the meaning study. Nothing here imports torch."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from conceptlayers.errors import InputError
+from conceptlayers.studies import sources
+from conceptlayers.studies.config import Random
+from conceptlayers.studies.models import Models, result
+from conceptlayers.studies.store import Job, Unkeyed, content_digest
+
+_STAND_IN = sources.DEMO / "restaurant_aspects" / "train.tsv"
+
+
+class MeaningPlan:
+    def __init__(self, models: Models) -> None:
+        self.models, self.config, self.settings = models, models.config, models.config.meaning
+        self.own = (*self.settings.aspects, *self.settings.unrelated)
+
+    def jobs(self) -> list[Job]:
+        """The jobs whose files are the study's results."""
+        config, models, parts = self.config, self.models, list[dict[str, Any]]()
+        sentiment = self.settings.dataset or ""
+        file = self._aspect_file() if sentiment in config.data.tasks else None
+        for recipe in config.recipe:
+            for task in config.data.tasks:
+                parts += [_result(job, task, recipe) for job in self._topics(recipe, task)]
+            if file:
+                model = models.fit(recipe, sentiment, include=self.own).welded
+                aspects = self._aspects(recipe, sentiment, model, file)
+                parts += [_result(job, "restaurant_aspects", recipe) for job in aspects]
+                reviews = self._table_4(recipe, sentiment, model)
+                parts += [_result(job, sentiment, recipe) for job in reviews]
+        arguments = {"parts": parts, "stand_in": file == _STAND_IN, **models.captions()}
+        return [Job("meaning_tables", config.experiment, arguments, models.captioned("meaning"))]
+
+    def _topics(self, recipe: str, task: str) -> Iterator[Job]:
+        """A single layer's scores come before its weld, so a control needs none."""
+        models, label = self.models, f"{recipe} on {task}"
+        reading = {"encoder": models.encoder, "texts": models.texts(task), **models.resampling}
+        main = models.fit(recipe, task).welded
+        random = models.fit(recipe, task, control=Random()).unwelded
+        compared = {"models": {"main": main, "random_concepts": random}, "data": models.data[task]}
+        yield Job("top_concepts", label, reading | compared)
+        if classes := self.config.data.tasks[task].classes:
+            named = models.fit(recipe, task, include=tuple(classes), alone=True).unwelded
+            yield Job("class_names", label, reading | {"model": named, "data": models.data[task]})
+        heads = models.classifier(task, main)["heads"]
+        removal = dict(self.settings.contributions)
+        yield Job("attribute", label, reading | {"model": main, "heads": heads, **removal})
+
+    def _aspects(self, recipe: str, task: str, model: Job, file: Path) -> Iterator[Job]:
+        models, settings = self.models, self.settings
+        columns = [*settings.aspects, *settings.other_aspects]
+        arguments = {"file": Unkeyed(file), "columns": columns, "seed": self.config.seed}
+        name, content = "restaurant_aspects", content_digest([file])
+        data = Job("aspects", name, arguments, content, ((name, content),))
+        shared = {"encoder": models.encoder, "model": model, "texts": models.read(data)}
+        shared |= {"data": data, "unrelated": settings.unrelated, **models.resampling}
+        yield Job("mentions", recipe, shared | {"aspects": settings.aspects})
+        heads = models.classifier(task, model)["heads"]
+        erasing = {"heads": heads, "aspects": columns, "settings": settings.erasure}
+        erasing["table_4"] = settings.table_4.concepts.get(recipe)
+        yield Job("erase", recipe, shared | erasing)
+
+    def _table_4(self, recipe: str, task: str, model: Job) -> Iterator[Job]:
+        models = self.models
+        if concept := self.settings.table_4.concepts.get(recipe):
+            if concept not in models.certain(recipe, task, self.own):
+                raise InputError(
+                    f"meaning.table_4.concepts.{recipe}={concept} may not be in the layer. "
+                    "Choose from meaning.aspects, or set it to null."
+                )
+            arguments = {"encoder": models.encoder, "model": model, "texts": models.texts(task)}
+            arguments |= {"data": models.data[task], "concept": concept, **models.resampling}
+            yield Job("intervene", recipe, arguments | models.classifier(task, model))
+
+    def _aspect_file(self) -> Path:
+        """We know of no copy on the hub to rely on, so hub data gets the demo's stand-in."""
+        if path := self.settings.path:
+            if not (file := Path(path).expanduser()).is_file():
+                raise InputError(f"meaning.path={path}: there is no such file.")
+            return file
+        if self.config.data.source != "folder":
+            return _STAND_IN
+        try:
+            return sources.data_file(sources.data_root(self.config) / "restaurant_aspects", "train")
+        except InputError as error:
+            raise InputError(f"{error} Set meaning.path, or meaning.dataset=null.") from None
+
+
+def _result(job: Job, dataset: str, recipe: str) -> dict[str, Any]:
+    return result(job, "meaning", dataset, recipe, "specific", 1) | {"stage": job.stage}

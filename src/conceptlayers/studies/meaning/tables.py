@@ -1,0 +1,171 @@
+"""The meaning study's tables, and the paper's Table 4, from the rows of `metrics.csv`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from conceptlayers.studies.config import Config
+from conceptlayers.studies.render import Cell, Number, Table
+from conceptlayers.studies.summary import number, select
+
+METHODS = {
+    "main": "attenuate",
+    "default_threshold": "attenuate, default threshold",
+    "table_4": "attenuate Table 4's concept",
+    "multiply": "multiply",
+    "keywords": "delete keywords",
+    "leace": "LEACE",
+    "unrelated": "control: unrelated concepts",
+}
+_INTERVALS = "Brackets are 95% bootstrap intervals."
+Columns = dict[str, tuple[str, str]]  # A heading's variant and metric.
+
+
+@dataclass(frozen=True)
+class MeaningTables:
+    config: Config
+    metrics: pd.DataFrame
+    scale: str
+    sentences: str  # Says whose the restaurant sentences and their labels are.
+
+    def topics(self) -> Iterator[Table]:
+        settings = self.config.meaning.contributions
+        removed, rows = settings.removed, settings.rows
+        yield from self._by_task(
+            "meaning_class_names",
+            "With class names as concepts, the best-scoring one is the true class (%)",
+            "The control gives each class another's name.",
+            {
+                "Class names": ("main", "class_accuracy"),
+                "Control: shuffled names": ("shuffled_names", "class_accuracy"),
+            },
+        )
+        yield from self._by_task(
+            "meaning_top_concepts",
+            "A text's top concept (%)",
+            "A concept predicts the commonest class of the training texts whose top concept it is.",
+            {
+                "Texts with the commonest top concept": ("main", "top_share"),
+                "It predicts the class": ("main", "top_accuracy"),
+                "Control: random concepts": ("random_concepts", "top_accuracy"),
+                "Paired gain": ("main", "top_accuracy_delta"),
+            },
+        )
+        yield from self._by_task(
+            "meaning_contributions",
+            "Fall in the predicted class's probability (points)",
+            f"On removing {removed} concepts from each of the first {rows} test texts. The random "
+            "ones are among those that the text has, and their edit is scaled to move the hidden "
+            "states as far.",
+            {
+                f"The {removed} that contribute most": ("main", "probability_drop"),
+                "Control: random ones": ("random_concepts", "probability_drop"),
+                "Paired difference": ("main", "probability_drop_delta"),
+            },
+        )
+
+    def mentions(self) -> Table:
+        aspects, rows = [*self.config.meaning.aspects, "mean"], list[list[Cell]]()
+        readers = {
+            "main": "its own concept",
+            "second_half": "the same, second half only",
+            "shuffled_names": "control: the other aspects' concepts",
+            "unrelated": "control: unrelated concepts",
+        }
+        for recipe in self.config.recipe:
+            for variant, reader in readers.items():
+                key = {"recipe": recipe, "variant": variant, "metric": "auroc"}
+                rows.append(
+                    [recipe, reader, *(number(self.metrics, concept=a, **key) for a in aspects)]
+                )
+        caption = f"Concepts are given by name alone. {_INTERVALS} {self.sentences} {self.scale}"
+        header = ["Recipe", "An aspect is read by", *aspects]
+        return Table("meaning_mentions", "AUROC for mentions of an aspect", caption, header, rows)
+
+    def erasure(self) -> Table:
+        rows: list[list[Cell]] = []
+        measures = ["other_changes", "unmentioned_changes", "own_shift", "other_shift"]
+        for aspect in self.config.meaning.erasure.keywords:
+            for recipe in self.config.recipe:
+                for variant, method in METHODS.items():
+                    key = {"recipe": recipe, "variant": variant, "concept": aspect, "factor": 0.0}
+                    if len(own := select(self.metrics, dataset="restaurant_aspects", **key)):
+                        flips = select(own, metric="flips")
+                        count = f"{round((flips.value * flips.n).sum(), 1):g} of {flips.n.sum():g}"
+                        cells = [number(own, metric=name) for name in ("flips", *measures)]
+                        rows.append([aspect, recipe, method, count, *cells])
+        chosen = select(self.metrics, metric="threshold")["value"].tolist()
+        caption = (
+            "A complaint is labelled negative about that aspect alone, and called negative by the "
+            "first head of the unedited model. In the paper recipe, attenuating is multiplying. "
+            f"The gate's thresholds ({', '.join(map(str, chosen)) or 'none'}) were each chosen on "
+            "the other half of the sentences, for the first aspect, and serve all aspects. "
+            "Unrelated concepts are gated on as many tokens, and averaged. LEACE is fitted to the "
+            "other half's labels, on the embeddings. A shift is the change in the similarity of a "
+            "sentence's embedding to a concept's name, in standard deviations, on sentences that "
+            f"mention the aspect. {_INTERVALS} {self.sentences} {self.scale}"
+        )
+        header = ["Aspect", "Recipe", "Method", "Complaints that flip", "Flips (%)"]
+        header += ["Other predictions that change (%)", "Of those with no mention (%)"]
+        header += ["The concept's shift", "Other concepts' shift"]
+        return Table("meaning_erasure", "Removing an aspect", caption, header, rows)
+
+    def flip_rates(self) -> Table:
+        rows: list[list[Cell]] = []
+        for recipe, concept in self.config.meaning.table_4.concepts.items():
+            if concept and recipe in self.config.recipe:
+                rows.append([recipe, concept])
+                for side in ("negative", "positive"):
+                    rate = select(self.metrics, recipe=recipe, metric=f"{side}_flips")
+                    rows[-1] += [Number(rate["n"].sum(), 0), number(rate)]
+        header = ["Recipe", "Removed", "True negatives", "Turn positive (%)"]
+        header += ["True positives", "Turn negative (%)"]
+        caption = (
+            "All rightly classified test reviews, whatever they are about, by the first head of a "
+            f"task-specific, single-layer model. {_INTERVALS} The paper shows three flipped "
+            f"reviews and gives no rate. {self.scale}"
+        )
+        return Table("table_04_flip_rates", "Table 4: How many reviews flip", caption, header, rows)
+
+    def flipped(self, name: str, title: str, flips: dict[str, pd.DataFrame]) -> Table:
+        """`flips` has each recipe's texts that changed sides. Their text is the data set's."""
+        examples, rows = self.config.meaning.table_4.examples, list[list[Cell]]()
+        metrics = {"complaint": "flips", "other": "other_changes"}
+        first = next(iter(self.config.meaning.erasure.keywords))
+        for recipe, texts in flips.items():
+            own = select(self.metrics, recipe=recipe, variant="main", factor=0.0)
+            shown = texts.sort_values(["side", "row"]).groupby("side").head(examples)
+            for text in shown.to_dict("records"):
+                side = text["side"]
+                key = {"metric": f"{side}_flips"}
+                if side in metrics:
+                    key = {"metric": metrics[side], "concept": first}
+                figures = [Number(text["row"], 0), Number(text["before"]), Number(text["after"])]
+                rows.append([recipe, side, number(own, **key), *figures, text["text"]])
+        header = [
+            "Recipe",
+            "Group",
+            "Of it, flip (%)",
+            "Row",
+            "P(positive) before",
+            "After",
+            "Text",
+        ]
+        caption = (
+            f"The first {examples} by row number of each group that change sides. A group of which "
+            f"none do has no row. {self.scale}"
+        )
+        return Table(name, title, caption, header, rows)
+
+    def _by_task(self, name: str, title: str, note: str, columns: Columns) -> Iterator[Table]:
+        rows: list[list[Cell]] = []
+        for task, settings in self.config.data.tasks.items():
+            for recipe in self.config.recipe:
+                own = select(self.metrics, dataset=task, recipe=recipe)
+                cells = [number(own, variant=v, metric=metric) for v, metric in columns.values()]
+                if any(cells):
+                    rows.append([settings.title, recipe, *cells])
+        if rows:
+            caption = f"{note} Task-specific, single layer. {_INTERVALS} {self.scale}"
+            yield Table(name, title, caption, ["Data set", "Recipe", *columns], rows)

@@ -1,0 +1,31 @@
+import pandas as pd
+import pytest
+from conftest import ROOT
+
+from conceptlayers.studies.claims import claims_table
+from conceptlayers.studies.config import load_config
+from conceptlayers.studies.summary import tidy
+
+PUBLISHED = 0.9614  # Table 3: AG News, task-specific, single layer
+
+
+@pytest.mark.parametrize(
+    ("overrides", "recipe", "agreement", "verdict"),
+    [
+        ([], "tuned", PUBLISHED - 0.009, "reproduced"),
+        ([], "tuned", PUBLISHED - 0.011, "not reproduced"),
+        ([], "paper", PUBLISHED, "reproduced"),
+        ([], "paper", 0.9, "not testable with this data"),
+        (["experiment=paper"], "paper", 0.9, "not reproduced"),
+        (["data.source=demo"], "tuned", 1.0, "not testable with this data"),
+    ],
+)
+def test_a_verdict_follows_its_rule(overrides, recipe, agreement, verdict):
+    config = load_config(ROOT / "conf", ["data=[ag_news]", "data.source=hub", *overrides])
+    row = {"recipe": recipe, "dataset": "ag_news", "scope": "specific", "layers": 1}
+    row |= {"variant": "main", "metric": "compat_agreement", "value": agreement}
+    table = claims_table(config, tidy(pd.DataFrame([row])).astype({"k": float}))
+    judged = [row for row in table.rows if row[2]]
+    assert [row[1:4] for row in judged] == [
+        ["96.14% agreement", f"{100 * agreement:.2f}% agreement", verdict]
+    ]

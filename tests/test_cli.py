@@ -1,0 +1,112 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from conceptlayers import ConceptModel
+from conceptlayers.cli import main
+
+TEXTS = ["NA", "", "The prices, sadly, are too high.", "null", "word " * 300 + "end"]
+TABLE = pd.DataFrame({"id": range(5), "Review": TEXTS})
+WRITERS = {
+    "csv": lambda path: TABLE.to_csv(path, index=False),
+    "tsv": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
+    "jsonl": lambda path: TABLE.to_json(path, orient="records", lines=True),
+    "parquet": TABLE.to_parquet,
+}
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        try:
+            found = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            found = stop.code
+        output = capsys.readouterr()
+        assert found == status, output.err
+        return output.err.splitlines()[-1] if status else output.out
+
+    return call
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_rows_line_up_in_every_format(run, fitted, saved, suffix, caplog, monkeypatch):
+    monkeypatch.setattr("conceptlayers.cli.commands._PART", 2)
+    WRITERS[suffix](f"in.{suffix}")
+    arguments = ["--column", "review", "--attenuate", "price=0", "--out", "out.npy", "--json"]
+    summary = json.loads(run("encode", saved, f"in.{suffix}", *arguments))
+    assert summary == {"out": "out.npy", "rows": 5, "truncated": 1}
+    assert "1 of 5 texts were truncated" in caplog.text
+    assert_allclose(np.load("out.npy"), fitted.encode(TEXTS, attenuate={"price": 0}), atol=1e-4)
+
+
+def test_standard_input_to_scores_and_explanations(run, fitted, saved, monkeypatch):
+    def piped(*arguments):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(TEXTS).encode())))
+        return run(*arguments)
+
+    scores = pd.read_csv(io.StringIO(piped("encode", saved, "--output", "scores")))
+    pd.testing.assert_frame_equal(
+        scores, fitted.concept_scores(TEXTS), check_dtype=False, atol=1e-3
+    )
+    explained = json.loads(piped("explain", saved, "--json", "--top", "2"))
+    assert [item["text"] for item in explained] == TEXTS
+    assert explained[2]["concepts"][0]["name"] == "price"
+    assert str(fitted.explain(TEXTS[2])) in run("explain", saved, TEXTS[2])
+
+
+def test_fit_takes_own_concepts_and_an_ontology(run, sentences, tmp_path):
+    (tmp_path / "texts.txt").write_text("\n".join(sentences[::4]))
+    (tmp_path / "o.tsv").write_text("parent\tchild\nAll\tWine\nAll\tNoise\n")
+    own = ["--include", "=1+1", "--define", "wait", "a long queue", "--define", "wait", "slow"]
+    rest = ["--ontology", "o.tsv", "--concepts", "4", "--weld-tokens", "300", "--json"]
+    summary = json.loads(run("fit", "texts.txt", "--out", "out", *own, *rest))
+    assert summary["concepts"][:2] == ["=1+1", "wait"]
+    assert summary["fidelity"] == ConceptModel.from_pretrained("out").fidelity
+    assert run("encode", "out", "texts.txt", "--output", "scores").startswith("'=1+1,wait,")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("fit missing.csv --out out", 1, "missing.csv"),
+        ("fit in.csv --out out", 1, "--column"),
+        ("fit in.csv --column review --out out", 1, "Too few texts"),
+        ("fit in.csv --out ..", 1, "Won't save over"),
+        ("fit in.csv", 2, "required: --out"),
+        ("explain nowhere text", 1, "no folder nowhere"),
+        ("encode MODEL in.csv --out in.csv", 1, "would replace the input"),
+        ("encode MODEL in.csv --out out.xlsx", 1, ".npy or .csv"),
+        ("encode MODEL in.csv --attenuate price", 2, "--attenuate"),
+        ("encode MODEL in.csv --column review --attenuate prize=0 --out o.npy", 1, "Nearest"),
+        ("encode MODEL in.csv --column review --output predictions", 1, "Only a classifier"),
+        ("encode MODEL in.csv --column review --prompt-name x", 1, "no prompt 'x'"),
+        ("export MODEL --out model.txt", 1, "ends in .onnx"),
+        ("complete [MASK] --cut nan", 2, "--cut: must be 0 or more"),
+    ],
+)
+def test_an_error_is_one_line_and_leaves_nothing(run, saved, tmp_path, arguments, status, message):
+    WRITERS["csv"]("in.csv")
+    line = run(*(saved if word == "MODEL" else word for word in arguments.split()), status=status)
+    assert line.startswith("Error: ")
+    assert message in line
+    assert [file.name for file in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import atexit, sys; from conceptlayers.cli import main\n"
+        "atexit.register(lambda: print({'torch', 'pandas', 'numpy'} & set(sys.modules)))\n"
+        "main(['fit', '--help'])"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "--include NAME" in done.stdout
+    assert done.stdout.endswith("set()\n")

@@ -1,0 +1,169 @@
+"""Each kind of model, for real. The oracle is its own library's forward pass, with a hook."""
+
+import copy
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+import transformers
+from conftest import NAMES
+from numpy.testing import assert_allclose
+from sentence_transformers import SentenceTransformer
+
+from conceptlayers import ConceptFillMask, ConceptModel, InputError, conceptualize
+from conceptlayers.network import Network
+from conceptlayers.pretrained import load_backbone
+
+E5 = {"query": "query: ", "document": "passage: "}
+MODELS = {
+    "mpnet": "sentence-transformers/all-mpnet-base-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e5": "intfloat/e5-small-v2",
+    "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    "bert": "google-bert/bert-base-uncased",
+}
+TEXTS = ["The soldiers fought a war.", "Das Essen war gut, but the food was far too dear.", ""]
+
+
+def load(name):
+    if name in ("sst2", "bert"):
+        task = "text-classification" if name == "sst2" else "fill-mask"
+        return transformers.pipeline(task, MODELS[name], device="cpu").model
+    return SentenceTransformer(MODELS[name], device="cpu", prompts=E5 if name == "e5" else None)
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def family(request, sentences):
+    """The name, the caller's model, its weights before the fit, and the fitted model."""
+    theirs = load(request.param)
+    before = copy.deepcopy(theirs.state_dict())
+    texts = [" ".join(text.split()[:8]) for text in sentences[::4]]
+    ours = conceptualize(theirs, texts, NAMES, weld_tokens=400, precision="float32", device="cpu")
+    return request.param, theirs, before, ours
+
+
+def test_only_the_last_block_changes_and_not_in_the_callers_model(family):
+    _, theirs, before, ours = family
+    backbone = ours._network.backbone
+    assert all(value.equal(before[key]) for key, value in theirs.state_dict().items())
+    assert all(parameter.requires_grad for parameter in theirs.parameters())
+    welded = backbone.model.state_dict()
+    changed = [key for key in before if not welded[key].equal(before[key])]
+    assert changed
+    assert all(f".layer.{backbone.depth - 1}." in key for key in changed)
+
+
+def test_the_output_is_the_librarys_own_with_the_layer_hooked_in(family):
+    name, _, _, ours = family
+    backbone, (cut, layer) = ours._network.backbone, ours._network.layer_at(None)
+    batch = backbone.tokenizer(TEXTS, padding=True, return_tensors="pt")
+    mask = batch.attention_mask.bool()
+    hook = backbone.blocks[cut].register_forward_pre_hook(lambda _, x: (layer(x[0]), *x[1:]))
+    if name == "sst2":
+        expected = backbone.model(**batch).logits.softmax(1)
+    elif name == "bert":
+        expected = backbone.model(**batch).logits[mask]
+    else:
+        expected = backbone.model.encode_query(TEXTS)
+    hook.remove()
+    if name == "sst2":
+        found = ours.predict(TEXTS)[["NEGATIVE", "POSITIVE"]]
+    elif name == "bert":
+        found = backbone.logits(ours._network(batch.input_ids, mask))[mask]
+    else:
+        found = ours.encode_query(TEXTS)
+    assert_allclose(found, expected, atol=1e-3)
+
+
+def test_words_keep_their_offsets_and_leave_out_the_prompt(family):
+    words = family[-1].word_scores(TEXTS[0])
+    assert "".join(words.index.get_level_values("word")) == TEXTS[0].replace(" ", "")
+    assert all(TEXTS[0][start:end] == word for word, start, end in words.index)
+    assert words["War"].idxmax()[0] in ("soldiers", "fought", "war", "war.")
+
+
+def test_a_saved_model_comes_back_whole(family, tmp_path):
+    name, _, _, ours = family
+    ours.save_pretrained(tmp_path)
+    loaded = ConceptModel.from_pretrained(tmp_path, device="cpu")
+    for read in ("encode_query", "concept_scores", *["predict"] * (name == "sst2")):
+        assert np.array_equal(getattr(loaded, read)(TEXTS), getattr(ours, read)(TEXTS))
+    assert loaded.fidelity == ours.fidelity
+    assert {"sst2": "agreement", "bert": "completions"}.get(name, "neighbours") in loaded.fidelity
+
+
+def test_what_each_kind_does_besides(family):
+    name, _, _, ours = family
+    if name == "e5":
+        assert np.array_equal(ours.encode_document(TEXTS[0]), ours.encode(f"passage: {TEXTS[0]}"))
+        assert ours.concept_scores(TEXTS[0]).equals(ours.concept_scores(f"query: {TEXTS[0]}"))
+    elif name == "sst2":
+        change = ours.predict(TEXTS[0]) - ours.predict(TEXTS[0], attenuate={"War": 0})
+        assert_allclose(ours.contributions(TEXTS[0]).loc["War"], change.iloc[0], atol=1e-4)
+        with pytest.raises(InputError, match="no masked LM"):
+            ConceptFillMask(ours, paraphrases=None)
+    elif name == "bert":
+        fill, sentence = (
+            ConceptFillMask(ours, paraphrases=None),
+            "The army won the war with [MASK].",
+        )
+        plain = fill(sentence)
+        assert fill(sentence, attenuate={"War": 0}) != plain == fill(sentence, attenuate={"War": 1})
+    else:
+        lengths = np.linalg.norm(ours.encode(TEXTS), axis=1)
+        assert np.allclose(lengths, 1, atol=1e-4) == (name == "mpnet"), "its own normalisation"
+
+
+def test_onnx_follows_the_factors(fitted, tmp_path):
+    assert fitted.export(tmp_path / "model.onnx") < 1e-3
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    names = json.loads(session.get_modelmeta().custom_metadata_map["concepts"])
+    for texts in (["The prices are too high."], ["The prices are too high at the match.", *TEXTS]):
+        batch = fitted.tokenizer(texts, padding=True, return_tensors="np")
+        inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
+        factors = np.float32([{"price": 0, "sport": 2}.get(name, 1) for name in names])
+        embeddings, scores = session.run(None, inputs | {"factors": factors})
+        assert_allclose(
+            embeddings, fitted.encode(texts, attenuate={"price": 0, "sport": 2}), atol=1e-4
+        )
+        assert_allclose(scores, fitted.concept_scores(texts), atol=1e-3)
+        assert np.abs(embeddings - fitted.encode(texts)).max() > 1e-2
+    assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert", "mpnet", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("head", ["SequenceClassification", "MaskedLM"])
+def test_every_familys_heads_on_a_small_untrained_model(backbone, kind, head):
+    sizes = {
+        "hidden_size": 32,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "vocab_size": 30522,
+    }
+    config = transformers.AutoConfig.for_model(kind, **sizes, initializer_range=0.5)
+    model = getattr(transformers, f"AutoModelFor{head}").from_config(config).eval()
+    opened = load_backbone(model, tokenizer=backbone.tokenizer, device="cpu", precision="float32")
+    batch = backbone.tokenizer(TEXTS[:2], padding=True, return_tensors="pt")
+    states = Network(opened)(batch.input_ids, mask := batch.attention_mask.bool())
+    with torch.no_grad():
+        logits = model(batch.input_ids, attention_mask=batch.attention_mask).logits
+    if head == "MaskedLM":
+        assert_allclose(opened.logits(states)[mask], logits[mask], atol=1e-3)
+    else:
+        assert_allclose(opened.predict(states), logits.softmax(1), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ("distilbert/distilgpt2", "Can't cut a 'gpt2' model. Supported: bert"),
+        ("dslim/bert-base-NER", "Can't conceptualize a BertForTokenClassification"),
+        ("/no/such/folder", "Can't load the model"),
+        (torch.nn.Linear(2, 2), "not a Linear"),
+    ],
+)
+def test_an_unsupported_model_gets_a_clear_error(sentences, model, message):
+    with pytest.raises(InputError, match=message):
+        conceptualize(model, sentences, NAMES)

@@ -1,0 +1,115 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sentence_transformers import SentenceTransformer
+from transformers import AutoModel
+
+from conceptlayers import ConceptModel, InputError
+
+TEXTS = ["The prices are too high.", ""]
+
+
+@pytest.fixture
+def folder(saved, tmp_path):
+    """A copy to spoil. Only the original's weights are shared."""
+    copy = shutil.copytree(saved, tmp_path / "model", ignore=shutil.ignore_patterns("model.*"))
+    os.link(saved / "original/model.safetensors", copy / "original/model.safetensors")
+    return copy
+
+
+def edit(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def test_a_new_offline_process_gives_identical_output(fitted, saved, tmp_path):
+    code = (
+        "import sys, numpy, conceptlayers\n"
+        f"model = conceptlayers.ConceptModel.from_pretrained({str(saved)!r})\n"
+        f"numpy.save('out', model.encode({TEXTS}, attenuate={{'price': 0}}))\n"
+        "assert not {'snakemake', 'hydra', 'wandb', 'gradio'} & set(sys.modules)"
+    )
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=offline, check=True)
+    assert np.array_equal(
+        np.load(tmp_path / "out.npy"), fitted.encode(TEXTS, attenuate={"price": 0})
+    )
+
+
+def test_it_holds_only_data_and_a_card(fitted, saved):
+    assert {f.suffix for f in saved.rglob("*.*")} <= {".json", ".safetensors", ".md", ".txt"}
+    card = (saved / "README.md").read_text()
+    assert "price, sport, " in card
+    assert f"{round(fitted.fidelity['cosine'], 3):g}" in card
+
+
+def test_plain_libraries_never_drop_the_layer_in_silence(saved, backbone):
+    for load in (SentenceTransformer, AutoModel.from_pretrained):
+        with pytest.raises((OSError, ValueError)):
+            load(str(saved))
+    inside = SentenceTransformer(str(saved / "original"), device="cpu")
+    assert np.array_equal(inside.encode(TEXTS), backbone.model.encode(TEXTS))
+
+
+def test_saving_replaces_a_model_and_nothing_else(fitted, folder, tmp_path):
+    fitted.save_pretrained(folder)
+    (folder / "original/notes.txt").write_text("mine")
+    for target in (folder, tmp_path, folder / "README.md", folder / "README.md/below"):
+        with pytest.raises(InputError, match="save"):
+            fitted.save_pretrained(target)
+    assert (folder / "original/notes.txt").read_text() == "mine"
+
+
+def test_a_failed_save_leaves_the_old_model(fitted, folder, monkeypatch):
+    def full(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(fitted._network.original, "save", full)
+    with pytest.raises(OSError, match="No space"):
+        fitted.save_pretrained(folder)
+    assert list(folder.parent.iterdir()) == [folder]
+    assert ConceptModel.from_pretrained(folder).concepts == fitted.concepts
+
+
+def flip_a_bit(folder):
+    data = bytearray((folder / "concepts.safetensors").read_bytes())
+    data[-1] ^= 1
+    (folder / "concepts.safetensors").write_bytes(data)
+
+
+def foreign_module(folder):
+    edit(folder / "original/modules.json", lambda modules: modules[1].update(type="os.system"))
+    edit(folder / "conceptlayers.json", lambda m: m["files"].pop("original/modules.json"))
+
+
+def manifest(change):
+    return lambda folder: edit(folder / "conceptlayers.json", change)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (flip_a_bit, "concepts.safetensors is missing or has changed"),
+        (lambda f: (f / "original/tokenizer.json").unlink(), "tokenizer.json is missing"),
+        (lambda f: (f / "conceptlayers.json").write_text('{"format'), "is damaged"),
+        (lambda f: (f / "conceptlayers.json").unlink(), "no conceptualized model"),
+        (manifest(lambda m: m.update(format_version=2)), "format version 2.*Upgrade"),
+        (manifest(lambda m: m.update(layers=[])), "no valid 'layers'"),
+        (manifest(lambda m: m["layers"][0].update(cut=4)), "doesn't fit"),
+        (manifest(lambda m: m["layers"][0]["concepts"].pop()), "39 concept names"),
+        (manifest(lambda m: m["files"].update({"../x": ""})), "outside"),
+        (lambda f: (f / "original/pytorch_model.bin").touch(), "no pickle or code"),
+        (foreign_module, "Refusing to load the module 'os.system'"),
+        (shutil.rmtree, "no folder"),
+    ],
+)
+def test_a_damaged_folder_gets_a_clear_error(folder, spoil, message):
+    spoil(folder)
+    with pytest.raises(InputError, match=message):
+        ConceptModel.from_pretrained(folder)

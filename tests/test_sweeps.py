@@ -1,0 +1,158 @@
+"""A sweep with W&B and the report, a data set of one's own, and interruptions."""
+
+import json
+import re
+import time
+import zipfile
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import pandas as pd
+import pytest
+from conftest import ROOT, demo_rows
+from runs import SMALL, TINY, done_stages, snakemake, start, stored
+from wandb_files import read_run
+
+from conceptlayers import ConceptModel
+from conceptlayers.studies.config import load_config
+from conceptlayers.studies.dashboard import dashboard
+from conceptlayers.studies.locking import hold
+
+TITLE = "<img src=x onerror=alert(1)>*Mine*"
+SWEEP = (
+    f"experiment=demo {TINY} data=[] run.name=sizes concepts.count=10,20,30 tracking=offline "
+    f"tracking.models=true +data.tasks.mine={{title:'{TITLE}',path:mine.csv,column:text,label:stars}}"
+)
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    reviews = demo_rows("yelp_polarity")
+    reviews["Stars"] = reviews.pop("label").map({0: "low", 1: "high"})
+    reviews.to_csv(folder / "mine.csv", sep=";", index=False)
+    places = {f"WANDB_{name}_DIR": str(folder / "wandb_home") for name in ("DATA", "CACHE")}
+    return folder, snakemake(folder, SWEEP, **places)
+
+
+def test_shared_jobs_run_once_and_the_points_end_in_one_table(sweep):
+    folder, output = sweep
+    stages, results = Counter(done_stages(output)), folder / "results/sizes"
+    assert [stages[s] for s in ("model", "data", "states", "weld", "encode")] == [1, 2, 2, 3, 4]
+    metrics = pd.read_csv(results / "metrics.csv")
+    assert not metrics.drop(columns=["value", "n", "ci_low", "ci_high"]).duplicated().any()
+    cosines = metrics.query("metric == 'cosine'").set_index("concepts.count").value
+    assert cosines[10] < cosines[20] < cosines[30]
+    table = pd.read_csv(results / "tables/sweep.csv")
+    assert table["Cosine to the original"].tolist() == pytest.approx(cosines.tolist(), abs=1e-4)
+    assert (results / "figures/sweep_concepts_count_layers.png").exists()
+    assert TITLE in (results / "points/2/tables/table_01_accuracy.csv").read_text()
+    single = SWEEP.replace("10,20,30", "20") + " run.name=one tracking=disabled"
+    assert set(done_stages(snakemake(folder, single))) == {"results", "report"}
+
+
+def test_the_workflows_models_are_saved_models(sweep):
+    models = (ConceptModel.from_pretrained(weld / "model") for weld in stored(sweep[0], "weld"))
+    assert sorted(len(model.concepts) for model in models) == [10, 20, 30]
+
+
+def test_offline_runs_hold_what_was_measured(sweep):
+    folder, _ = sweep
+    runs = [read_run(run) for run in folder.glob("results/sizes/wandb/offline-run-*")]
+    assert Counter(run.kind for run in runs) == {"weld": 3, "evaluation": 5, "study": 3, "sweep": 1}
+    assert all(run.finished and run.group == "sizes" for run in runs)
+    assert not any("${" in json.dumps(run.config) for run in runs)
+    own = {r.kind: r for r in runs if r.config["concepts"]["count"] == 20}
+
+    curves = [pd.read_csv(weld / "losses.csv").loss.tolist() for weld in stored(folder, "weld")]
+    logged = [row["weld/loss"] for row in own["weld"].history if "weld/loss" in row]
+    assert any(logged == pytest.approx(curve) for curve in curves)
+    (concepts,) = own["weld"].folder.glob("files/media/table/concepts*")
+    assert len(json.loads(concepts.read_text())["data"]) == 20
+    assert "model" in {artifact.type for artifact in own["weld"].artifacts}
+    metrics = pd.read_csv(folder / "results/sizes/points/2/metrics.csv")
+    cosine = metrics.query("metric == 'cosine'").value.item()
+    assert own["evaluation"].summary["test/cosine"] == pytest.approx(cosine, abs=1e-6)
+    assert list(own["study"].folder.glob("files/media/table/tables/table_01*"))
+
+    settings = load_config(ROOT / "conf", ["tracking.entity=lab"]).tracking
+    panels = dashboard(settings)._to_model().model_dump_json()
+    shown = set(re.findall(r"(?:weld|head|test|validation)/\w+", panels))
+    assert len(shown) > 5
+    assert shown <= {key for run in runs for row in (run.summary, *run.history) for key in row}
+
+
+def test_an_outage_of_wandb_costs_no_result(sweep):
+    class Down(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_error(503)
+
+        def log_message(self, *_):
+            pass
+
+    folder, _ = sweep
+    with HTTPServer(("127.0.0.1", 0), Down) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        online = SWEEP.replace("10,20,30", "20") + " run.name=down tracking=online"
+        output = snakemake(
+            folder,
+            f"{online} tracking.models=false tracking.timeout_seconds=2",
+            WANDB_BASE_URL=f"http://127.0.0.1:{server.server_port}",
+            WANDB_API_KEY="0" * 40,
+            WANDB_DATA_DIR=str(folder / "wandb_home"),
+            WANDB_CACHE_DIR=str(folder / "wandb_home"),
+        )
+        server.shutdown()
+    assert "kept for `wandb sync`" in output
+    assert set(done_stages(output)) == {"track", "results", "report"}
+    assert len(list(folder.glob("results/down/wandb/offline-run-*"))) == 5
+
+
+def test_the_report_opens_offline_at_any_width_and_text_stays_text(sweep, run, page):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    for report in (run / "results/demo/report.html", sweep[0] / "results/sizes/report.html"):
+        page.goto(report.as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        assert page.locator("section").first.get_attribute("id") == "claims"
+        assert page.locator("td.not-testable").count() > 5
+        assert page.locator("td.reproduced").count() == 0, "demo data tests no claim"
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+        for width in (375, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert TITLE in page.inner_text("body")
+    assert "all-MiniLM-L6-v2" in page.inner_text("#provenance")
+    assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+def test_snakemakes_own_report(run):
+    snakemake(run, f"experiment=demo {SMALL}", "--report", "snakemake.zip")
+    names = zipfile.ZipFile(run / "snakemake.zip").namelist()
+    assert any(name.endswith("table_01_accuracy.csv") for name in names)
+
+
+def test_a_run_killed_in_mid_weld_ends_with_the_same_metrics(tmp_path):
+    overrides = (
+        f"experiment=demo {TINY} weld.paper.schedule.tokens=30000 compute.checkpoint_seconds=0"
+    )
+    with start(tmp_path, overrides) as process:
+        while not any(tmp_path.glob("results/store/unfinished/*/checkpoint.safetensors")):
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.05)
+        process.kill()
+    assert not stored(tmp_path, "weld")
+    assert "resuming the weld at step" in snakemake(tmp_path, overrides)
+    resumed = (tmp_path / "results/demo/metrics.csv").read_bytes()
+    assert not stored(tmp_path, "unfinished")
+
+    other = tmp_path / "undisturbed"
+    other.mkdir()
+    snakemake(other, overrides)
+    assert (other / "results/demo/metrics.csv").read_bytes() == resumed
+
+
+def test_a_second_run_at_once_is_refused(tmp_path):
+    hold(tmp_path / "results/store")
+    assert "Another run is using" in snakemake(tmp_path, f"experiment=demo {TINY}", succeed=False)

@@ -1,0 +1,79 @@
+rule html:
+    """Write report.html."""
+    input:
+        needed,
+    output:
+        stored("report"),
+    log:
+        logged("report"),
+    resources:
+        **LIGHT,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule track:
+    """Log finished jobs to W&B."""
+    input:
+        needed,
+    output:
+        stored("track"),
+    log:
+        logged("track"),
+    priority: 5
+    resources:
+        **LIGHT,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule publish:
+    """Copy the results to results/<run>/."""
+    input:
+        results=pipeline.folders(pipeline.results),
+        page=pipeline.folders(pipeline.report),
+        tracked=pipeline.folders(*pipeline.tracking),
+    output:
+        report(f"{pipeline.folder}/report.html", "../report/report.rst", category="Overview"),
+        report(f"{pipeline.folder}/metrics.csv", "../report/metrics.rst", category="Overview"),
+        report(
+            directory(f"{pipeline.folder}/tables"),
+            "../report/table.rst",
+            category="Tables",
+            patterns=["{name}.csv"],
+        ),
+        f"{pipeline.folder}/config.yaml",
+    log:
+        pipeline.store / "logs" / "publish.log",
+    params:
+        hashes=[job.key for job in (pipeline.report, *pipeline.tracking)],
+    localrule: True
+    run:
+        tracked = [Path(folder) for folder in input.tracked]
+        publish(Path(input.results[0]), Path(input.page[0]), tracked, pipeline.folder)
+
+
+rule reference:
+    """Replace results/reference/, or a sweep in it, with this run's figures. Ask for it by name."""
+    input:
+        pipeline.folders(pipeline.results),
+    log:
+        pipeline.store / "logs" / "reference.log",
+    localrule: True
+    run:
+        sweep = Path("sweeps", pipeline.folder.name) if pipeline.results.stage == "sweep" else ""
+        publish_reference(Path(input[0]), RESULTS / "reference" / sweep)
+
+
+rule dashboard:
+    """Save the dashboard to your W&B project. Ask for it by name."""
+    log:
+        pipeline.store / "logs" / "dashboard.log",
+    localrule: True
+    run:
+        from conceptlayers.studies.dashboard import dashboard
+
+        try:
+            print(dashboard(pipeline.config.tracking).save().url)
+        except InputError as error:
+            stop(error)
