@@ -22,4 +22,5 @@ include: "workflow/rules/reporting.smk"
 rule all:
     input:
         rules.publish.output,
+        rules.publish_runs.output if pipeline.tracking else [],
     default_target: True

@@ -5,9 +5,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import settings
-from runs import SMALL, snakemake
 
 from conceptlayers.studies.sources import DEMO
+
+# Two test processes run side by side, and torch would give each all of the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
@@ -113,11 +115,3 @@ def page():
         browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         yield browser.new_page()
         browser.close()
-
-
-@pytest.fixture(scope="session")
-def run(tmp_path_factory):
-    """A folder in which a small part of the demo has run."""
-    folder = tmp_path_factory.mktemp("run")
-    snakemake(folder, f"experiment=demo {SMALL}")
-    return folder

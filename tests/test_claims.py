@@ -29,3 +29,15 @@ def test_a_verdict_follows_its_rule(overrides, recipe, agreement, verdict):
     assert [row[1:4] for row in judged] == [
         ["96.14% agreement", f"{100 * agreement:.2f}% agreement", verdict]
     ]
+
+
+@pytest.mark.parametrize(
+    ("source", "verdict"), [("folder", "reproduced"), ("hub", "not testable with this data")]
+)
+def test_the_stand_in_sentences_judge_no_claim(source, verdict):
+    shared = {"recipe": "tuned", "variant": "main", "concept": "price", "factor": 0.0}
+    rows = pd.DataFrame({"metric": ["flips", "other_changes"], "value": [0.3, 0.02], **shared})
+    rows = rows.assign(ci_low=rows.value / 2, ci_high=rows.value * 2)
+    config = load_config(ROOT / "conf", [f"data.source={source}"])
+    table = claims_table(config, tidy(rows).astype({"k": float, "layers": float}))
+    assert [row[3] for row in table.rows if row[2]] == [verdict]

@@ -42,7 +42,7 @@ def test_rows_line_up_in_every_format(run, fitted, saved, suffix, caplog, monkey
     monkeypatch.setattr("conceptlayers.cli.commands._PART", 2)
     WRITERS[suffix](f"in.{suffix}")
     arguments = ["--column", "review", "--attenuate", "price=0", "--out", "out.npy", "--json"]
-    summary = json.loads(run("encode", saved, f"in.{suffix}", *arguments))
+    summary = json.loads(run("encode", saved, *arguments, f"in.{suffix}"))
     assert summary == {"out": "out.npy", "rows": 5, "truncated": 1}
     assert "1 of 5 texts were truncated" in caplog.text
     assert_allclose(np.load("out.npy"), fitted.encode(TEXTS, attenuate={"price": 0}), atol=1e-4)
@@ -60,7 +60,7 @@ def test_standard_input_to_scores_and_explanations(run, fitted, saved, monkeypat
     explained = json.loads(piped("explain", saved, "--json", "--top", "2"))
     assert [item["text"] for item in explained] == TEXTS
     assert explained[2]["concepts"][0]["name"] == "price"
-    assert str(fitted.explain(TEXTS[2])) in run("explain", saved, TEXTS[2])
+    assert str(fitted.explain(TEXTS[2])) in run("explain", saved, "--top", 5, TEXTS[2])
 
 
 def test_fit_takes_own_concepts_and_an_ontology(run, sentences, tmp_path):
@@ -89,6 +89,7 @@ def test_fit_takes_own_concepts_and_an_ontology(run, sentences, tmp_path):
         ("encode MODEL in.csv --column review --attenuate prize=0 --out o.npy", 1, "Nearest"),
         ("encode MODEL in.csv --column review --output predictions", 1, "Only a classifier"),
         ("encode MODEL in.csv --column review --prompt-name x", 1, "no prompt 'x'"),
+        ("explain MODEL text --device cpu:x", 1, "'cpu:x' is not available"),
         ("export MODEL --out model.txt", 1, "ends in .onnx"),
         ("complete [MASK] --cut nan", 2, "--cut: must be 0 or more"),
     ],

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from conftest import NAMES
+from conftest import MINILM, NAMES
 from numpy.testing import assert_allclose
 from scipy.stats import spearmanr
+from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import evaluation
 
 from conceptlayers import InputError, conceptualize
@@ -138,3 +139,15 @@ def test_sentence_transformers_evaluators_run_on_it(fitted, sentences):
     )
     assert retrieval(fitted)["cosine_accuracy@1"] == 1
     assert evaluation.TripletEvaluator(first, first, second)(fitted)["cosine_accuracy"] == 1
+
+
+def test_an_encoders_own_settings_are_kept(sentences):
+    encoder = SentenceTransformer(
+        MINILM, device="cpu", truncate_dim=64, prompts={"query": "Find: "}
+    )
+    model = conceptualize(encoder, sentences[::4], NAMES, weld_tokens=100)
+    assert model.encode("a").shape == (64,)
+    assert model.contributions("The war.", lambda x: x).shape == (10, 64)
+    train, _ = split(model._network.original, sentences[:20], 10**6, 0)
+    prompted = train.ids[train.offsets[:-1] + 1] == encoder.tokenizer.vocab["find"]
+    assert prompted.mean() == 0.5, "it meets queries with their prompt, and documents without"

@@ -2,15 +2,17 @@
 
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from conftest import ROOT
 
 from conceptlayers.errors import InputError
+from conceptlayers.recipes import RECIPES, Paper, Tuned
 from conceptlayers.studies.config import load_config
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.sources import DEMO
-from conceptlayers.studies.store import code_digest
+from conceptlayers.studies.store import Job, code_digest
 from conceptlayers.studies.sweeps import expand, split_overrides
 
 pytestmark = pytest.mark.usefixtures("no_data_folder")
@@ -69,6 +71,7 @@ def test_every_config_composes(file):
         ("ontology.path=/no/such.tsv", "no such file"),
         ("concepts.count=5 recipe=[tuned]", "no room for price"),
         ("concepts.count=50,0", "greater than 0"),
+        ("+data=a +data=b", "given twice"),
         ("run.name=a,b", "one run.name"),
         ("seed=range(0,100000000)", "more than 200 points"),
         ("seed=range(3,3)", "no values"),
@@ -107,6 +110,7 @@ TABLES = {"layer_tables", "meaning_tables", "fill_mask_tables", "results", "repo
             {"heads": 44, "evaluate": 42, "attribute": 6, "erase": 2, "intervene": 2},
         ),
         ("meaning.erasure.factors=[0.1]", {"erase": 2}),
+        ("scopes=[agnostic]", {}),
         # Four contexts of three welds, of which the last has its own search; and the control.
         (
             "studies=[layers] weld.paper.schedule.tokens=99",
@@ -150,6 +154,7 @@ def test_a_sweep_is_the_union_of_its_points(plan):
         ),
         ("sweep=cut", [{"cuts.single": cut} for cut in "12345"]),
         ("sweep=cut cuts.single=3", [{}]),
+        ("sweep=cut ++cuts.single=3", [{}]),
     ],
 )
 def test_hydras_sweep_syntax(text, swept):
@@ -186,3 +191,22 @@ def test_a_stages_code_includes_its_imports_but_not_comments(tmp_path):
     first = digest("a", "def f(): return 1")
     assert digest("b", 'def f():\n    """Why."""\n    return 1  # one', other="x = 2") == first
     assert digest("c", "def f(): return 2") != first
+
+
+def test_the_order_of_a_mapping_is_part_of_a_key():
+    first, second = ({"keywords": dict.fromkeys(names, 1)} for names in ("ab", "ba"))
+    assert Job("erase", "", first).key != Job("erase", "", second).key
+
+
+def test_agnostic_models_need_no_task_specific_weld(plan):
+    jobs = plan("studies=[layers] scopes=[agnostic]").jobs.values()
+    assert all("wikitext" in job.label for job in jobs if job.stage == "weld")
+
+
+def test_the_librarys_recipes_have_the_workflows_settings():
+    config = load_config(ROOT / "conf")
+    tuned, paper = config.recipe["tuned"], config.recipe["paper"]
+    assert RECIPES["tuned"].schedule(800_000) == config.weld["tuned"].schedule
+    assert replace(RECIPES["paper"].schedule(200_000), epochs=None) == config.weld["paper"].schedule
+    assert RECIPES["tuned"] == Tuned(tuned.selection.shortlist, tuned.decoder.ridge)
+    assert RECIPES["paper"] == Paper(paper.selection.threshold, paper.selection.step)

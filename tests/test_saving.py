@@ -105,7 +105,7 @@ def manifest(change):
         (manifest(lambda m: m["layers"][0]["concepts"].pop()), "39 concept names"),
         (manifest(lambda m: m["files"].update({"../x": ""})), "outside"),
         (lambda f: (f / "original/pytorch_model.bin").touch(), "no pickle or code"),
-        (foreign_module, "Refusing to load the module 'os.system'"),
+        (foreign_module, "Refusing the module 'os.system'"),
         (shutil.rmtree, "no folder"),
     ],
 )

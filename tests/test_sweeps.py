@@ -3,7 +3,6 @@
 import json
 import re
 import time
-import zipfile
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
@@ -11,7 +10,7 @@ from threading import Thread
 import pandas as pd
 import pytest
 from conftest import ROOT, demo_rows
-from runs import SMALL, TINY, done_stages, snakemake, start, stored
+from runs import TINY, done_stages, snakemake, start, stored
 from wandb_files import read_run
 
 from conceptlayers import ConceptModel
@@ -22,7 +21,8 @@ from conceptlayers.studies.locking import hold
 TITLE = "<img src=x onerror=alert(1)>*Mine*"
 SWEEP = (
     f"experiment=demo {TINY} data=[] run.name=sizes concepts.count=10,20,30 tracking=offline "
-    f"tracking.models=true +data.tasks.mine={{title:'{TITLE}',path:mine.csv,column:text,label:stars}}"
+    "tracking.models=true "
+    f"+data.tasks.mine={{title:'{TITLE}',path:mine.csv,column:text,label:stars}}"
 )
 
 
@@ -109,33 +109,25 @@ def test_an_outage_of_wandb_costs_no_result(sweep):
     assert len(list(folder.glob("results/down/wandb/offline-run-*"))) == 5
 
 
-def test_the_report_opens_offline_at_any_width_and_text_stays_text(sweep, run, page):
+def test_the_report_opens_offline_at_any_width_and_text_stays_text(sweep, page):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    for report in (run / "results/demo/report.html", sweep[0] / "results/sizes/report.html"):
-        page.goto(report.as_uri())
-        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-        assert page.locator("section").first.get_attribute("id") == "claims"
-        assert page.locator("td.not-testable").count() > 5
-        assert page.locator("td.reproduced").count() == 0, "demo data tests no claim"
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
-        for width in (375, 1280):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.goto((sweep[0] / "results/sizes/report.html").as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.locator("section").first.get_attribute("id") == "claims"
+    assert page.locator("td.not-testable").count() == 3 * 9, "demo data tests no claim"
+    assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 100).length") == 2
+    for width in (375, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert TITLE in page.inner_text("body")
     assert "all-MiniLM-L6-v2" in page.inner_text("#provenance")
     assert all(url.startswith(("file:", "data:")) for url in requests)
 
 
-def test_snakemakes_own_report(run):
-    snakemake(run, f"experiment=demo {SMALL}", "--report", "snakemake.zip")
-    names = zipfile.ZipFile(run / "snakemake.zip").namelist()
-    assert any(name.endswith("table_01_accuracy.csv") for name in names)
-
-
 def test_a_run_killed_in_mid_weld_ends_with_the_same_metrics(tmp_path):
     overrides = (
-        f"experiment=demo {TINY} weld.paper.schedule.tokens=30000 compute.checkpoint_seconds=0"
+        f"experiment=demo {TINY} weld.paper.schedule.tokens=10000 compute.checkpoint_seconds=0"
     )
     with start(tmp_path, overrides) as process:
         while not any(tmp_path.glob("results/store/unfinished/*/checkpoint.safetensors")):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 
 import hub
 import mediawiki
@@ -13,6 +14,14 @@ from runs import SMALL, TINY, done_stages, snakemake, stored
 
 from conceptlayers.ontology.edges import general_ontology
 from conceptlayers.studies.sources import DEMO
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """A folder in which a small part of the demo has run."""
+    folder = tmp_path_factory.mktemp("run")
+    snakemake(folder, f"experiment=demo {SMALL}")
+    return folder
 
 
 def test_every_table_comes_in_three_formats_and_says_demo_data(run):
@@ -181,3 +190,9 @@ def test_the_meaning_study_has_its_controls_and_counts(run):
     assert set(metrics.query("factor == 1").value) == {0}, "a factor of 1 changes nothing"
     table = (run / "results/demo/tables/meaning_erasure.md").read_text()
     assert "model-labelled stand-in" in table
+
+
+def test_snakemakes_own_report(run):
+    snakemake(run, f"experiment=demo {SMALL}", "--report", "snakemake.zip")
+    names = zipfile.ZipFile(run / "snakemake.zip").namelist()
+    assert any(name.endswith("table_01_accuracy.csv") for name in names)

@@ -12,3 +12,18 @@ controls:
   no_weld: []
   random_concepts: []
   principal_components: []
+
+# Smaller than a default run, so that a sweep takes minutes.
+data:
+  train_rows: 3000
+  test_rows: 2000
+  general:
+    rows: 300
+weld:
+  tuned:
+    schedule:
+      tokens: 200_000
+      epochs: null
+meaning:
+  contributions:
+    rows: 40

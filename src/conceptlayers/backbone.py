@@ -71,9 +71,14 @@ class Backbone(nn.Module):
         return [""]
 
     @property
+    def default_prompt(self) -> str:
+        """What `encode` puts before a text unasked."""
+        return ""
+
+    @property
     def semantic_depth(self) -> int:
         """Where states best tell what a text is about. Later ones serve a head's own task."""
-        return self.depth // 3 or 1
+        return self.depth // 2
 
     def fork(self, cut: int) -> Self:
         """A copy whose suffix can be changed. Its prefix shares this model's memory."""
@@ -83,7 +88,7 @@ class Backbone(nn.Module):
 
     def prompt_for(self, text: str) -> str:
         """The usual prompt, unless the text brings one."""
-        return "" if text.startswith(tuple(self.prompts)) else self.prompts[0]
+        return "" if text.startswith(tuple(filter(None, self.prompts))) else self.prompts[0]
 
     def token_ids(self, texts: Iterable[str], limit: int | None = None) -> Iterator[list[int]]:
         """Tokenise as the model does, truncation included."""
@@ -170,9 +175,13 @@ class SentenceEncoder(Backbone):
 
     @property
     def prompts(self) -> list[str]:
-        named = self.model.prompts
-        usual = [named.get(self.model.default_prompt_name or ""), *named.values()]
-        return list(dict.fromkeys(filter(None, usual))) or [""]
+        # An empty one counts too, but last: some models prompt queries and not documents.
+        named = dict.fromkeys([*filter(None, [self.default_prompt]), *self.model.prompts.values()])
+        return sorted((prompt or "" for prompt in named), key=lambda prompt: not prompt) or [""]
+
+    @property
+    def default_prompt(self) -> str:
+        return self.model.prompts.get(self.model.default_prompt_name or "") or ""
 
     @property
     def semantic_depth(self) -> int:
@@ -180,7 +189,7 @@ class SentenceEncoder(Backbone):
 
     def pool(self, states: Tensor, mask: Tensor) -> Tensor:
         features = {"token_embeddings": states, "attention_mask": mask.long()}
-        return self.finish(features)["sentence_embedding"]
+        return self.finish(features)["sentence_embedding"][:, : self.dimension]
 
     def finish(self, features: dict[str, Tensor]) -> dict[str, Tensor]:
         """The encoder's own pooling, normalisation and other later modules."""

@@ -68,24 +68,29 @@ def plain_vectors(network: Network, concepts: Concepts, cut: int) -> Tensor:
     return _merged(_mean_states(network, texts, cut), owners)
 
 
-def grounded_vectors(network: Network, concepts: Concepts, moments: Moments) -> Tensor:
-    """Unit vectors that best read each concept off the corpus's states at the moments' cut.
-
-    A concept is first a direction at the original's semantic depth: where its texts lie, less
-    where any topic does. Ridge regression over the corpus's tokens carries that back to the cut.
-    """
+def directions(original: Backbone, concepts: Concepts) -> Tensor:
+    """(concepts, width), at the semantic depth: where a concept's texts lie, less where any topic
+    does. They depend on no corpus and no cut."""
     texts, owners = _flat(describe(concepts))
     any_topic = sorted(general_ontology())[::16]
-    original, depth = Network(network.original), network.backbone.semantic_depth
-    directions = torch.zeros(len(texts), network.backbone.width)
+    total = torch.zeros(len(texts), original.width)
     for template in _TEMPLATES:
-        framed = [network.backbone.prompts[0] + template.format(t) for t in (*texts, *any_topic)]
-        states, background = _mean_states(original, framed, depth).tensor_split([len(texts)])
-        directions += normalize(states - background.mean(0), dim=1)
+        framed = [original.prompts[0] + template.format(text) for text in (*texts, *any_topic)]
+        means = _mean_states(Network(original), framed, original.semantic_depth)
+        states, background = means.tensor_split([len(texts)])
+        total += normalize(states - background.mean(0), dim=1)
+    return _merged(total, owners)
+
+
+def grounded(directions: Tensor, moments: Moments) -> Tensor:
+    """The unit vectors that best read `directions` off the corpus's states at the moments' cut.
+
+    This is a ridge regression over the corpus's tokens, from the cut to the semantic depth.
+    """
     covariance = moments.content_covariance
     ridge = _RIDGE * covariance.diagonal().mean() * torch.eye(len(covariance))
     carry = torch.linalg.solve(covariance + ridge, moments.cross_covariance).float()
-    return _merged(directions @ carry.T, owners)
+    return normalize(directions @ carry.T, dim=1)
 
 
 def _flat(described: Described) -> tuple[list[str], Tensor]:

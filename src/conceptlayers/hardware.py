@@ -12,13 +12,14 @@ Precision = Literal["auto", "float32", "bfloat16"]
 def pick_device(name: str = "auto") -> torch.device:
     """The named device; for "auto", CUDA or MPS when present and else the CPU."""
     present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
+        "cuda": torch.cuda.device_count(),
+        "mps": int(torch.backends.mps.is_available()),
+        "cpu": 1,
     }
     if name == "auto":
-        name = next(kind for kind, found in present.items() if found)
-    if not present.get(name.partition(":")[0]):
+        name = next(kind for kind, count in present.items() if count)
+    kind, _, index = str(name).partition(":")
+    if (index or "0") not in map(str, range(present.get(kind, 0))):
         raise InputError(f"The device {name!r} is not available on this machine.")
     return torch.device(name)
 

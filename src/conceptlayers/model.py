@@ -23,6 +23,12 @@ from conceptlayers.words import word_table
 
 # sentence-transformers keeps a tensor for each text of a call, so long inputs go in parts.
 _PART = 4096
+_PLAIN = {
+    "output_value": "sentence_embedding",
+    "precision": "float32",
+    "convert_to_numpy": True,
+    "convert_to_tensor": False,
+}
 # What its evaluators and users read off an encoder.
 _OF_THE_ENCODER = {
     "default_prompt_name",
@@ -120,7 +126,7 @@ class ConceptModel(nn.Module):
         cut: int | None = None,
     ) -> pd.DataFrame:
         """A classifier's probabilities: a row for each text, a column for each label."""
-        backbone, rows = self._network.backbone, checked_texts(texts)
+        backbone, rows = self._network.backbone, _texts(texts)
         if not isinstance(backbone, Classifier):
             raise InputError(f"Only a classifier predicts, and this is a {self._kind}.")
         values = np.empty((len(rows), len(backbone.labels)), np.float32)
@@ -136,7 +142,7 @@ class ConceptModel(nn.Module):
         A score is in standard deviations above the texts that the model was fitted on. With the
         `paper` recipe it is a cosine.
         """
-        prompted = [self._prompt(text) + text for text in checked_texts(texts)]
+        prompted = [self._prompt(text) + text for text in _texts(texts)]
         names = self._network.layer_at(cut)[1].names
         return pd.DataFrame(self._network.scores(prompted, cut), _index(texts), names)
 
@@ -157,8 +163,8 @@ class ConceptModel(nn.Module):
     ) -> pd.DataFrame:
         """For each concept (row) and output (column): the output, less that without the concept.
 
-        `head` maps (texts, dimension) embeddings to (texts, outputs): a torch module, or a function
-        of arrays such as scikit-learn's `predict_proba`. A classifier needs none.
+        `head` maps `encode`'s embeddings to (texts, outputs): a torch module, or a function of
+        arrays such as scikit-learn's `predict_proba`. A classifier needs none.
         """
         backbone, (cut, layer) = self._network.backbone, self._network.layer_at(cut)
         labels = backbone.labels if isinstance(backbone, Classifier) and head is None else None
@@ -176,14 +182,14 @@ class ConceptModel(nn.Module):
                 output = head(embeddings.cpu().numpy())
             return torch.as_tensor(output).reshape(len(states), -1)
 
-        (batch,) = self._network.stream([self._prompt(text) + text], cut)
+        (batch,) = self._network.stream([backbone.default_prompt + _one(text)], cut)
         effects = contributions(self._network, cut, batch, readout)
         return pd.DataFrame(effects.numpy(), layer.names, labels)
 
     def truncated(self, texts: str | Iterable[str]) -> list[bool]:
         """For each text, whether the model reads only its start."""
         backbone = self._network.backbone
-        prompted = (self._prompt(text) + text for text in checked_texts(texts))
+        prompted = (self._prompt(text) + text for text in _texts(texts))
         lengths = map(len, backbone.token_ids(prompted, backbone.max_length + 1))
         return [length > backbone.max_length for length in lengths]
 
@@ -218,9 +224,7 @@ class ConceptModel(nn.Module):
         return Intervention(layers, attenuate, multiply)
 
     def _prompt(self, text: str) -> str:
-        if not isinstance(text, str):
-            raise InputError(f"Expected one text, not a {type(text).__name__}.")
-        return self._network.backbone.prompt_for(text)
+        return self._network.backbone.prompt_for(_one(text))
 
     def _read(self, text: str, cut: int | None) -> tuple[list[float], pd.DataFrame]:
         (cut, layer), prompt = self._network.layer_at(cut), self._prompt(text)
@@ -241,7 +245,7 @@ class ConceptModel(nn.Module):
     ) -> Any:
         inputs = options.pop("sentences", inputs)
         network, edit = self._network, self._edit(attenuate, multiply, cut)
-        backbone, texts = network.backbone, checked_texts(inputs)
+        backbone, texts = network.backbone, _texts(inputs)
         if not isinstance(backbone, SentenceEncoder):
             if arguments or options:
                 raise InputError(f"A {self._kind} takes none of sentence-transformers' options.")
@@ -266,8 +270,8 @@ class ConceptModel(nn.Module):
         view = copy.copy(backbone.model)
         view.forward = forward  # type: ignore[method-assign, assignment]
         encode = getattr(view, method)
-        formats = {"output_value", "precision", "convert_to_numpy", "convert_to_tensor"}
-        if len(texts) <= _PART or arguments or formats & set(options):
+        plain = all(options.get(name, value) == value for name, value in _PLAIN.items())
+        if len(texts) <= _PART or arguments or not plain:
             return encode(inputs if isinstance(inputs, str) else texts, *arguments, **options)
         first = encode(texts[:_PART], **options)
         embeddings = np.empty((len(texts), first.shape[1]), first.dtype)
@@ -277,7 +281,7 @@ class ConceptModel(nn.Module):
         return embeddings
 
 
-def checked_texts(texts: str | Iterable[str]) -> list[str]:
+def _texts(texts: str | Iterable[str]) -> list[str]:
     if isinstance(texts, pd.DataFrame) or not isinstance(texts, Iterable):
         raise InputError(f"Expected a text or a list of texts, not a {type(texts).__name__}.")
     rows = [texts] if isinstance(texts, str) else list(texts)
@@ -285,6 +289,12 @@ def checked_texts(texts: str | Iterable[str]) -> list[str]:
         if not isinstance(text, str):
             raise InputError(f"Text {row} is no string but {text!r:.40}.")
     return rows
+
+
+def _one(text: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"Expected one text, not a {type(text).__name__}.")
+    return text
 
 
 def _index(texts: object) -> Any:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from conceptlayers.concepts import Described, grounded_vectors, plain_vectors
+from conceptlayers.concepts import Described, directions, grounded, plain_vectors
 from conceptlayers.corpus import Corpus
 from conceptlayers.errors import InputError
 from conceptlayers.insertion import calibrated
@@ -22,22 +22,34 @@ class Request:
     count: int
 
 
+@dataclass(frozen=True)
 class Tuned:
+    shortlist: float = 3
+    ridge: float = 1e-5
+
     def schedule(self, tokens: int) -> Schedule:
         return Schedule(tokens)
 
     def layer(self, network: Network, cut: int, corpus: Corpus, request: Request) -> ConceptLayer:
         moments = Moments.measure(network, corpus, cut)
         pool = request.own | request.vocabulary.candidates
-        vectors, names = grounded_vectors(network, pool, moments), list(pool)
-        chosen = select(vectors, moments, request.count, len(request.own), shortlist=3)
+        vectors, names = grounded(directions(network.original, pool), moments), list(pool)
+        chosen = select(vectors, moments, request.count, len(request.own), self.shortlist)
         layer = ConceptLayer.least_squares(
-            [names[i] for i in chosen], vectors[chosen], moments.mean, moments.token_covariance
+            [names[i] for i in chosen],
+            vectors[chosen],
+            moments.mean,
+            moments.token_covariance,
+            self.ridge,
         )
         return calibrated(layer, network, cut, corpus, moments)
 
 
+@dataclass(frozen=True)
 class Paper:
+    threshold: float = 0.05
+    step: float = 0.01
+
     def schedule(self, tokens: int) -> Schedule:
         """As published, but for its length and so its warm-up."""
         return Schedule(tokens, 15, None, 32, learning_rate=3e-5, warmup_steps=5, weight_decay=0.01)
@@ -56,8 +68,8 @@ class Paper:
                 ).tolist(),
                 list(dict.fromkeys([*own, graph.graph["root"]])),
                 request.count,
-                threshold=0.05,
-                step=0.01,
+                threshold=self.threshold,
+                step=self.step,
             )
         vectors = plain_vectors(network, {name: own.get(name, name) for name in names}, cut)
         return ConceptLayer.pseudo_inverse(names, vectors)

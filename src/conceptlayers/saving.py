@@ -47,6 +47,7 @@ def save(saved: Saved, folder: Path, original: Path | None = None) -> None:
             shutil.copytree(original, draft / _ORIGINAL, ignore=hidden, copy_function=_link)
         else:
             network.original.save(draft / _ORIGINAL)
+        _check_inert(draft / _ORIGINAL)  # What could never be loaded is refused now.
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
             "format_version": VERSION,
@@ -95,12 +96,14 @@ def _check_inert(original: Path) -> None:
     """The checksums only show accidents: whoever made a folder made them too."""
     for path in original.rglob("[!.]*"):
         if path.is_file() and path.suffix not in _DATA:
-            raise InputError(f"Refusing to load {path}: a saved model holds no pickle or code.")
+            raise InputError(f"Refusing {path.name}: a saved model holds no pickle or code.")
     if (listing := original / "modules.json").exists():
         for module in json.loads(listing.read_bytes()):
             inside = (original / module["path"]).resolve().is_relative_to(original.resolve())
             if not (inside and module["type"].startswith("sentence_transformers.")):
-                raise InputError(f"Refusing to load the module {module['type']!r} in {listing}.")
+                raise InputError(
+                    f"Refusing the module {module['type']!r}: it would run other code."
+                )
 
 
 def _link(source: str, target: str) -> None:

@@ -7,7 +7,7 @@ from joblib import cpu_count
 from conceptlayers.errors import InputError
 from conceptlayers.studies.locking import hold
 from conceptlayers.studies.pipeline import Pipeline
-from conceptlayers.studies.publish import publish, publish_reference
+from conceptlayers.studies.publish import publish, publish_reference, publish_runs
 from conceptlayers.studies.sources import fallback_notice, remember_fallback
 
 RESULTS = Path("results")

@@ -13,6 +13,22 @@ rule ontology:
         pipeline.execute(wildcards.key, threads)
 
 
+rule directions:
+    """Embed the ontology's candidates."""
+    input:
+        needed,
+    output:
+        stored("directions"),
+    log:
+        logged("directions"),
+    priority: 3
+    threads: THREADS
+    resources:
+        **HEAVY,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
 rule search:
     """Choose the concepts of one layer."""
     input:

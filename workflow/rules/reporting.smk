@@ -6,6 +6,7 @@ rule html:
         stored("report"),
     log:
         logged("report"),
+    priority: 6
     resources:
         **LIGHT,
     run:
@@ -32,7 +33,6 @@ rule publish:
     input:
         results=pipeline.folders(pipeline.results),
         page=pipeline.folders(pipeline.report),
-        tracked=pipeline.folders(*pipeline.tracking),
     output:
         report(f"{pipeline.folder}/report.html", "../report/report.rst", category="Overview"),
         report(f"{pipeline.folder}/metrics.csv", "../report/metrics.rst", category="Overview"),
@@ -46,11 +46,26 @@ rule publish:
     log:
         pipeline.store / "logs" / "publish.log",
     params:
-        hashes=[job.key for job in (pipeline.report, *pipeline.tracking)],
+        key=pipeline.report.key,
+    priority: 6
     localrule: True
     run:
-        tracked = [Path(folder) for folder in input.tracked]
-        publish(Path(input.results[0]), Path(input.page[0]), tracked, pipeline.folder)
+        publish(Path(input.results[0]), Path(input.page[0]), pipeline.folder)
+
+
+rule publish_runs:
+    """Copy W&B's offline runs to results/<run>/wandb/. The results don't wait for this."""
+    input:
+        pipeline.folders(*pipeline.tracking),
+    output:
+        touch(f"{pipeline.folder}/wandb/.copied"),
+    log:
+        pipeline.store / "logs" / "publish_runs.log",
+    params:
+        hashes=[job.key for job in pipeline.tracking],
+    localrule: True
+    run:
+        publish_runs([Path(folder) for folder in input], pipeline.folder)
 
 
 rule reference:

@@ -20,6 +20,7 @@ rule results:
         stored("results"),
     log:
         logged("results"),
+    priority: 6
     resources:
         **LIGHT,
     run:

@@ -6,13 +6,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from conceptlayers.cli.arguments import parser
+from conceptlayers.cli.arguments import parse
 from conceptlayers.errors import InputError
 from conceptlayers.escaping import terminal
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = parser().parse_args(arguments)
+    options = parse(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     if not sys.stderr.isatty():

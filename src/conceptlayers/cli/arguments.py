@@ -1,7 +1,7 @@
 """The command's arguments and their help."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,7 +15,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"Error: {message}. See {self.prog} --help.\n")
 
 
-def parser() -> argparse.ArgumentParser:
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
     root = _Parser("conceptlayers", description="Named concepts inside language models.")
     commands = root.add_subparsers(required=True, metavar="command", dest="command")
     described = {
@@ -37,7 +37,11 @@ def parser() -> argparse.ArgumentParser:
             add("--device", default="auto", help="cpu, cuda or mps (default: the best there is)")
         if name != "app":
             add("--json", action="store_true", help="print JSON")
-    return root
+    # Only a command's own parser lets options come before its texts or its file.
+    if arguments and (name := arguments[0]) in described:
+        options = argparse.Namespace(command=name)
+        return commands.choices[name].parse_intermixed_args(arguments[1:], options)
+    return root.parse_args(arguments)
 
 
 Add = Callable[..., Any]

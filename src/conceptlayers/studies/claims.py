@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
 from conceptlayers.studies.config import Config
+from conceptlayers.studies.layers.tables import PUBLISHED
 from conceptlayers.studies.render import Cell, Table
 from conceptlayers.studies.summary import is_shortened, select
 
@@ -16,7 +16,6 @@ REPRODUCED, NOT_REPRODUCED, NOT_TESTABLE = (
     "not reproduced",
     "not testable with this data",
 )
-_PUBLISHED = Path(__file__).parent / "layers" / "published" / "concept_layers.csv"
 
 # Our figure, and whether it passes. `None` where the run lacks it.
 Outcome = tuple[str, bool] | None
@@ -28,7 +27,8 @@ class Claim:
     theirs: str
     rule: str
     test: Callable[[pd.DataFrame], Outcome]  # of one recipe's rows, with the original's
-    needs: str = ""  # "weld": the published one, to refute it. "ratings": people's, to judge it
+    needs_weld: bool = False  # the published one, to be refuted
+    judged: bool = True  # whether the run has the human labels that it takes
 
 
 def claims_table(config: Config, metrics: pd.DataFrame) -> Table:
@@ -38,38 +38,37 @@ def claims_table(config: Config, metrics: pd.DataFrame) -> Table:
         for name in dict.fromkeys(main["recipe"])
         if name not in {"none", "bert", "bert_filtered"}
     ]
-    for claim in (*_layer_claims(config), *_fill_mask_claims()):
+    for claim in (*_layer_claims(config), *_fill_mask_claims(bool(config.fill_mask.ratings))):
         rows.append([claim.text, claim.theirs])
         for recipe in recipes:
             outcome = claim.test(main[main["recipe"].isin([recipe, "none", "bert"])])
             rows[-1] += [outcome and outcome[0], _verdict(config, claim, recipe, outcome)]
         rows[-1].append(claim.rule)
-    ours = [f"{what} {recipe}" for recipe in recipes for what in ("Ours:", "Verdict:")]
+    ours = [f"{what} ({recipe})" for recipe in recipes for what in ("Ours", "Verdict")]
     data = "demo data, which is model-written and tests no claim"
     if config.data.source != "demo":
         data = f"{config.data.source} data, at the scale that the other tables state"
     caption = (
         f"Experiment {config.experiment}, on {data}. Only the paper recipe is the published "
-        "method. A claim is not testable if the run lacks its figure, if it needs people's ratings "
+        "method. A claim is not testable if the run lacks its figure, if it needs people's labels "
         "and there are none, or if it fails on a weld that is shorter than the published one. "
         "Figures of several data sets are means. The first six claims are Bidusa and Markovitch's "
         "(2025), and the rest Shani, Vreeken and Shahaf's."
     )
-    return Table("claims", "The papers' claims", caption, ["Claim", "Theirs", *ours, "Rule"], rows)
+    return Table("claims", "Claims and verdicts", caption, ["Claim", "Theirs", *ours, "Rule"], rows)
 
 
 def _verdict(config: Config, claim: Claim, recipe: str, outcome: Outcome) -> str:
-    unrated = claim.needs == "ratings" and not config.fill_mask.ratings
-    if outcome is None or unrated or config.data.source == "demo":
+    if outcome is None or not claim.judged or config.data.source == "demo":
         return NOT_TESTABLE
     if outcome[1]:
         return REPRODUCED
-    shortened = claim.needs == "weld" and recipe == "paper" and is_shortened(config)
+    shortened = claim.needs_weld and recipe == "paper" and is_shortened(config)
     return NOT_TESTABLE if shortened else NOT_REPRODUCED
 
 
 def _layer_claims(config: Config) -> Iterator[Claim]:
-    published = pd.read_csv(_PUBLISHED)
+    published = pd.read_csv(PUBLISHED / "concept_layers.csv")
     shared = published["dataset"].isin(list(config.data.tasks))
     published = published[shared] if shared.any() else published
 
@@ -95,7 +94,7 @@ def _layer_claims(config: Config) -> Iterator[Claim]:
     for text, (form, figure) in fidelity.items():
         theirs = figure(published)
         rule = "Task-specific, and at most 1 point under theirs."
-        yield Claim(text, form.format(theirs), rule, partial(_near, figure, theirs, form), "weld")
+        yield Claim(text, form.format(theirs), rule, partial(_near, figure, theirs, form), True)
     yield Claim(
         "The selected concepts suit the texts (Tables 9-11)",
         "lists of concepts, and no figure",
@@ -109,7 +108,8 @@ def _layer_claims(config: Config) -> Iterator[Claim]:
         "Removing it flips a larger share of complaints about it than of other sentences: the 95% "
         "intervals don't meet.",
         partial(_selective, next(iter(config.meaning.erasure.keywords))),
-        "weld",
+        needs_weld=True,
+        judged=config.data.source == "folder" or bool(config.meaning.path),
     )
 
 
@@ -138,7 +138,7 @@ def _selective(aspect: str, rows: pd.DataFrame) -> Outcome:
     return figure, bool(own["ci_low"] > other["ci_high"])
 
 
-def _fill_mask_claims() -> Iterator[Claim]:
+def _fill_mask_claims(rated: bool) -> Iterator[Claim]:
     yield Claim(
         "Clusters of completions are coherent and distinct",
         "similarity 0.41 within, 0.12 between, and 0.22 among BERT's words",
@@ -156,14 +156,14 @@ def _fill_mask_claims() -> Iterator[Claim]:
         "precision 72% at 1 and 67% at 10",
         "Precision at 10, by ratings, is at most 5 points under theirs.",
         _precise,
-        "ratings",
+        judged=rated,
     )
     yield Claim(
         "Where the rankings disagree, the concept ranking is right (Table 2)",
         "score 0.84 for words that it raises, 0.66 for those that it lowers",
         "By ratings, raised words score higher than lowered ones.",
         partial(_above, "raised_score", "lowered_score", "{:.3f} raised, {:.3f} lowered", None),
-        "ratings",
+        judged=rated,
     )
 
 

@@ -45,6 +45,7 @@ class Models:
         self.resampling = {"resamples": config.evaluation.resamples, "seed": config.seed}
         self.ontology = self._ontology()
         self.general = config.data.general.name
+        self._vocabulary = content_digest([sources.DEMO_ONTOLOGY])
         self._texts: dict[str, dict[str, Any]] = {}
         self.data = {self.general: self._data(self.general, config.data.general)}
         self.data |= {name: self._data(name, task) for name, task in config.data.tasks.items()}
@@ -76,10 +77,19 @@ class Models:
         }
         choosing: dict[str, Any] = {"selection": selection, "count": len(include)}
         if not isinstance(selection, Components):
-            choosing |= {"include": include, "grounded": settings.grounded}
+            choosing |= {"include": include, "ground": settings.grounded}
         if not alone:
             choosing |= self._pool(selection, task, include)
-        search = Job("search", label, at_cut | choosing)
+        # Directions are measured against topics of the packaged vocabulary.
+        background = self._vocabulary if choosing.get("ground") else None
+        if background and isinstance(candidates := choosing.get("candidates"), Broad):
+            embedding = {
+                "encoder": self.encoder,
+                "ontology": self.ontology,
+                "candidates": candidates,
+            }
+            choosing["known"] = Job("directions", self.ontology.label, embedding, background)
+        search = Job("search", label, at_cut | choosing, background)
         building = {"search": search, "decoder": settings.decoder, "calibrate": settings.calibrated}
         unwelded = Job("insertion", label, at_cut | building)
         welding = {

@@ -47,7 +47,7 @@ class Job:
     def key(self) -> str:
         arguments = _substitute(self.arguments, lambda job: job.key, keyed_only=True)
         parts = [self.stage, code_digest(self.module), to_jsonable_python(arguments), self.identity]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     @property
     def inputs(self) -> list["Job"]:

@@ -30,38 +30,35 @@ def split_overrides(text: str) -> list[str]:
 def expand(conf: Path, overrides: Sequence[str]) -> list[Point]:
     """Every combination of the swept values, those of the config's own `grid` included."""
     choices = _choices(overrides)
-    grid = load_config(conf, _lines({key: values[0] for key, values in choices.items()})).grid
-    choices = _choices(grid) | choices
-    swept = [key for key, values in choices.items() if len(values) > 1]
+    choices = _choices(load_config(conf, [lines[0] for lines in choices.values()]).grid) | choices
+    swept = [key for key, lines in choices.items() if len(lines) > 1]
     if math.prod(map(len, choices.values())) > MAX_POINTS:
         raise InputError(f"The sweep over {', '.join(swept)} has more than {MAX_POINTS} points.")
-    points = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+    points = (dict(zip(choices, lines, strict=True)) for lines in product(*choices.values()))
     return [
-        Point({key.lstrip("+"): str(point[key]) for key in swept}, _lines(point))
+        Point({key: point[key].partition("=")[2] for key in swept}, list(point.values()))
         for point in points
     ]
 
 
-def _lines(values: dict[str, str | None]) -> list[str]:
-    return [key if value is None else f"{key}={value}" for key, value in values.items()]
-
-
-def _choices(overrides: Sequence[str]) -> dict[str, list[str | None]]:
-    """Each key's values. A deletion has none."""
-    choices: dict[str, list[str | None]] = {}
+def _choices(overrides: Sequence[str]) -> dict[str, list[str]]:
+    """For each key, an override for each of its values. As in Hydra, a key's last one counts."""
+    choices: dict[str, list[str]] = {}
     for line in overrides:
         try:
             override = OverridesParser.create().parse_override(line)
         except HydraException as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(f"Can't apply the overrides {line!r}: {reason}") from None
-        key, equals, value = line.partition("=")
-        if not override.is_sweep_override():
-            choices[key] = [value if equals else None]
-            continue
-        if not (override.is_range_sweep() or override.is_choice_sweep()) or "glob(" in value:
-            raise InputError(f"{line}: list the values, as in a=1,2 or a=range(1,4).")
-        choices[key] = [*dict.fromkeys(islice(override.sweep_string_iterator(), MAX_POINTS + 1))]
-        if not choices[key]:
-            raise InputError(f"{line} has no values.")
+        written, _, value = line.partition("=")
+        key, lines = written.lstrip("+"), [line]
+        if override.is_add() and key in choices:
+            raise InputError(f"{written} is given twice. To choose several, write {key}=[a,b].")
+        if override.is_sweep_override():
+            if not (override.is_range_sweep() or override.is_choice_sweep()) or "glob(" in value:
+                raise InputError(f"{line}: list the values, as in a=1,2 or a=range(1,4).")
+            values = dict.fromkeys(islice(override.sweep_string_iterator(), MAX_POINTS + 1))
+            if not (lines := [f"{written}={each}" for each in values]):
+                raise InputError(f"{line} has no values.")
+        choices[key] = lines
     return choices

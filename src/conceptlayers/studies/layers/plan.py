@@ -63,6 +63,8 @@ class LayersPlan:
         return scores
 
     def _controls(self, recipe: str, task: str) -> dict[str, Job]:
+        if "specific" not in self.config.scopes:
+            return {}
         controls, fit = self.config.controls, self.models.fit
         jobs = {"no_weld": fit(recipe, task).unwelded} if recipe in controls.no_weld else {}
         if recipe in controls.random_concepts:

@@ -11,7 +11,7 @@ from conceptlayers.studies.config import Config
 from conceptlayers.studies.render import Cell, Number, Table
 from conceptlayers.studies.summary import number
 
-_PUBLISHED = Path(__file__).parent / "published"
+PUBLISHED = Path(__file__).parent / "published"
 _THEIRS = (
     '"Published" is Bidusa and Markovitch (2025), on the full data sets with all-MiniLM-L6-v2.'
 )
@@ -58,7 +58,7 @@ class LayerTables:
     scale: str  # The sentences that say which data and schedule made the figures.
 
     def paper_tables(self) -> Iterator[Table]:
-        published = pd.read_csv(_PUBLISHED / "concept_layers.csv")
+        published = pd.read_csv(PUBLISHED / "concept_layers.csv")
         tasks, recipes = self.config.data.tasks, list(self.config.recipe)
         columns = [(task, source) for task in tasks for source in ["published", *recipes]]
         for name, (title, heads, metrics) in _PAPER_TABLES.items():
@@ -117,7 +117,7 @@ class LayerTables:
 
     def concept_sets(self, sets: dict[str, dict[str, list[str]]], ontology: str) -> Iterator[Table]:
         """`sets` has the concepts of each data set and recipe."""
-        published = pd.read_csv(_PUBLISHED / "concept_sets.csv")
+        published = pd.read_csv(PUBLISHED / "concept_sets.csv")
         for task, ours in sets.items():
             name, title = f"concepts_{task}", f"Concept set, {self.config.data.tasks[task].title}"
             caption = (

@@ -6,6 +6,7 @@ import yaml
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
+from conceptlayers.studies.publish import QUOTING
 from conceptlayers.studies.report import blocks, provenance
 
 # A file goes to the first section that has a pattern for it.
@@ -13,7 +14,7 @@ _SECTIONS = {
     "claims": ("The papers' claims", ["claims.*"]),
     "sweep": ("The sweep", ["sweep*"]),
     "concepts": ("Concept sets", ["*concepts_*"]),
-    "examples": ("Examples", ["*_reviews.*", "*_examples.*"]),
+    "examples": ("Examples", [*QUOTING, "*_examples.*"]),
     "meaning": ("Meaning and interventions", ["meaning_*", "table_04_*"]),
     "fill-mask": ("Concept-aware fill-mask", ["fill_mask_*"]),
     "layers": ("Concept Layers", ["*"]),

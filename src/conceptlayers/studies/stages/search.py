@@ -1,13 +1,15 @@
 """Choose a concept set for a cut, and measure the corpus's states there."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from safetensors.torch import save_file
+import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from conceptlayers.concepts import Concepts, describe, distinct, grounded_vectors, plain_vectors
+from conceptlayers.concepts import describe, directions, distinct, grounded, plain_vectors
 from conceptlayers.moments import Moments
 from conceptlayers.ontology.edges import read_edges
 from conceptlayers.search import conceptual_search
@@ -30,19 +32,27 @@ def run(
     include: tuple[str, ...] = (),
     ontology: Path | None = None,
     candidates: Reachable | Broad | None = None,
-    grounded: bool = False,
+    ground: bool = False,
+    known: Path | None = None,
     seed: int = 0,
 ) -> None:
-    """With no ontology, the concepts are just those to `include`."""
+    """With no ontology, the concepts are just those to `include`. `known` has directions."""
     prefix = load_network(encoder, model)
     moments = Moments.measure(
         prefix, load_corpus(prefix, context, "train").head(context_tokens), cut
     )
 
-    def embed(concepts: Concepts) -> Tensor:
-        if grounded:
-            return grounded_vectors(prefix, concepts, moments)
-        return plain_vectors(prefix, concepts, cut)
+    embedded: dict[str, Tensor] = {}
+    if known:
+        rows = load_file(known / "all.safetensors")["directions"]
+        embedded = dict(zip(json.loads((known / "names.json").read_bytes()), rows, strict=True))
+
+    def embed(names: Sequence[str]) -> Tensor:
+        if not ground:
+            return plain_vectors(prefix, names, cut)
+        if new := [name for name in names if name not in embedded]:
+            embedded.update(zip(new, directions(prefix.original, new), strict=True))
+        return grounded(torch.stack([embedded[name] for name in names]), moments)
 
     names, vectors = list(include), None
     if isinstance(selection, Components):
@@ -59,8 +69,8 @@ def run(
             step=selection.step,
         )
     elif ontology and candidates:
-        known = describe(enough(candidates, read_edges(ontology / "edges.tsv"), count))
-        others = list(distinct(prefix.backbone, describe(include), known))
+        offered = describe(enough(candidates, read_edges(ontology / "edges.tsv"), count))
+        others = list(distinct(prefix.backbone, describe(include), offered))
         if isinstance(selection, Greedy):
             vectors = embed(pool := names + others)
             chosen = select(vectors, moments, count, len(include), selection.shortlist)

@@ -10,6 +10,7 @@ import wandb
 
 from conceptlayers.manifest import read_manifest
 from conceptlayers.studies.config import Tracking
+from conceptlayers.studies.publish import QUOTING
 from conceptlayers.studies.summary import read_json
 
 _CURVE_POINTS = 500
@@ -21,7 +22,7 @@ def run(out: Path, *, runs: list[dict[str, Any]], settings: Tracking, group: str
         for item in runs:
             try:
                 _log(out, item, settings, group, settings.mode)
-            except (wandb.Error, TimeoutError) as error:
+            except Exception as error:  # An outage surfaces as many kinds of error.
                 if settings.mode == "offline":
                     raise
                 reason = str(error).partition("\n")[0]
@@ -98,8 +99,7 @@ def _evaluation(tracked: wandb.Run, folder: Path, heads: Path) -> None:
 
 def _study(tracked: wandb.Run, folder: Path) -> None:
     metrics = pd.read_csv(folder / "metrics.csv")
-    # The data sets' own texts are not ours to upload.
-    files = [f for f in sorted(folder.glob("tables/*.csv")) if not f.match("*_reviews.*")]
+    files = [f for f in sorted(folder.glob("tables/*.csv")) if not any(map(f.match, QUOTING))]
     frames = {"metrics": metrics} | {f"tables/{file.stem}": pd.read_csv(file) for file in files}
     tracked.log(
         {
