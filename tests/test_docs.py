@@ -1,22 +1,72 @@
+"""A page's examples run in order, in one folder and one namespace."""
+
 import re
+import shlex
+import shutil
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, demo_rows
+
+from conceptlayers.cli import main
+from conceptlayers.ontology.edges import general_ontology
+from conceptlayers.studies.pipeline import Pipeline
+from conceptlayers.studies.sources import DEMO
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLES = {
-    f"{page.name}-{number}": code
-    for page in PAGES
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
-}
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_runs(name):
-    exec(EXAMPLES[name], {})
+@pytest.mark.usefixtures("no_data_folder")
+@pytest.mark.parametrize("page_file", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    demo_rows("restaurant_aspects")[::4].to_csv("reviews.csv", index=False)
+    # Embedding all 1,591 topics would be most of each fit's time.
+    topics = general_ontology()
+    few = topics.subgraph([*topics][:130]).copy()
+    monkeypatch.setattr("conceptlayers.vocabulary.general_ontology", lambda: few)
+    monkeypatch.setattr("gradio.Blocks.launch", lambda *_, **__: None)  # See test_app.py.
+    namespace = {}
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page_file.read_text(), re.DOTALL):
+        if language == "python":
+            exec(code, namespace)
+        elif language == "yaml":
+            check_data_set(code, tmp_path)
+        elif language == "sh":
+            for line in code.splitlines():
+                check_command(shlex.split(line.removeprefix("./run "), comments=True), tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def plan(conf, folder, overrides):
+    """Every job of the run, on the demo's data. test_workflow.py runs such jobs."""
+    overrides += f" data.source=folder data.root={DEMO} ontology.source=demo"
+    return Pipeline(conf, folder / "results", {"overrides": f"studies=[layers] {overrides}"}).jobs
+
+
+def check_command(words, folder):
+    if words[0] == "conceptlayers":
+        assert main(words[1:]) == 0
+    elif words[0] == "snakemake":
+        given = words[-1].removeprefix("overrides=") if "--config" in words else ""
+        assert plan(ROOT / "conf", folder, given)
+    elif words[0] == "python":
+        assert (ROOT / words[1]).is_file()
+    else:
+        assert words == ["pytest"], "an example that nothing checks"
+
+
+def check_data_set(code, folder):
+    conf = shutil.copytree(ROOT / "conf", folder / "conf")
+    (conf / "data/tickets.yaml").write_text(code)
+    demo_rows("ag_news").rename(columns={"label": "team"}).to_csv("tickets.csv")
+    jobs = plan(conf, folder, "data=[ag_news,tickets]").values()
+    assert any(job.stage == "evaluate" and job.label.endswith("tickets") for job in jobs)
+
+
+@pytest.mark.parametrize("page_file", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page_file):
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page_file.read_text()):
+        target = page_file.parent / link if link else page_file
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [heading.replace(" ", "-") for heading in headings]

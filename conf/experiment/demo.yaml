@@ -7,3 +7,8 @@ experiment: demo
 data:
   source: demo
   validation_share: 0.2
+meaning:
+  contributions:
+    rows: 20
+evaluation:
+  resamples: 500

@@ -28,6 +28,7 @@ class Claim:
     rule: str
     test: Callable[[pd.DataFrame], Outcome]  # of one recipe's rows, with the original's
     needs_weld: bool = False  # the published one, to be refuted
+    all_variants: bool = False
     judged: bool = True  # whether the run has the human labels that it takes
 
 
@@ -41,7 +42,8 @@ def claims_table(config: Config, metrics: pd.DataFrame) -> Table:
     for claim in (*_layer_claims(config), *_fill_mask_claims(bool(config.fill_mask.ratings))):
         rows.append([claim.text, claim.theirs])
         for recipe in recipes:
-            outcome = claim.test(main[main["recipe"].isin([recipe, "none", "bert"])])
+            own = metrics if claim.all_variants else main
+            outcome = claim.test(own[own["recipe"].isin([recipe, "none", "bert"])])
             rows[-1] += [outcome and outcome[0], _verdict(config, claim, recipe, outcome)]
         rows[-1].append(claim.rule)
     ours = [f"{what} ({recipe})" for recipe in recipes for what in ("Ours", "Verdict")]
@@ -105,10 +107,11 @@ def _layer_claims(config: Config) -> Iterator[Claim]:
     yield Claim(
         "Attenuating a concept changes the predictions that rest on it (Table 4)",
         "three reviews, and no rate",
-        "Removing it flips a larger share of complaints about it than of other sentences: the 95% "
-        "intervals don't meet.",
+        "Removing the concept of our Table 4 flips a larger share of the complaints than of other "
+        "sentences: the 95% intervals don't meet.",
         partial(_selective, next(iter(config.meaning.erasure.keywords))),
         needs_weld=True,
+        all_variants=True,
         judged=config.data.source == "folder" or bool(config.meaning.path),
     )
 
@@ -128,6 +131,7 @@ def _beats_random(rows: pd.DataFrame) -> Outcome:
 
 
 def _selective(aspect: str, rows: pd.DataFrame) -> Outcome:
+    rows = select(rows, variant="table_4" if "table_4" in set(rows["variant"]) else "main")
     flips, others = (
         select(rows, concept=aspect, factor=0.0, metric=m) for m in ("flips", "other_changes")
     )
