@@ -17,7 +17,7 @@ from conceptlayers.sampling import split
 # The model, and its numbers of training and test reviews.
 KINDS = {
     "classifier": ("distilbert/distilbert-base-uncased-finetuned-sst-2-english", 1000, 600),
-    "masked_lm": ("google-bert/bert-base-uncased", 400, 60),
+    "masked_lm": ("google-bert/bert-base-uncased", 250, 40),
 }
 
 

@@ -23,6 +23,13 @@ def demo_rows(name, split="train"):
     return pd.read_csv(DEMO / name / f"{split}.tsv", sep="\t")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def wandb_home(tmp_path_factory):
+    """W&B stages artifacts in the user's home otherwise."""
+    for name in ("WANDB_DATA_DIR", "WANDB_CACHE_DIR"):
+        os.environ[name] = str(tmp_path_factory.mktemp("wandb"))
+
+
 @pytest.fixture
 def no_data_folder(monkeypatch):
     monkeypatch.delenv("CONCEPTLAYERS_DATA", raising=False)

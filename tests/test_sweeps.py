@@ -32,8 +32,7 @@ def sweep(tmp_path_factory):
     reviews = demo_rows("yelp_polarity")
     reviews["Stars"] = reviews.pop("label").map({0: "low", 1: "high"})
     reviews.to_csv(folder / "mine.csv", sep=";", index=False)
-    places = {f"WANDB_{name}_DIR": str(folder / "wandb_home") for name in ("DATA", "CACHE")}
-    return folder, snakemake(folder, SWEEP, **places)
+    return folder, snakemake(folder, SWEEP)
 
 
 def test_shared_jobs_run_once_and_the_points_end_in_one_table(sweep):
@@ -100,8 +99,6 @@ def test_an_outage_of_wandb_costs_no_result(sweep):
             f"{online} tracking.models=false tracking.timeout_seconds=2",
             WANDB_BASE_URL=f"http://127.0.0.1:{server.server_port}",
             WANDB_API_KEY="0" * 40,
-            WANDB_DATA_DIR=str(folder / "wandb_home"),
-            WANDB_CACHE_DIR=str(folder / "wandb_home"),
         )
         server.shutdown()
     assert "kept for `wandb sync`" in output

@@ -159,9 +159,9 @@ def test_a_mistyped_key_is_one_line_before_any_work(tmp_path):
 
 def test_the_fill_mask_study_by_answers_and_then_by_ratings(tmp_path):
     overrides = "experiment=demo studies=[fill_mask] fill_mask.sentences=3 fill_mask.paper.top_k=40"
-    overrides += " tracking=disabled"
     snakemake(tmp_path, overrides)
     results = tmp_path / "results/demo"
+    assert len(list(results.glob("wandb/offline-run-*/files/media/images/figures/*"))) == 5
     assert len(list(results.glob("figures/fill_mask_figure_*.png"))) == 5
     assert len(tables := list(results.glob("tables/fill_mask_*.md"))) == 5
     assert all("demo data" in table.read_text() for table in tables)
@@ -190,6 +190,8 @@ def test_the_meaning_study_has_its_controls_and_counts(run):
     assert set(metrics.query("factor == 1").value) == {0}, "a factor of 1 changes nothing"
     table = (run / "results/demo/tables/meaning_erasure.md").read_text()
     assert "model-labelled stand-in" in table
+    snakemake(run, f"experiment=demo {SMALL} studies=[meaning] tracking=offline run.name=tracked")
+    assert any(run.glob("results/tracked/wandb/*/files/media/images/figures/meaning_trade_off*"))
 
 
 def test_snakemakes_own_report(run):

@@ -99,7 +99,7 @@ def _interventions(page: gr.Blocks, explorer: Explorer) -> None:
             explanation = gr.HTML(elem_id="explanation", elem_classes="result")
             effect = gr.HTML(elem_id="effect", elem_classes="result")
         with gr.Column():
-            gr.Markdown("0 removes a concept, 1 keeps it, and more amplifies it.")
+            gr.Markdown("0 removes a concept and 2 doubles it, if a word of the text expresses it.")
             sliders = [gr.Slider(0, 3, 1, step=0.1, label="Concept") for _ in range(_SLIDERS)]
             other = gr.Dropdown(sorted(model.concepts), value=None, label="Any other concept")
             extra = gr.Slider(0, 3, 1, step=0.1, label="Its factor")

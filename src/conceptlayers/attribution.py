@@ -46,7 +46,7 @@ def contributions(network: Network, cut: int, text: Batch, readout: Readout) -> 
     """
     count, length = len(network.layers[cut].names), text.mask.shape[1]
     (before,) = outputs(network, cut, text, text.states.new_zeros(1, length, count), readout)
-    effects = before.new_zeros(count, len(before))
+    effects: Tensor = before.new_zeros(count, len(before))
     changes = ((column, removal(network, cut, text, [column])) for column in range(count))
     active = ((column, change) for column, change in changes if change.any())
     while part := dict(islice(active, max(1, BATCH_TOKENS // length))):

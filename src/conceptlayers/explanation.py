@@ -12,7 +12,7 @@ from conceptlayers.layer import ConceptLayer
 
 # A concept so correlated with a higher one says nothing new. Less does if both rest on one word.
 _DUPLICATE, _ECHO = 0.7, 0.5
-_WORDS = 5
+_WORDS, _UNUSUAL = 5, 2.0
 _COLOURS = ["#ffd27f", "#a8dcff", "#b5e8a3", "#f7b6d2", "#d3c4f5", "#f5ee8e", "#a6e8dd", "#ffc2a8"]
 
 
@@ -55,7 +55,10 @@ class Explanation:
         for i in ranked:
             if len(chosen) < k and not any(_repeats(layer, words, i, other) for other in chosen):
                 chosen.append(i)
-        findings = (Finding(layer.names[i], scores[i], _behind(words.iloc[:, i])) for i in chosen)
+        floor = _UNUSUAL if layer.calibration else 0.0
+        findings = (
+            Finding(layer.names[i], scores[i], _behind(words.iloc[:, i], floor)) for i in chosen
+        )
         return cls(text, tuple(findings), truncated)
 
     def __iter__(self) -> Iterator[Finding]:
@@ -105,10 +108,10 @@ def _repeats(layer: ConceptLayer, words: pd.DataFrame, one: int, other: int) -> 
     return bool(layer.calibration.correlation[one, other] > (_ECHO if same_word else _DUPLICATE))
 
 
-def _behind(scores: "pd.Series[float]") -> tuple[Word, ...]:
-    """The strongest word, and those that score at least 60% of it."""
+def _behind(scores: "pd.Series[float]", floor: float) -> tuple[Word, ...]:
+    """The strongest word, and those that score at least 60% of it and `floor`."""
     best = scores.nlargest(_WORDS)
-    kept = best[best >= min(best.iloc[0], 0.6 * best.iloc[0])]
+    kept = best[best >= min(best.iloc[0], max(floor, 0.6 * best.iloc[0]))]
     return tuple(
         Word(text, int(start), int(end), float(score))
         for (text, start, end), score in zip(kept.index, kept, strict=True)

@@ -58,6 +58,15 @@ def needed(wildcards):
     return [ancient(folder) for folder in pipeline.inputs(wildcards.key)]
 
 
+def save_dashboard():
+    from conceptlayers.studies.dashboard import dashboard  # W&B is slow to import.
+
+    try:
+        print(dashboard(pipeline.config.tracking).save().url)
+    except InputError as error:
+        stop(error)
+
+
 onstart:
     try:
         hold(pipeline.store)

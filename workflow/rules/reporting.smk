@@ -86,9 +86,4 @@ rule dashboard:
         pipeline.store / "logs" / "dashboard.log",
     localrule: True
     run:
-        from conceptlayers.studies.dashboard import dashboard
-
-        try:
-            print(dashboard(pipeline.config.tracking).save().url)
-        except InputError as error:
-            stop(error)
+        save_dashboard()

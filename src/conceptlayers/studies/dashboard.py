@@ -1,5 +1,7 @@
 """The W&B dashboard, defined in code. `snakemake dashboard` saves it to a project."""
 
+from typing import Any
+
 import wandb_workspaces.reports.v2.interface as panels
 import wandb_workspaces.workspaces as workspaces
 
@@ -19,7 +21,7 @@ _FIGURES = ["meaning_trade_off", "fill_mask_figure_1_dendrogram", "fill_mask_fig
 def dashboard(settings: Tracking) -> workspaces.Workspace:
     if not settings.entity:
         raise InputError("A dashboard needs tracking.entity: your W&B user or team.")
-    sections = {
+    sections: dict[str, list[Any]] = {
         "Training": [
             panels.LinePlot(title="Distillation loss", y=["weld/loss"], log_y=True),
             panels.LinePlot(title="A head's validation loss", y=["head/validation_loss_0"]),

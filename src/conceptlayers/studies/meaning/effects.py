@@ -53,7 +53,8 @@ class Effects:
         """Sentences that people call negative about this aspect alone, and the head negative."""
         others = self.sentences[[name for name in self.aspects if name != aspect]]
         alone = ~others.isin(["negative", "conflict"]).any(axis=1)
-        return np.asarray((self.sentences[aspect] == "negative") & alone & (self.before <= 0.5))
+        labelled = ((self.sentences[aspect] == "negative") & alone).to_numpy(bool)
+        return np.where(self.before <= 0.5, labelled, False)
 
     def changed(self, edited: Embeddings) -> NDArray[np.bool_]:
         return (positive_probability(self.heads, edited) > 0.5) != (self.before > 0.5)
