@@ -59,7 +59,7 @@ def test_answers_load_from_the_hubs_layout(tmp_path):
     # In a new process, because the hub's address is read on import.
     code = (
         "import pathlib; from conceptlayers.studies.stages.questions import run; "
-        "run(pathlib.Path(), sentences='sentences.tsv', content='', split='test', limit=None, "
+        "run(pathlib.Path(), sentences='sentences.tsv', split='test', limit=None, "
         "origin={'hub': 'community-datasets/proto_qa', 'revision': 'main'})"
     )
     with hub.serve({"community-datasets/proto_qa": hub.repository(subsets)}) as endpoint:
@@ -128,9 +128,11 @@ def test_a_completion_takes_its_highest_rating(tmp_path):
 def test_publishing_again_keeps_a_filled_sheet(tmp_path):
     (source := tmp_path / "store").mkdir()
     filled = tmp_path / "run" / write_sheet([(PETS.sentence, "dog")], source).name
-    publish(source, filled.parent)
+    (tmp_path / "report.html").touch()
+    publish(source, tmp_path, filled.parent)
     filled.write_text("hours of work")
-    publish(source, filled.parent)
+    (tmp_path / "report.html").touch()
+    publish(source, tmp_path, filled.parent)
     assert filled.read_text() == "hours of work"
 
 

@@ -15,10 +15,10 @@ controls:
 
 # Smaller than a default run, so that a sweep takes minutes.
 data:
-  train_rows: 3000
-  test_rows: 2000
+  train_rows: 2500
+  test_rows: 1500
   general:
-    rows: 300
+    rows: 150
 weld:
   tuned:
     schedule:

@@ -6,4 +6,4 @@ defaults:
 run:
   name: ${experiment}_weld
 grid:
-  - weld.tuned.schedule.tokens=12500,50000,200000,800000
+  - weld.tuned.schedule.tokens=12500,50000,200000,600000

@@ -26,7 +26,8 @@ def run(
     datasets.disable_progress_bars()
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         sources, splits = {}, {}
-        for split in [*origin.get("files", rows)]:
+        # One file is divided first, and each part is limited after that.
+        for split, limit in ({"train": None} if "test_share" in origin else rows).items():
             if "files" in origin:
                 where = str(origin["files"][split])
                 source = texts.read_file(origin["files"][split], [*columns.values()], Path(scratch))
@@ -35,7 +36,6 @@ def run(
                 where = f"{origin['hub']} ({theirs})"
                 source = texts.read_hub(origin["hub"], origin["subset"], origin["revision"], theirs)
             sources[split] = texts.with_roles(source, columns, where)
-            limit = None if "test_share" in origin else rows[split]
             splits[split] = texts.sample(sources[split], limit, seed, origin=where, skip=skip)
 
         if "test_share" in origin:
