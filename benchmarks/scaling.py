@@ -25,8 +25,8 @@ Job = Callable[[Path, Path, Path, int], None]
 
 
 def encode(data: Path, model: Path, scratch: Path, times: int) -> None:
-    """The command, on 1,500 restaurant sentences."""
-    texts = pd.read_parquet(data / "restaurant_aspects/train.parquet").text[:1500]
+    """The command, on 1,100 restaurant sentences."""
+    texts = pd.read_parquet(data / "restaurant_aspects/train.parquet").text[:1100]
     (scratch / "in.txt").write_text("".join(f"{text}\n" for text in texts) * times)
     command(["encode", str(model), str(scratch / "in.txt"), "--out", str(scratch / "out.npy")])
 

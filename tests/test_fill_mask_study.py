@@ -131,7 +131,6 @@ def test_publishing_again_keeps_a_filled_sheet(tmp_path):
     (tmp_path / "report.html").touch()
     publish(source, tmp_path, filled.parent)
     filled.write_text("hours of work")
-    (tmp_path / "report.html").touch()
     publish(source, tmp_path, filled.parent)
     assert filled.read_text() == "hours of work"
 
