@@ -15,15 +15,15 @@ controls:
 
 # Smaller than a default run, so that a sweep takes minutes.
 data:
-  train_rows: 2500
-  test_rows: 1500
+  train_rows: 2000
+  test_rows: 1000
   general:
-    rows: 150
+    rows: 100
 weld:
   tuned:
     schedule:
-      tokens: 200_000
+      tokens: 100_000
       epochs: null
 meaning:
   contributions:
-    rows: 40
+    rows: 20

@@ -6,4 +6,4 @@ defaults:
 run:
   name: ${experiment}_weld
 grid:
-  - weld.tuned.schedule.tokens=12500,50000,200000,600000
+  - weld.tuned.schedule.tokens=6250,25000,100000,400000
