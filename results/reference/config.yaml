@@ -3,7 +3,11 @@ run:
   name: real
 studies:
 - layers
+- meaning
 - fill_mask
+scopes:
+- agnostic
+- specific
 seed: 0
 data:
   source: folder
@@ -16,6 +20,7 @@ data:
     subset: wikitext-103-v1
     revision: main
     column: text
+    follows_source: true
     name: wikitext
     skip: =.*=
     rows: 5000
@@ -25,8 +30,13 @@ data:
       subset: null
       revision: main
       column: text
+      follows_source: true
       title: AG News
       label: label
+      path: null
+      test_path: null
+      test_share: 0.2
+      test_split: test
       from_root: false
       initial:
       - World
@@ -34,25 +44,56 @@ data:
       - Business
       - Science
       - Technology
+      classes:
+      - World
+      - Sports
+      - Business
+      - Science and technology
     yelp_polarity:
       hub: fancyzhx/yelp_polarity
       subset: null
       revision: main
       column: text
+      follows_source: true
       title: Yelp
       label: label
+      path: null
+      test_path: null
+      test_share: 0.2
+      test_split: test
       from_root: true
       initial:
       - Economy
+      classes: null
     dbpedia_14:
       hub: fancyzhx/dbpedia_14
       subset: null
       revision: main
       column: content
+      follows_source: true
       title: DBpedia
       label: label
+      path: null
+      test_path: null
+      test_share: 0.2
+      test_split: test
       from_root: true
       initial: []
+      classes:
+      - Company
+      - Educational institution
+      - Artist
+      - Athlete
+      - Office holder
+      - Means of transportation
+      - Building
+      - Natural place
+      - Village
+      - Animal
+      - Plant
+      - Album
+      - Film
+      - Written work
 model:
   name: sentence-transformers/all-MiniLM-L6-v2
   revision: main
@@ -81,13 +122,16 @@ recipe:
       method: search
       threshold: 0.05
       step: 0.01
-    centred: false
+    grounded: false
+    calibrated: false
     decoder:
       method: pseudo_inverse
   tuned:
     selection:
       method: greedy
-    centred: true
+      shortlist: 3.0
+    grounded: true
+    calibrated: true
     decoder:
       method: least_squares
       ridge: 1.0e-05
@@ -105,7 +149,7 @@ weld:
   tuned:
     schedule:
       tokens: 800000
-      epochs: 2
+      epochs: 3
       batch_tokens: 1024
       batch_texts: null
       learning_rate: 0.001
@@ -128,14 +172,86 @@ head:
   patience: 5
   max_epochs: 500
   seeds: 3
-intervention:
-  recipe: paper
+meaning:
+  contributions:
+    rows: 100
+    removed: 5
   dataset: yelp_polarity
-  concept: Economy
-  factors:
-  - 0.5
-  - 0.0
-  examples: 3
+  path: null
+  aspects:
+  - price
+  - food
+  - service
+  - ambience
+  other_aspects:
+  - anecdotes
+  unrelated:
+  - astronomy
+  - geology
+  - aviation
+  erasure:
+    keywords:
+      price:
+      - price
+      - prices
+      - priced
+      - pricey
+      - overpriced
+      - expensive
+      - inexpensive
+      - cheap
+      - cost
+      - costs
+      - costly
+      - bill
+      - money
+      - value
+      - dollars
+      service:
+      - service
+      - staff
+      - waiter
+      - waiters
+      - waitress
+      - waitstaff
+      - server
+      - servers
+      - hostess
+      - host
+      - manager
+      - bartender
+      food:
+      - food
+      - dish
+      - dishes
+      - meal
+      - meals
+      - menu
+      - entree
+      - entrees
+      - appetizer
+      - appetizers
+      - dessert
+      - cuisine
+    thresholds:
+    - 2.0
+    - 2.5
+    - 3.0
+    - 3.5
+    - 4.0
+    side_effects: 0.025
+    factors:
+    - 0.0
+    - 0.25
+    - 0.5
+    - 0.75
+    - 1.0
+    - 2.0
+  table_4:
+    concepts:
+      paper: Economy
+      tuned: price
+    examples: 3
 fill_mask:
   model:
     name: google-bert/bert-base-uncased
@@ -177,3 +293,14 @@ compute:
   precision: auto
   threads: 1
   cache_gigabytes: 4.0
+  checkpoint_seconds: 60.0
+  memory_mb: 4000
+  minutes: 60
+  weld_minutes: 120
+tracking:
+  mode: disabled
+  project: conceptlayers
+  entity: null
+  models: false
+  timeout_seconds: 20.0
+grid: []

@@ -1,7 +1,6 @@
 """What the Snakefile sees of a run: its checked config, its jobs, and where they write."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +14,9 @@ from conceptlayers.studies.models import Models
 from conceptlayers.studies.runner import execute
 from conceptlayers.studies.store import Job, Unkeyed, collect, content_digest
 from conceptlayers.studies.sweeps import expand, split_overrides
+from conceptlayers.studies.tracking import Planned, tracking_jobs
 
 _TEMPLATE = Path(__file__).parent / "report" / "page.html"
-
-
-@dataclass(frozen=True)
-class _Planned:
-    swept: dict[str, str]
-    config: Config
-    results: Job
 
 
 class Pipeline:
@@ -41,7 +34,7 @@ class Pipeline:
         # All points share one cache of the original's states, from the earliest of their cuts.
         first_cut = min(cut for c, _ in chosen for cut in (c.cuts.single, *(c.cuts.double or ())))
         planned = [
-            _Planned(point.swept, config, self._results(config, first_cut))
+            Planned(point.swept, config, self._results(config, first_cut))
             for point, (config, _) in zip(points, chosen, strict=True)
         ]
         self.results = planned[0].results
@@ -49,7 +42,7 @@ class Pipeline:
             parts = [{"swept": point.swept, "folder": point.results} for point in planned]
             self.results = Job("sweep", name, {"points": parts})
         self.report = self._report()
-        self.tracking = self._tracking(planned)
+        self.tracking = tracking_jobs([*planned, Planned({}, self.config, self.results)])
         self.jobs = collect(self.report, *self.tracking)
 
     def folders(self, *jobs: Job) -> list[str]:
@@ -86,45 +79,6 @@ class Pipeline:
             "fingerprints": Unkeyed(sorted({item for job in jobs for item in job.fingerprints})),
         }
         return Job("report", self.config.run.name, arguments, content_digest([_TEMPLATE]))
-
-    def _tracking(self, planned: list[_Planned]) -> list[Job]:
-        """Jobs of their own, so that no weld waits for W&B or fails with it."""
-        settings, runs = self.config.tracking, dict[str, dict[str, Any]]()
-        if settings.mode == "disabled":
-            return []
-
-        def add(job: Job, kind: str, point: _Planned, **details: Any) -> None:
-            """A job that several points share is logged once, with the first one's config."""
-            context = Unkeyed({"config": point.config, "swept": point.swept})
-            run = {"folder": job, "kind": kind, "label": job.label, "context": context}
-            runs.setdefault(job.key, run | details)
-
-        for point in planned:
-            for job in collect(point.results).values():
-                if job.stage == "weld":
-                    add(job, "weld", point)
-                elif job.stage.endswith("_tables"):
-                    study = {"layer": "layers"}.get(stem := job.stage.removesuffix("_tables"), stem)
-                    add(job, "study", point, label=study)
-                    for score in job.arguments.get("scores", []):
-                        heads = score["folder"].arguments["model"]["heads"]
-                        add(
-                            score["folder"],
-                            "evaluation",
-                            point,
-                            heads=heads,
-                            columns=score["columns"],
-                        )
-        if len(planned) > 1:
-            add(self.results, "sweep", _Planned({}, self.config, self.results))
-        # Online, each run appears as soon as its job is done. Offline, one job is quicker.
-        batches = (
-            [[run] for run in runs.values()] if settings.mode == "online" else [[*runs.values()]]
-        )
-        group = self.config.run.name
-        return [
-            Job("track", group, {"runs": b, "settings": settings, "group": group}) for b in batches
-        ]
 
 
 def _overrides(options: Mapping[str, Any]) -> list[str]:

@@ -36,9 +36,15 @@ def run(out: Path, *, points: list[dict[str, Any]]) -> None:
 
     swept = list(keys.values())
     metrics = pd.read_csv(out / "metrics.csv", converters=dict.fromkeys(swept, str))
+    data, count = config["data"], config["concepts"]["count"]
+    sizes = " and ".join(f"{data[f'{s}_rows'] or 'all'} {s}" for s in ("train", "test"))
+    welds = ", ".join(
+        f"{r} {config['weld'][r]['schedule']['tokens'] or 'all'}" for r in config["recipe"]
+    )
     caption = (
-        f"Experiment {config['experiment']}, {config['data']['source']} data, test rows. Each "
-        "point's tables, in points/, state its scale. Figures are means over head seeds."
+        f"Experiment {config['experiment']}, on {data['source']} data. At the first point: "
+        f"{Path(config['model']['name']).name}, {count} concepts, at most {sizes} rows, and a "
+        f"weld's tokens {welds}. Figures are on test rows, and means over head seeds."
     )
     results = SweepResults(metrics, swept, caption)
     results.table().write(out / "tables")
