@@ -57,7 +57,9 @@ class Effects:
         return np.where(self.before <= 0.5, labelled, False)
 
     def changed(self, edited: Embeddings) -> NDArray[np.bool_]:
-        return (positive_probability(self.heads, edited) > 0.5) != (self.before > 0.5)
+        after = positive_probability(self.heads, edited)
+        changed: NDArray[np.bool_] = (after > 0.5) != (self.before > 0.5)
+        return changed
 
     def best(self, aspect: str, tried: dict[float, Embeddings], half: int, limit: float) -> float:
         """The threshold that flips most complaints in one half, within a limit on other changes.
