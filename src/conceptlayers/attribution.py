@@ -39,13 +39,20 @@ def outputs(network: Network, cut: int, text: Batch, changes: Tensor, readout: R
     return readout(states, mask).cpu()
 
 
+@torch.no_grad()
+def unedited(network: Network, cut: int, text: Batch, readout: Readout) -> Tensor:
+    """One text's (outputs,)."""
+    states = network.run(text.states, text.mask, cut, network.backbone.depth)
+    return readout(states, text.mask)[0].cpu()
+
+
 def contributions(network: Network, cut: int, text: Batch, readout: Readout) -> Tensor:
     """(concepts, outputs): the output less the output without a concept. Exact, not a gradient.
 
     A concept that no word expresses contributes exactly 0, and costs no pass through the suffix.
     """
     count, length = len(network.layers[cut].names), text.mask.shape[1]
-    (before,) = outputs(network, cut, text, text.states.new_zeros(1, length, count), readout)
+    before = unedited(network, cut, text, readout)
     effects: Tensor = before.new_zeros(count, len(before))
     changes = ((column, removal(network, cut, text, [column])) for column in range(count))
     active = ((column, change) for column, change in changes if change.any())

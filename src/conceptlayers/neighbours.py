@@ -17,10 +17,13 @@ def neighbours_kept(
     """
     expected = _nearest(queries[0], index[0])
     found = {"neighbours": index[1], "compat_neighbours": index[0]}
-    return {
-        name: (_nearest(queries[1], texts)[:, :, None] == expected[:, None]).any(2).mean(1)
-        for name, texts in found.items()
-    }
+    return {name: overlap(_nearest(queries[1], texts), expected) for name, texts in found.items()}
+
+
+def overlap(found: NDArray[np.intp], expected: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Of each row of (rows, k) `found`, the share that is in the same row of `expected`."""
+    shares: NDArray[np.float64] = (found[:, :, None] == expected[:, None]).any(2).mean(1)
+    return shares
 
 
 def _nearest(queries: Embeddings, index: Embeddings) -> NDArray[np.intp]:

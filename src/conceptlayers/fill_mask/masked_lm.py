@@ -18,9 +18,9 @@ from transformers.utils import logging
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import MASK
 from conceptlayers.hardware import pick_device
+from conceptlayers.tokens import BATCH_TOKENS
 
 MAX_TOKENS = 512
-_BATCH_TOKENS = 2048
 
 
 class MaskedLM:
@@ -93,7 +93,7 @@ class MaskedLM:
         self, encoded: list[tuple[list[int], int]]
     ) -> Iterator[tuple[dict[str, Tensor], tuple[list[int], list[int]]]]:
         """Model inputs, and the index of each row's place."""
-        size = max(1, _BATCH_TOKENS // max((len(ids) for ids, _ in encoded), default=1))
+        size = max(1, BATCH_TOKENS // max((len(ids) for ids, _ in encoded), default=1))
         for start in range(0, len(encoded), size):
             rows, places = zip(*encoded[start : start + size], strict=True)
             batch = self.tokenizer.pad(

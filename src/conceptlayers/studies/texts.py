@@ -96,7 +96,7 @@ def _texts(batch: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _find(name: str, present: list[str], origin: str) -> str:
-    alike = [column for column in present if column.strip().casefold() == name.casefold()]
+    alike = [column for column in present if fold(column) == fold(name)]
     if len(alike) != 1:
         raise InputError(f"{origin} needs one column {name!r}. It has: {', '.join(present)}.")
     return alike[0]

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from conceptlayers.attribution import contributions, outputs, removal
+from conceptlayers.attribution import contributions, outputs, removal, unedited
 from conceptlayers.network import Batch
 from conceptlayers.studies.heads import head_from
 from conceptlayers.studies.loading import Encoder, Texts, load_corpus, load_network
@@ -41,12 +41,11 @@ def run(
         for place, length in enumerate(batch.mask.sum(1).tolist()):
             text = Batch(batch.rows[[place]], *(part[[place], :length] for part in batch[1:]))
             effects = contributions(network, cut, text, readout)
-            nothing = removal(network, cut, text, [0]).zero_()
-            (before,) = outputs(network, cut, text, nothing[None], readout)
+            before = unedited(network, cut, text, readout)
             active, predicted = effects.any(1).nonzero()[:, 0], before.argmax()
             ranked = active[effects[active, predicted].argsort(descending=True)].tolist()
             top, other = (
-                removal(network, cut, text, columns[:removed]) if ranked else nothing
+                removal(network, cut, text, columns[:removed])
                 for columns in (ranked, rng.permutation(ranked).tolist())
             )
             sizes = [(change @ layer.decoder.T).norm() for change in (top, other)]
