@@ -1,6 +1,6 @@
 """How faithful `conceptualize` keeps a classifier or a masked LM, on reviews that it never saw.
 
-python benchmarks/families.py DATA classifier|masked_lm
+python -m benchmarks.families DATA classifier|masked_lm
 """
 
 import argparse

@@ -1,28 +1,26 @@
-"""Seconds that `tuned` takes for a sentence with no paraphrases, once the models are loaded."""
+"""Both fill-mask recipes with no paraphrases, once their models are loaded."""
 
 import csv
-import statistics
-import time
-from pathlib import Path
+from collections.abc import Iterator
+from importlib.resources import files
 
+from benchmarks.setting import Setting
+from benchmarks.timing import Row, alternate, medians, ratio
 from conceptlayers import ConceptFillMask
-from conceptlayers.studies import fill_mask
 
 
-def main() -> None:
-    with (Path(fill_mask.__file__).parent / "sentences.tsv").open(encoding="utf-8") as file:
-        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        sentences = [row["sentence"] for row in rows if row["split"] == "test"][:20]
-    fill = ConceptFillMask(paraphrases=None)
-    fill("Warm up the [MASK].")
-    seconds = []
-    for sentence in sentences:
-        start = time.perf_counter()
-        fill(sentence)
-        seconds.append(time.perf_counter() - start)
-    median, longest = statistics.median(seconds), max(seconds)
-    print(f"{len(seconds)} sentences: median {median:.2f} s, longest {longest:.2f} s")
-
-
-if __name__ == "__main__":
-    main()
+def filling(_: Setting) -> Iterator[Row]:
+    table = files("conceptlayers.studies.fill_mask").joinpath("sentences.tsv").read_text("utf-8")
+    rows = csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+    sentences = [row["sentence"] for row in rows][:5]
+    jobs = {}
+    for recipe in ("tuned", "paper"):
+        fill = ConceptFillMask(recipe=recipe, paraphrases=None, device="cpu")
+        fill("Warm up the [MASK].")
+        jobs[recipe] = lambda fill=fill: [fill(sentence) for sentence in sentences]
+    times = alternate(jobs, rounds=3)
+    yield Row(
+        "tuned fill-mask, times as fast as the paper's",
+        ratio(times["paper"], times["tuned"]),
+        f"{len(sentences)} sentences: {medians(times['tuned'], times['paper'])}",
+    )

@@ -1,6 +1,6 @@
 """Time and peak memory at one and at ten times the input, each in a process of its own.
 
-python benchmarks/scaling.py DATA MODEL    # MODEL is a folder that `conceptlayers fit` wrote
+python -m benchmarks.scaling DATA MODEL    # MODEL is a folder that `conceptlayers fit` wrote
 """
 
 import argparse

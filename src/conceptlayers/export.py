@@ -3,6 +3,7 @@
 import json
 import logging
 import warnings
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from conceptlayers.layer import ConceptLayer
 from conceptlayers.network import Network
 
 _INPUTS = ["input_ids", "attention_mask", "factors"]
-_TOLERANCE = 1e-2
+_TOLERANCE, _INT8_COSINE = 1e-2, 0.95
 # The graph is traced on the first batch and checked on the second, which has another shape.
 _TRIALS = (
     ["A first text to trace.", "And one more."],
@@ -53,12 +54,10 @@ class _Graph(nn.Module):
 
 
 @torch.no_grad()
-def export_onnx(network: Network, path: Path) -> float:
+def export_onnx(network: Network, path: Path, int8: bool = False) -> float:
     """Write `path` only if onnxruntime agrees with torch, and return their largest difference."""
     if not all(map(find_spec, ["onnx", "onnxruntime", "onnxscript"])):
         raise InputError("Exporting needs the `onnx` extra: pip install '.[onnx]' in the checkout.")
-    import onnxruntime
-
     backbone, (_, layer) = network.backbone, network.layer_at(None)
     _check(network, path)
     output = {"classifier": "probabilities", "masked_lm": "logits"}.get(backbone.kind, "embeddings")
@@ -83,16 +82,36 @@ def export_onnx(network: Network, path: Path) -> float:
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     with atomic_path(path) as draft:
         program.save(draft, external_data=False)
-        session = onnxruntime.InferenceSession(draft, providers=["CPUExecutionProvider"])
-        found = session.run(None, {n: t.numpy() for n, t in zip(_INPUTS, trial, strict=True)})
-        errors = [
-            (e - torch.from_numpy(f)).abs().max() for e, f in zip(expected, found, strict=True)
-        ]
-        if not (error := float(torch.stack(errors).max())) <= _TOLERANCE:
+        found = _run(draft, trial)
+        if not (error := _difference(expected, found)) <= _TOLERANCE:
             raise InputError(
                 f"The ONNX graph differs from the model by {error:.2g}, so none was written."
             )
-    return error
+        if int8:
+            from conceptlayers.quantization import quantize
+
+            quantize(draft, backbone.blocks)
+            found = _run(draft, trial)
+            cosine = float(torch.cosine_similarity(expected[0], found[0], dim=-1).mean())
+            if not cosine >= _INT8_COSINE:
+                raise InputError(
+                    f"In int8, this model's {output} keep a cosine of only {cosine:.2f}, so no "
+                    "file was written. Export it in float32."
+                )
+    return _difference(expected, found)
+
+
+def _run(path: Path, inputs: Sequence[Tensor]) -> list[Tensor]:
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    named = {name: tensor.numpy() for name, tensor in zip(_INPUTS, inputs, strict=True)}
+    return [torch.from_numpy(output) for output in session.run(None, named)]
+
+
+def _difference(expected: Sequence[Tensor], found: Sequence[Tensor]) -> float:
+    largest = [(e - f).abs().max() for e, f in zip(expected, found, strict=True)]
+    return float(torch.stack(largest).max())
 
 
 def _check(network: Network, path: Path) -> None:

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from conceptlayers.backbone import Backbone, Classifier, MaskedModel
 from conceptlayers.corpus import Corpus
-from conceptlayers.neighbours import neighbours_kept
+from conceptlayers.neighbours import neighbours_kept, overlap
 from conceptlayers.network import Network
 
 _INDEX_TOKENS = 100_000
@@ -15,36 +15,35 @@ _INDEX_TOKENS = 100_000
 @torch.no_grad()
 def measure_fidelity(network: Network, held_out: Corpus, train: Corpus) -> dict[str, float]:
     original, depth = network.original, network.original.depth
+    queries = np.empty((2, len(held_out), original.dimension), np.float32)
     figures: dict[str, list[float]] = {}
-    for rows, states, mask, _ in network.stream(held_out, depth):
+    for rows, after, mask, _ in network.stream(held_out, depth):
         before = held_out.states(rows, [depth])[0][depth]
+        old, new = (original.pool(states, mask).cpu() for states in (before, after))
+        queries[0, rows], queries[1, rows] = old, new
+        figures.setdefault("cosine", []).extend(torch.cosine_similarity(old, new).tolist())
         ids, _ = original.pad(held_out.tokens, rows)
-        for name, values in _compare(original, before, states, ids, mask).items():
-            figures.setdefault(name, []).extend(values.tolist())
+        for name, values in _heads_agree(original, before, after, ids).items():
+            figures.setdefault(name, []).extend(values)
     if not isinstance(original, Classifier | MaskedModel):
-        queries, index = (
-            (Network(original).embeddings(corpus), network.embeddings(corpus))
-            for corpus in (held_out, train.head(_INDEX_TOKENS))
-        )
-        figures |= {name: kept.tolist() for name, kept in neighbours_kept(queries, index).items()}
+        texts = train.head(_INDEX_TOKENS)
+        index = Network(original).embeddings(texts), network.embeddings(texts)
+        kept = neighbours_kept((queries[0], queries[1]), index)
+        figures |= {name: shares.tolist() for name, shares in kept.items()}
     return {"texts": len(held_out)} | {name: float(np.mean(v)) for name, v in figures.items()}
 
 
-def _compare(
-    backbone: Backbone, before: Tensor, after: Tensor, ids: Tensor, mask: Tensor
-) -> dict[str, Tensor]:
+def _heads_agree(
+    backbone: Backbone, before: Tensor, after: Tensor, ids: Tensor
+) -> dict[str, list[float]]:
     """From the final states of both models, which share everything after their blocks."""
-    old, new = (backbone.pool(states, mask) for states in (before, after))
-    figures = {"cosine": torch.cosine_similarity(old, new)}
     if isinstance(backbone, Classifier) and backbone.model.config.problem_type != "regression":
         old, new = (backbone.predict(states) for states in (before, after))
         if backbone.independent:
-            figures["agreement"] = ((old > 0.5) == (new > 0.5)).all(1)
-        else:
-            figures["agreement"] = old.argmax(1) == new.argmax(1)
+            return {"agreement": ((old > 0.5) == (new > 0.5)).all(1).tolist()}
+        return {"agreement": (old.argmax(1) == new.argmax(1)).tolist()}
     if isinstance(backbone, MaskedModel):
-        old, new = (
-            backbone.logits(s[backbone.focus(ids)]).topk(10).indices for s in (before, after)
-        )
-        figures["completions"] = (old[:, :, None] == new[:, None]).any(2).float().mean(1)
-    return figures
+        masks = backbone.focus(ids)
+        old, new = (backbone.logits(s[masks]).topk(10).indices.cpu() for s in (before, after))
+        return {"completions": overlap(new.numpy(), old.numpy()).tolist()}
+    return {}

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from conceptlayers.backbone import Backbone, SentenceEncoder
 from conceptlayers.card import fidelity_lines
-from conceptlayers.concepts import Concepts, describe, distinct
+from conceptlayers.concepts import Concepts, Described, describe, distinct
 from conceptlayers.corpus import Corpus
 from conceptlayers.errors import InputError
 from conceptlayers.fidelity import measure_fidelity
@@ -67,14 +67,14 @@ def conceptualize(
     if recipe not in RECIPES:
         raise InputError(f"Unknown recipe {recipe!r}. Choose from: {', '.join(RECIPES)}.")
     schedule, sample = RECIPES[recipe].schedule(weld_tokens), sample_texts(texts, seed)
-    request = _request(concepts, include, ontology)
+    own, vocabulary, count = _wanted(concepts, include, ontology)
     original = load_backbone(model, tokenizer=tokenizer, device=device, precision=precision)
     if prompts:
         if not isinstance(original, SentenceEncoder):
             raise InputError("Only a sentence encoder takes prompts.")
         original.model.prompts = {**original.model.prompts, **prompts}
     network, cuts = Network(original), _cuts(original, cut)
-    request = _distinct(request, original)
+    request = _request(original, own, vocabulary, count)
 
     # Two passes over half the tokens weld about as well as one over all, and cache half the states.
     train, held_out = split(original, sample, max(weld_tokens // 2, _CONTEXT_TOKENS), seed)
@@ -82,10 +82,10 @@ def conceptualize(
         logger.warning(
             "%d of %d texts were truncated to %d tokens.", full, len(train), original.max_length
         )
-    if len(train.ids) < _TOKENS_A_CONCEPT * request.count:
+    if len(train.ids) < _TOKENS_A_CONCEPT * count:
         raise InputError(
-            f"Too little text: {request.count} concepts need at least "
-            f"{_TOKENS_A_CONCEPT * request.count:,} tokens, but there are {len(train.ids):,}."
+            f"Too little text: {count} concepts need at least "
+            f"{_TOKENS_A_CONCEPT * count:,} tokens, but there are {len(train.ids):,}."
         )
     depths = sorted({*range(cuts[0], original.depth + 1), original.semantic_depth})
     with tempfile.TemporaryDirectory(prefix="conceptlayers-") as scratch:
@@ -102,7 +102,10 @@ def conceptualize(
     return ConceptModel(network, about)
 
 
-def _request(concepts: int | Concepts, include: Concepts, ontology: Ontology) -> Request:
+def _wanted(
+    concepts: int | Concepts, include: Concepts, ontology: Ontology
+) -> tuple[Described, Vocabulary, int]:
+    """The user's own concepts, where the others come from, and how many there are in all."""
     own = describe([include] if isinstance(include, str) else include)
     if isinstance(concepts, int | Integral):
         count = int(concepts)
@@ -115,18 +118,16 @@ def _request(concepts: int | Concepts, include: Concepts, ontology: Ontology) ->
         count = len(own)
     if count < max(1, len(own)):
         raise InputError(f"There must be at least {max(1, len(own))} concepts, not {count}.")
-    return Request(own, Vocabulary.of(ontology) if count > len(own) else Vocabulary({}), count)
+    return own, Vocabulary.of(ontology) if count > len(own) else Vocabulary({}), count
 
 
-def _distinct(request: Request, original: Backbone) -> Request:
-    if request.count > original.width:
-        raise InputError(
-            f"{request.count} concepts are more than the model's width, {original.width}."
-        )
-    others = distinct(original, request.own, request.vocabulary.candidates)
-    if (known := len(request.own) + len(others)) < request.count:
-        raise InputError(f"{request.count} concepts were asked for, but there are only {known}.")
-    return replace(request, vocabulary=replace(request.vocabulary, candidates=others))
+def _request(original: Backbone, own: Described, vocabulary: Vocabulary, count: int) -> Request:
+    if count > original.width:
+        raise InputError(f"{count} concepts are more than the model's width, {original.width}.")
+    others = distinct(original, own, vocabulary.candidates)
+    if (known := len(own) + len(others)) < count:
+        raise InputError(f"{count} concepts were asked for, but there are only {known}.")
+    return Request(original, own, replace(vocabulary, candidates=others), count)
 
 
 def _cuts(original: Backbone, cut: int | Sequence[int] | None) -> list[int]:

@@ -19,6 +19,7 @@ from conceptlayers.explanation import Explanation
 from conceptlayers.hardware import Precision
 from conceptlayers.intervention import Factors, Intervention
 from conceptlayers.network import Network
+from conceptlayers.sampling import checked_texts
 from conceptlayers.words import word_table
 
 # sentence-transformers keeps a tensor for each text of a call, so long inputs go in parts.
@@ -77,11 +78,14 @@ class ConceptModel(nn.Module):
         """Write a folder, atomically. It may replace a saved model, but nothing else."""
         saving.save(saving.Saved(self._network, self._about), Path(folder).expanduser())
 
-    def export(self, path: str | os.PathLike[str]) -> float:
-        """Write ONNX, and return its largest difference from this model on some trial texts."""
+    def export(self, path: str | os.PathLike[str], *, int8: bool = False) -> float:
+        """Write ONNX, and return its largest difference from this model on some trial texts.
+
+        With `int8` the blocks are quantised, which is faster on a CPU and less exact.
+        """
         from conceptlayers.export import export_onnx
 
-        return export_onnx(self._network, Path(path).expanduser())
+        return export_onnx(self._network, Path(path).expanduser(), int8)
 
     @property
     def concepts(self) -> list[str]:
@@ -282,13 +286,7 @@ class ConceptModel(nn.Module):
 
 
 def _texts(texts: str | Iterable[str]) -> list[str]:
-    if isinstance(texts, pd.DataFrame) or not isinstance(texts, Iterable):
-        raise InputError(f"Expected a text or a list of texts, not a {type(texts).__name__}.")
-    rows = [texts] if isinstance(texts, str) else list(texts)
-    for row, text in enumerate(rows):
-        if not isinstance(text, str):
-            raise InputError(f"Text {row} is no string but {text!r:.40}.")
-    return rows
+    return [texts] if isinstance(texts, str) else list(checked_texts(texts))
 
 
 def _one(text: str) -> str:

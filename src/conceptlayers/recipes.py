@@ -1,7 +1,12 @@
 """The two ways from a corpus and candidates to a Concept Layer, with their default settings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from torch import Tensor
+
+from conceptlayers.backbone import Backbone
 from conceptlayers.concepts import Described, directions, grounded, plain_vectors
 from conceptlayers.corpus import Corpus
 from conceptlayers.errors import InputError
@@ -10,16 +15,25 @@ from conceptlayers.layer import ConceptLayer
 from conceptlayers.moments import Moments
 from conceptlayers.network import Network
 from conceptlayers.schedule import Schedule
-from conceptlayers.search import conceptual_search
-from conceptlayers.selection import select
+from conceptlayers.selection import searched, select
 from conceptlayers.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
 class Request:
+    original: Backbone
     own: Described
-    vocabulary: Vocabulary  # without `own`
+    vocabulary: Vocabulary  # whose candidates leave out `own`
     count: int
+
+    @property
+    def pool(self) -> Described:
+        return self.own | self.vocabulary.candidates
+
+    @cached_property
+    def directions(self) -> Tensor:
+        """(pool, width). They serve every cut."""
+        return directions(self.original, self.pool)
 
 
 @dataclass(frozen=True)
@@ -28,12 +42,12 @@ class Tuned:
     ridge: float = 1e-5
 
     def schedule(self, tokens: int) -> Schedule:
-        return Schedule(tokens)
+        """A short weld gains more from twice the steps than from larger batches."""
+        return Schedule(tokens, batch_tokens=512) if tokens < 500_000 else Schedule(tokens)
 
     def layer(self, network: Network, cut: int, corpus: Corpus, request: Request) -> ConceptLayer:
         moments = Moments.measure(network, corpus, cut)
-        pool = request.own | request.vocabulary.candidates
-        vectors, names = grounded(directions(network.original, pool), moments), list(pool)
+        vectors, names = grounded(request.directions, moments), list(request.pool)
         chosen = select(vectors, moments, request.count, len(request.own), self.shortlist)
         layer = ConceptLayer.least_squares(
             [names[i] for i in chosen],
@@ -56,23 +70,20 @@ class Paper:
 
     def layer(self, network: Network, cut: int, corpus: Corpus, request: Request) -> ConceptLayer:
         own, names = request.own, list(request.own)
+
+        def embed(names: Sequence[str]) -> Tensor:
+            return plain_vectors(network, {name: own.get(name, name) for name in names}, cut)
+
         if request.count > len(own):
             if request.vocabulary.graph is None:
                 raise InputError("The paper's search needs an ontology with a hierarchy.")
             graph, moments = request.vocabulary.graph.copy(), Moments.measure(network, corpus, cut)
             graph.add_nodes_from(own)
-            names = conceptual_search(
-                graph,
-                lambda batch: moments.variance(
-                    plain_vectors(network, {name: own.get(name, name) for name in batch}, cut)
-                ).tolist(),
-                list(dict.fromkeys([*own, graph.graph["root"]])),
-                request.count,
-                threshold=self.threshold,
-                step=self.step,
+            initial = list(dict.fromkeys([*own, graph.graph["root"]]))
+            names = searched(
+                network.backbone, graph, embed, moments, initial, own, request.count, **vars(self)
             )
-        vectors = plain_vectors(network, {name: own.get(name, name) for name in names}, cut)
-        return ConceptLayer.pseudo_inverse(names, vectors)
+        return ConceptLayer.pseudo_inverse(names, embed(names))
 
 
 RECIPES: dict[str, Tuned | Paper] = {"tuned": Tuned(), "paper": Paper()}

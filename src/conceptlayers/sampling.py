@@ -17,14 +17,20 @@ _CHARACTERS = 16_384
 _HELD_OUT, _MASKED = 500, 0.15
 
 
-def sample_texts(texts: Iterable[str], seed: int) -> list[str]:
-    """At most `MAX_TEXTS` distinct texts, in an order that depends on the seed, not on theirs."""
+def checked_texts(texts: Iterable[str]) -> Iterator[str]:
+    """The same texts. A string or a table would iterate as letters or as column names."""
     if isinstance(texts, str | pd.DataFrame) or not isinstance(texts, Iterable):
         raise InputError(f"Expected a list of texts, not a {type(texts).__name__}.")
-    kept: dict[bytes, str] = {}
     for row, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"Text {row} is no string but {text!r:.40}.")
+        yield text
+
+
+def sample_texts(texts: Iterable[str], seed: int) -> list[str]:
+    """At most `MAX_TEXTS` distinct texts, in an order that depends on the seed, not on theirs."""
+    kept: dict[bytes, str] = {}
+    for text in checked_texts(texts):
         if text := text.strip()[:_CHARACTERS]:
             kept[hashlib.sha256(f"{seed} {text}".encode()).digest()] = text
         if len(kept) == 2 * MAX_TEXTS:

@@ -1,13 +1,19 @@
-"""Greedy selection: of the concepts that a corpus is about, those that recover the most of it."""
+"""Choosing concepts for a corpus: greedily, by the paper's search, or as principal components."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+
+import networkx as nx
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from conceptlayers.backbone import Backbone
+from conceptlayers.concepts import Described, describe, distinct
 from conceptlayers.errors import InputError
 from conceptlayers.moments import Moments
+from conceptlayers.search import conceptual_search
 
 # Near-synonyms explain nothing apart, and the decoder would magnify their difference.
 MAX_CORRELATION = 0.85
@@ -74,6 +80,39 @@ def greedy_selection(
             direction = residual[best].clone()
             residual.addr_(vectors @ direction, direction, alpha=-1 / float(variance[best]))
     return chosen
+
+
+def searched(
+    backbone: Backbone,
+    graph: nx.DiGraph[str],
+    embed: Callable[[Sequence[str]], Tensor],
+    moments: Moments,
+    initial: Sequence[str],
+    own: Described,
+    count: int,
+    *,
+    threshold: float,
+    step: float,
+) -> list[str]:
+    """Algorithm 1's first `count` concepts that the model can tell apart.
+
+    To an uncased model, a category "Food" would be a second copy of the user's `own` "food".
+    """
+    size = count
+    while True:
+        found = conceptual_search(
+            graph,
+            lambda names: moments.variance(embed(names)).tolist(),
+            initial,
+            size,
+            threshold=threshold,
+            step=step,
+        )
+        others = distinct(backbone, own, describe(found))
+        kept = [name for name in found if name in own or name in others]
+        if len(kept) == count:
+            return kept
+        size += count - len(kept)
 
 
 def principal_components(covariance: Tensor, count: int) -> Tensor:

@@ -132,6 +132,7 @@ def _complete(add: Add) -> None:
 def _export(add: Add) -> None:
     _model(add)
     add("--out", type=Path, required=True, help="a .onnx file")
+    add("--int8", action="store_true", help="quantise the blocks: faster on a CPU, and less exact")
 
 
 def _app(add: Add) -> None:

@@ -127,9 +127,8 @@ def complete(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     read_manifest(options.model)
-    error = conceptlayers.ConceptModel.from_pretrained(options.model, device="cpu").export(
-        options.out
-    )
+    model = conceptlayers.ConceptModel.from_pretrained(options.model, device="cpu")
+    error = model.export(options.out, int8=options.int8)
     summary = f"Wrote {options.out}. In onnxruntime it is within {error:.1g} of the model."
     print(json.dumps({"out": str(options.out), "error": error}) if options.json else summary)
 

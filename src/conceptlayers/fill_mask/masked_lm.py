@@ -13,11 +13,11 @@ from transformers import (
     AutoModelForMaskedLM,
     AutoTokenizer,
 )
-from transformers.utils import logging
 
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import MASK
 from conceptlayers.hardware import pick_device
+from conceptlayers.pretrained import _quietly
 from conceptlayers.tokens import BATCH_TOKENS
 
 MAX_TOKENS = 512
@@ -27,8 +27,9 @@ class MaskedLM:
     """Always float32: a near tie that rounding turns would change the clusters."""
 
     def __init__(self, name: str, *, revision: str | None = None, device: str = "auto") -> None:
-        self.model = _load(name, revision).to(pick_device(device)).eval().requires_grad_(False)
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(name, revision=revision)
+        with _quietly(name):
+            self.model = _load(name, revision).to(pick_device(device)).eval().requires_grad_(False)
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(name, revision=revision)
 
     def log_probabilities(self, sentences: Sequence[str]) -> NDArray[np.float32]:
         """(sentences, vocabulary), at each sentence's mask."""
@@ -103,18 +104,11 @@ class MaskedLM:
 
 
 def _load(name: str, revision: str | None) -> Any:
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # Unused heads are normal, and a missing one is refused below.
-    try:
-        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
-        if type(config) in MODEL_FOR_MASKED_LM_MAPPING:
-            model, report = AutoModelForMaskedLM.from_pretrained(
-                name, revision=revision, dtype=torch.float32, output_loading_info=True
-            )
-            if not report["missing_keys"]:
-                return model
-    except (OSError, ValueError) as error:
-        raise InputError(f"Can't load the model {name!r}: {str(error).splitlines()[0]}") from None
-    finally:
-        logging.set_verbosity(verbosity)
+    config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
+    if type(config) in MODEL_FOR_MASKED_LM_MAPPING:
+        model, report = AutoModelForMaskedLM.from_pretrained(
+            name, revision=revision, dtype=torch.float32, output_loading_info=True
+        )
+        if not report["missing_keys"]:
+            return model
     raise InputError(f"The model {name!r} has no masked-LM head, so it can't fill a mask.")

@@ -13,6 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from conceptlayers.errors import InputError
 from conceptlayers.files import write_text
 from conceptlayers.hardware import pick_device, uses_bfloat16
+from conceptlayers.pretrained import _quietly
 
 MAX_WORDS = 60
 _REQUEST = 'Reword this, keeping the word "{word}": {sentence}'
@@ -60,14 +61,11 @@ class Paraphraser:
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         dtype = torch.bfloat16 if uses_bfloat16(self.device, "auto") else torch.float32
-        try:
+        with _quietly(self.name):
             tokenizer = AutoTokenizer.from_pretrained(self.name, revision=self.revision)
             model: Any = AutoModelForCausalLM.from_pretrained(
                 self.name, revision=self.revision, dtype=dtype
             )
-        except (OSError, ValueError) as error:
-            reason = str(error).splitlines()[0]
-            raise InputError(f"Can't load the paraphraser {self.name!r}: {reason}") from None
         return tokenizer, model.to(self.device)
 
     @torch.no_grad()

@@ -11,6 +11,8 @@ _ANY_MASK = re.compile(r"\[mask\]|<mask>", re.IGNORECASE)
 
 def checked(sentence: str) -> str:
     """The sentence with single spaces and its one mask written `[MASK]`."""
+    if not isinstance(sentence, str):
+        raise InputError(f"Expected one sentence, not a {type(sentence).__name__}.")
     if len(sentence) > MAX_CHARACTERS:
         raise InputError(
             f"The text has {len(sentence):,} characters; the limit is {MAX_CHARACTERS:,}."

@@ -5,8 +5,6 @@ import pandas as pd
 
 from conceptlayers.studies.fill_mask.completions import BERT, Answers
 
-SCENARIOS = ["raised", "buffer", "lowered"]
-
 
 def shared_words(answers: Answers, recipe: str) -> pd.DataFrame:
     """A row for each `question` and `word` that both rank, with its `bert` and `concept` weight."""

@@ -53,7 +53,8 @@ class MeaningPlan:
     def _aspects(self, recipe: str, task: str, model: Job, file: Path) -> Iterator[Job]:
         models, settings = self.models, self.settings
         columns = [*settings.aspects, *settings.other_aspects]
-        arguments = {"file": Unkeyed(file), "columns": columns, "seed": self.config.seed}
+        # The halves don't follow `seed`, as the method was designed on the first of them.
+        arguments = {"file": Unkeyed(file), "columns": columns, "seed": 0}
         name, content = "restaurant_aspects", content_digest([file])
         data = Job("aspects", name, arguments, content, ((name, content),))
         shared = {"encoder": models.encoder, "model": model, "texts": models.read(data)}

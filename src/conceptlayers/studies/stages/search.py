@@ -12,8 +12,7 @@ from torch import Tensor
 from conceptlayers.concepts import describe, directions, distinct, grounded, plain_vectors
 from conceptlayers.moments import Moments
 from conceptlayers.ontology.edges import read_edges
-from conceptlayers.search import conceptual_search
-from conceptlayers.selection import principal_components, select
+from conceptlayers.selection import principal_components, searched, select
 from conceptlayers.studies.candidates import Broad, Reachable, enough
 from conceptlayers.studies.config import Components, Greedy, Search, Selection
 from conceptlayers.studies.loading import Encoder, Texts, load_corpus, load_network
@@ -60,14 +59,9 @@ def run(
         vectors = principal_components(moments.token_covariance, count)
     elif ontology and isinstance(selection, Search) and isinstance(candidates, Reachable):
         graph, initial = candidates.start(read_edges(ontology / "edges.tsv"))
-        names = conceptual_search(
-            graph,
-            lambda batch: moments.variance(embed(batch)).tolist(),
-            initial,
-            count,
-            threshold=selection.threshold,
-            step=selection.step,
-        )
+        pace = {"threshold": selection.threshold, "step": selection.step}
+        own = describe(include)
+        names = searched(prefix.backbone, graph, embed, moments, initial, own, count, **pace)
     elif ontology and candidates:
         offered = describe(enough(candidates, read_edges(ontology / "edges.tsv"), count))
         others = list(distinct(prefix.backbone, describe(include), offered))

@@ -1,0 +1,1 @@
+"""Speed beside the peers. docs/performance.md has the method and the measured ratios."""

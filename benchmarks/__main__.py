@@ -1,0 +1,44 @@
+"""Measure speed beside the peers, and print a Markdown table: python -m benchmarks DATA"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import torch
+from transformers.utils.logging import disable_progress_bar
+
+from benchmarks import fill_mask, inference, race, selection, welds
+from benchmarks.setting import Setting
+from conceptlayers.progress import silenced
+
+# Selection comes first, as it reports the process's peak memory.
+BENCHMARKS = {
+    "selection": selection.selecting,
+    "weld": welds.against_a_plain_loop,
+    "step": welds.against_the_machine,
+    "race": race.race,
+    "encode": inference.encoding,
+    "fill_mask": fill_mask.filling,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with ag_news/train.parquet")
+    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
+    options = parser.parse_args()
+    disable_progress_bar()
+    with tempfile.TemporaryDirectory() as scratch, silenced():
+        try:
+            setting = Setting.of(options.data, Path(scratch))
+        except (OSError, ValueError) as error:
+            parser.error(str(error))
+        print(f"{torch.cpu.get_capabilities().get('cpu_name')}, {torch.get_num_threads()} threads")
+        print("\n| work | median (range) | detail |\n|---|--:|---|", flush=True)
+        for name, benchmark in BENCHMARKS.items():
+            for row in benchmark(setting) if name in options.only else ():
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

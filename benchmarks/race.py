@@ -1,0 +1,60 @@
+"""From texts to a validation cosine of 0.94: `conceptualize`, and the paper in a plain loop."""
+
+import time
+from collections.abc import Iterator
+
+from benchmarks.plain import PlainLoop
+from benchmarks.setting import CONCEPTS, FIT_CUT, FIT_TEXTS, Setting
+from benchmarks.timing import Row, ratio, seconds
+from conceptlayers.corpus import Corpus
+from conceptlayers.network import Network
+from conceptlayers.pretrained import load_backbone
+from conceptlayers.recipes import Paper, Request
+from conceptlayers.vocabulary import Vocabulary
+
+_GOAL, _PATIENCE = 0.94, 20
+_EPOCHS, _WARMUP = 15, 500  # as published
+
+
+def race(setting: Setting) -> Iterator[Row]:
+    """The peer takes so long that it runs once, between two runs of ours."""
+
+    def fit() -> None:
+        setting.fitted = setting.fit()
+
+    setting.peer.encode(setting.texts[:4])
+    ours = [seconds(fit)]
+    spent, epochs, theirs = _published(setting, _PATIENCE * ours[0])
+    ours.append(seconds(fit))
+    reached, figure = (
+        setting.cosine(setting.fitted.encode(setting.validation)),
+        ratio(2 * [spent], ours),
+    )
+    if theirs < _GOAL:
+        figure = f"over {figure}"
+    yield Row(
+        f"from texts to a cosine of {_GOAL}, times as fast as the paper in the plain loop",
+        figure if reached >= _GOAL else "not reached",
+        f"{reached:.4f} in {ours[0]:.0f} and {ours[1]:.0f} s, against {theirs:.4f} "
+        f"in {spent:.0f} s and {epochs:.1f} epochs",
+    )
+
+
+def _published(setting: Setting, limit: float) -> tuple[float, float, float]:
+    """Seconds, epochs and cosine, at the goal or the limit. The clock stops for validation."""
+    start, texts = time.perf_counter(), setting.texts[:FIT_TEXTS]
+    original = load_backbone(setting.peer, device="cpu", precision="float32")
+    request = Request(original, {}, Vocabulary.of(None), CONCEPTS)
+    corpus = Corpus.of(original, texts).cached(
+        setting.new_path("states"), [FIT_CUT, original.depth], 10**10
+    )
+    layer = Paper().layer(Network(original), FIT_CUT, corpus, request)
+    loop = PlainLoop(setting.peer, FIT_CUT, layer)
+    for epochs in loop.steps(texts, _EPOCHS, _WARMUP):
+        spent = time.perf_counter() - start
+        if spent >= limit or epochs % 3 == 0:
+            cosine = setting.cosine(loop.student.encode(setting.validation))
+            if spent >= limit or cosine >= _GOAL:
+                break
+            start = time.perf_counter() - spent
+    return spent, epochs, cosine

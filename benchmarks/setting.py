@@ -1,0 +1,71 @@
+"""The texts and models that the benchmarks share. All of it stays on the CPU."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+
+import numpy as np
+import pandas as pd
+from sentence_transformers import SentenceTransformer
+
+from conceptlayers import ConceptModel, conceptualize
+from conceptlayers.backbone import Backbone
+from conceptlayers.corpus import Corpus
+from conceptlayers.pretrained import load_backbone
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+CONCEPTS = 100
+# The quickest fit that we found to reach a cosine of 0.94. A second block repays its cost.
+FIT_TEXTS, FIT_CUT, FIT_TOKENS = 2000, 4, 100_000
+_VALIDATION, _NEEDED = 500, 4000
+
+
+@dataclass
+class Setting:
+    texts: list[str]
+    validation: list[str]
+    scratch: Path
+
+    @classmethod
+    def of(cls, data: Path, scratch: Path) -> "Setting":
+        """AG News's training rows, shuffled."""
+        column = pd.read_parquet(data / "ag_news/train.parquet", columns=["text"])["text"]
+        texts = column.drop_duplicates().sample(frac=1, random_state=0).tolist()
+        if len(texts) < _NEEDED:
+            raise ValueError(f"{data} has {len(texts):,} AG News texts; {_NEEDED:,} are needed")
+        return cls(texts[_VALIDATION:], texts[:_VALIDATION], scratch)
+
+    @cached_property
+    def peer(self) -> SentenceTransformer:
+        return SentenceTransformer(MODEL, device="cpu")
+
+    @cached_property
+    def original(self) -> Backbone:
+        return load_backbone(self.peer, device="cpu")
+
+    @cached_property
+    def fitted(self) -> ConceptModel:
+        return self.fit()
+
+    def fit(self) -> ConceptModel:
+        texts = self.texts[:FIT_TEXTS]
+        return conceptualize(
+            self.peer, texts, CONCEPTS, cut=FIT_CUT, weld_tokens=FIT_TOKENS, device="cpu"
+        )
+
+    def new_path(self, name: str) -> Path:
+        return Path(mkdtemp(dir=self.scratch), name)
+
+    def cached(self, texts: Sequence[str], cut: int) -> Corpus:
+        depths = range(cut, self.original.depth + 1)
+        return Corpus.of(self.original, texts).cached(self.new_path("states"), depths, 10**10)
+
+    def cosine(self, embeddings: np.ndarray) -> float:
+        """Of a model's unit embeddings of the validation texts, to the original's."""
+        return float(np.vecdot(embeddings, self._expected).mean())
+
+    @cached_property
+    def _expected(self) -> np.ndarray:
+        return self.peer.encode(self.validation)

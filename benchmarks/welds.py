@@ -1,0 +1,78 @@
+"""Our weld beside a plain loop, and beside the machine's rate of matrix multiplication."""
+
+import statistics
+from collections.abc import Iterator
+
+import torch
+from torch import nn
+
+from benchmarks.plain import PlainLoop
+from benchmarks.setting import CONCEPTS, Setting
+from benchmarks.timing import Row, alternate, medians, ratio
+from conceptlayers.concepts import plain_vectors
+from conceptlayers.hardware import uses_bfloat16
+from conceptlayers.layer import ConceptLayer
+from conceptlayers.network import Network
+from conceptlayers.ontology.edges import general_ontology
+from conceptlayers.schedule import Schedule
+from conceptlayers.welding import weld
+
+_CUT, _EPOCHS, _SIDE, _PRODUCTS = 5, 4, 2048, 10
+
+
+def against_a_plain_loop(setting: Setting) -> Iterator[Row]:
+    network, texts = _unwelded(setting), setting.texts[:256]
+
+    def ours(texts: list[str] = texts) -> None:
+        weld(network, [setting.cached(texts, _CUT)], Schedule(None, _EPOCHS))
+
+    def plain(texts: list[str] = texts) -> None:
+        list(PlainLoop(setting.peer, _CUT, network.layers[_CUT]).steps(texts, _EPOCHS, 0))
+
+    for warm_up in (ours, plain):
+        warm_up(texts[:4])
+    times = alternate({"ours": ours, "plain": plain}, rounds=3)
+    yield Row(
+        f"a weld of {_EPOCHS} epochs with its cache, times as fast as the plain loop",
+        ratio(times["plain"], times["ours"]),
+        f"{len(texts)} texts: {medians(times['ours'], times['plain'])}",
+    )
+
+
+def against_the_machine(setting: Setting) -> Iterator[Row]:
+    network, corpus = _unwelded(setting), setting.cached(setting.texts[:500], _CUT)
+    dtype = torch.bfloat16 if uses_bfloat16(torch.device("cpu"), "auto") else torch.float32
+    square = torch.randn(_SIDE, _SIDE, dtype=dtype)
+    jobs = {
+        "weld": lambda: weld(network, [corpus], Schedule(None, 1)),
+        "products": lambda: [square @ square for _ in range(_PRODUCTS)],
+    }
+    work = {
+        "weld": operations(network) * len(corpus.tokens.ids),
+        "products": _PRODUCTS * 2 * _SIDE**3,
+    }
+    times = alternate(jobs, rounds=5)
+    ours, peak = ([work[name] / t / 1e9 for t in times[name]] for name in jobs)
+    yield Row(
+        "a weld step, as a share of the matrix-multiply rate",
+        ratio(ours, peak),
+        f"{statistics.median(ours):.0f} against {statistics.median(peak):.0f} GFLOP/s in {dtype}",
+    )
+
+
+def operations(network: Network) -> int:
+    """In the suffix's linear maps, to weld on one token. Attention and padding count as waste.
+
+    A weight is multiplied and added forwards, for its own gradient, and for its input's. The
+    first block's queries, keys and values need no gradient for their input.
+    """
+    suffix = network.backbone.blocks[network.cuts[-1] :]
+    weights = sum(part.weight.numel() for part in suffix.modules() if isinstance(part, nn.Linear))
+    return 2 * (3 * weights - 3 * network.backbone.width**2)
+
+
+def _unwelded(setting: Setting) -> Network:
+    """Which concepts a layer has makes no difference to the time."""
+    original, names = Network(setting.original), sorted(general_ontology())[:CONCEPTS]
+    layer = ConceptLayer.pseudo_inverse(names, plain_vectors(original, names, _CUT))
+    return original.with_layer(_CUT, layer)
