@@ -8,7 +8,7 @@ import torch
 from transformers.utils.logging import disable_progress_bar
 
 from benchmarks import fill_mask, inference, race, selection, welds
-from benchmarks.setting import Setting
+from benchmarks.setting import WELD_DTYPE, Setting
 from conceptlayers.progress import silenced
 
 # Selection comes first, as it reports the process's peak memory.
@@ -33,7 +33,8 @@ def main() -> None:
             setting = Setting.of(options.data, Path(scratch))
         except (OSError, ValueError) as error:
             parser.error(str(error))
-        print(f"{torch.cpu.get_capabilities().get('cpu_name')}, {torch.get_num_threads()} threads")
+        cpu, threads = torch.cpu.get_capabilities().get("cpu_name"), torch.get_num_threads()
+        print(f"{cpu}, {threads} threads. Our welds run in {WELD_DTYPE}, and the peers in float32.")
         print("\n| work | median (range) | detail |\n|---|--:|---|", flush=True)
         for name, benchmark in BENCHMARKS.items():
             for row in benchmark(setting) if name in options.only else ():

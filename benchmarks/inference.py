@@ -6,10 +6,9 @@ import numpy as np
 import onnxruntime
 import torch
 
-from benchmarks.setting import Setting
+from benchmarks.setting import WELD_DTYPE, Setting
 from benchmarks.timing import Row, alternate, medians, ratio
 from conceptlayers import ConceptModel
-from conceptlayers.hardware import uses_bfloat16
 
 Encode = Callable[[list[str]], np.ndarray]
 
@@ -44,7 +43,7 @@ def encoding(setting: Setting) -> Iterator[Row]:
 
 def _fast_modes(setting: Setting) -> dict[str, Encode]:
     modes = {"int8 ONNX": _int8(setting)}
-    if uses_bfloat16(torch.device("cpu"), "auto"):
+    if WELD_DTYPE is torch.bfloat16:
         setting.fitted.save_pretrained(folder := setting.new_path("model"))
         modes["bf16"] = ConceptModel.from_pretrained(folder, device="cpu", precision="auto").encode
     return modes

@@ -41,7 +41,7 @@ def race(setting: Setting) -> Iterator[Row]:
 
 
 def _published(setting: Setting, limit: float) -> tuple[float, float, float]:
-    """Seconds, epochs and cosine, at the goal or the limit. The clock stops for validation."""
+    """Seconds, epochs and cosine, at the goal or the limit. The clock stops to validate."""
     start, texts = time.perf_counter(), setting.texts[:FIT_TEXTS]
     original = load_backbone(setting.peer, device="cpu", precision="float32")
     request = Request(original, {}, Vocabulary.of(None), CONCEPTS)
@@ -52,7 +52,7 @@ def _published(setting: Setting, limit: float) -> tuple[float, float, float]:
     loop = PlainLoop(setting.peer, FIT_CUT, layer)
     for epochs in loop.steps(texts, _EPOCHS, _WARMUP):
         spent = time.perf_counter() - start
-        if spent >= limit or epochs % 3 == 0:
+        if spent >= limit or epochs.is_integer():
             cosine = setting.cosine(loop.student.encode(setting.validation))
             if spent >= limit or cosine >= _GOAL:
                 break

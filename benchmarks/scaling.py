@@ -28,7 +28,8 @@ def encode(data: Path, model: Path, scratch: Path, times: int) -> None:
     """The command, on 1,100 restaurant sentences."""
     texts = pd.read_parquet(data / "restaurant_aspects/train.parquet").text[:1100]
     (scratch / "in.txt").write_text("".join(f"{text}\n" for text in texts) * times)
-    command(["encode", str(model), str(scratch / "in.txt"), "--out", str(scratch / "out.npy")])
+    if command(["encode", str(model), str(scratch / "in.txt"), "--out", str(scratch / "out.npy")]):
+        raise RuntimeError("The command failed, so its time says nothing.")
 
 
 def streamed_weld(data: Path, model: Path, scratch: Path, times: int) -> None:

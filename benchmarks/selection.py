@@ -21,7 +21,7 @@ _CUT, _FEW, _MANY = 5, 10_000, 100_000
 def selecting(setting: Setting) -> Iterator[Row]:
     """The candidates are real embeddings: the final states of the corpus's own tokens."""
     original = Network(setting.original)
-    every = setting.original.tokenize(setting.texts)
+    every = setting.original.tokenize(setting.texts[:_FEW])
     corpus = setting.cached(setting.texts[: every.rows_within(_MANY) + 1], _CUT)
     moments = Moments.measure(original, corpus, _CUT)
     batches = original.stream(corpus, setting.original.depth)

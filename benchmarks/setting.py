@@ -8,17 +8,20 @@ from tempfile import mkdtemp
 
 import numpy as np
 import pandas as pd
+import torch
 from sentence_transformers import SentenceTransformer
 
 from conceptlayers import ConceptModel, conceptualize
 from conceptlayers.backbone import Backbone
 from conceptlayers.corpus import Corpus
+from conceptlayers.hardware import uses_bfloat16
 from conceptlayers.pretrained import load_backbone
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 CONCEPTS = 100
-# The quickest fit that we found to reach a cosine of 0.94. A second block repays its cost.
-FIT_TEXTS, FIT_CUT, FIT_TOKENS = 2000, 4, 100_000
+WELD_DTYPE = torch.bfloat16 if uses_bfloat16(torch.device("cpu"), "auto") else torch.float32
+# A small fit that reaches a cosine of 0.94. Two welded blocks get there sooner than one.
+FIT_TEXTS, FIT_CUT, FIT_TOKENS = 1300, 4, 75_000
 _VALIDATION, _NEEDED = 500, 4000
 
 

@@ -7,10 +7,9 @@ import torch
 from torch import nn
 
 from benchmarks.plain import PlainLoop
-from benchmarks.setting import CONCEPTS, Setting
+from benchmarks.setting import CONCEPTS, WELD_DTYPE, Setting
 from benchmarks.timing import Row, alternate, medians, ratio
 from conceptlayers.concepts import plain_vectors
-from conceptlayers.hardware import uses_bfloat16
 from conceptlayers.layer import ConceptLayer
 from conceptlayers.network import Network
 from conceptlayers.ontology.edges import general_ontology
@@ -41,8 +40,7 @@ def against_a_plain_loop(setting: Setting) -> Iterator[Row]:
 
 def against_the_machine(setting: Setting) -> Iterator[Row]:
     network, corpus = _unwelded(setting), setting.cached(setting.texts[:500], _CUT)
-    dtype = torch.bfloat16 if uses_bfloat16(torch.device("cpu"), "auto") else torch.float32
-    square = torch.randn(_SIDE, _SIDE, dtype=dtype)
+    square = torch.randn(_SIDE, _SIDE, dtype=WELD_DTYPE)
     jobs = {
         "weld": lambda: weld(network, [corpus], Schedule(None, 1)),
         "products": lambda: [square @ square for _ in range(_PRODUCTS)],
@@ -56,7 +54,7 @@ def against_the_machine(setting: Setting) -> Iterator[Row]:
     yield Row(
         "a weld step, as a share of the matrix-multiply rate",
         ratio(ours, peak),
-        f"{statistics.median(ours):.0f} against {statistics.median(peak):.0f} GFLOP/s in {dtype}",
+        f"{statistics.median(ours):.0f} against {statistics.median(peak):.0f} GFLOP/s",
     )
 
 

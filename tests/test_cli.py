@@ -53,7 +53,7 @@ def test_standard_input_to_scores_and_explanations(run, fitted, saved, monkeypat
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(TEXTS).encode())))
         return run(*arguments)
 
-    scores = pd.read_csv(io.StringIO(piped("encode", saved, "--output", "scores")))
+    scores = pd.read_csv(io.StringIO(piped("encode", saved, "--values", "scores")))
     pd.testing.assert_frame_equal(
         scores, fitted.concept_scores(TEXTS), check_dtype=False, atol=1e-3
     )
@@ -71,7 +71,7 @@ def test_fit_takes_own_concepts_and_an_ontology(run, sentences, tmp_path):
     summary = json.loads(run("fit", "texts.txt", "--out", "out", *own, *rest))
     assert summary["concepts"][:2] == ["=1+1", "wait"]
     assert summary["fidelity"] == ConceptModel.from_pretrained("out").fidelity
-    assert run("encode", "out", "texts.txt", "--output", "scores").startswith("'=1+1,wait,")
+    assert run("encode", "out", "texts.txt", "--values", "scores").startswith("'=1+1,wait,")
 
 
 @pytest.mark.parametrize(
@@ -87,11 +87,12 @@ def test_fit_takes_own_concepts_and_an_ontology(run, sentences, tmp_path):
         ("encode MODEL in.csv --out out.xlsx", 1, ".npy or .csv"),
         ("encode MODEL in.csv --attenuate price", 2, "--attenuate"),
         ("encode MODEL in.csv --column review --attenuate prize=0 --out o.npy", 1, "Nearest"),
-        ("encode MODEL in.csv --column review --output predictions", 1, "Only a classifier"),
+        ("encode MODEL in.csv --column review --values predictions", 1, "Only a classifier"),
         ("encode MODEL in.csv --column review --prompt-name x", 1, "no prompt 'x'"),
         ("explain MODEL text --device cpu:x", 1, "'cpu:x' is not available"),
+        ("encode MODEL in.csv --prompt query", 2, "unrecognized arguments: --prompt"),
         ("export MODEL --out model.txt", 1, "ends in .onnx"),
-        ("complete [MASK] --cut nan", 2, "--cut: must be 0 or more"),
+        ("complete [MASK] --distance nan", 2, "--distance: must be 0 or more"),
     ],
 )
 def test_an_error_is_one_line_and_leaves_nothing(run, saved, tmp_path, arguments, status, message):

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from importlib.util import find_spec
 
 import pytest
 from conftest import ROOT, demo_rows
@@ -49,7 +50,8 @@ def check_command(words, folder):
         given = words[-1].removeprefix("overrides=") if "--config" in words else ""
         assert plan(ROOT / "conf", folder, given)
     elif words[0] == "python":
-        assert (ROOT / words[1]).is_file()
+        assert words[1] == "-m"
+        assert find_spec(words[2])
     else:
         assert words == ["pytest"], "an example that nothing checks"
 

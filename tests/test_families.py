@@ -1,10 +1,8 @@
 """Each kind of model, for real. The oracle is its own library's forward pass, with a hook."""
 
 import copy
-import json
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 import transformers
@@ -102,6 +100,9 @@ def test_what_each_kind_does_besides(family):
     elif name == "sst2":
         change = ours.predict(TEXTS[0]) - ours.predict(TEXTS[0], attenuate={"War": 0})
         assert_allclose(ours.contributions(TEXTS[0]).loc["War"], change.iloc[0], atol=1e-4)
+        assert ours.tokenizer.mask_token == "[MASK]"
+        with pytest.raises(InputError, match="Only a sentence encoder has max_seq_length"):
+            ours.max_seq_length = 8
         with pytest.raises(InputError, match="no masked LM"):
             ConceptFillMask(ours, paraphrases=None)
     elif name == "bert":
@@ -114,23 +115,6 @@ def test_what_each_kind_does_besides(family):
     else:
         lengths = np.linalg.norm(ours.encode(TEXTS), axis=1)
         assert np.allclose(lengths, 1, atol=1e-4) == (name == "mpnet"), "its own normalisation"
-
-
-def test_onnx_follows_the_factors(fitted, tmp_path):
-    assert fitted.export(tmp_path / "model.onnx") < 1e-3
-    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    names = json.loads(session.get_modelmeta().custom_metadata_map["concepts"])
-    for texts in (["The prices are too high."], ["The prices are too high at the match.", *TEXTS]):
-        batch = fitted.tokenizer(texts, padding=True, return_tensors="np")
-        inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
-        factors = np.float32([{"price": 0, "sport": 2}.get(name, 1) for name in names])
-        embeddings, scores = session.run(None, inputs | {"factors": factors})
-        assert_allclose(
-            embeddings, fitted.encode(texts, attenuate={"price": 0, "sport": 2}), atol=1e-4
-        )
-        assert_allclose(scores, fitted.concept_scores(texts), atol=1e-3)
-        assert np.abs(embeddings - fitted.encode(texts)).max() > 1e-2
-    assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
 
 
 @pytest.mark.parametrize("kind", ["bert", "distilbert", "mpnet", "roberta", "xlm-roberta"])

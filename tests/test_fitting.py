@@ -55,6 +55,12 @@ def test_the_papers_recipe_searches_from_own_concepts(quick):
     assert model.concept_scores("Too dear.").abs().max().max() <= 1
 
 
+def test_the_papers_search_passes_through_a_twin_without_keeping_it(quick):
+    chain = nx.DiGraph([("Topics", "Food"), ("Food", "Tea"), ("Tea", "Green tea")])
+    model = quick(3, recipe="paper", include=["food"], ontology=chain)
+    assert model.concepts == ["food", "Topics", "Tea"]
+
+
 def test_every_kind_of_ontology(tmp_path, monkeypatch):
     edges = [("Main topic classifications", "Food"), ("Food", "Bread of France"), ("Food", "Tea")]
     pd.DataFrame(edges, columns=["Parent", "Child"]).to_csv(
@@ -85,6 +91,11 @@ def test_every_kind_of_ontology(tmp_path, monkeypatch):
         ({"ontology": "missing.tsv"}, "missing.tsv"),
         ({"ontology": NAMES, "concepts": 5, "recipe": "paper"}, "with a hierarchy"),
         ({"cut": 6}, "Can't cut at 6"),
+        ({"cut": "12"}, "whole numbers of blocks, not '12'"),
+        ({"cut": 4.7}, "whole numbers of blocks"),
+        ({"cut": []}, "at least one cut"),
+        ({"seed": -1}, "seed must be a whole number"),
+        ({"weld_tokens": "many"}, "weld_tokens must be a whole number"),
         ({"recipe": "best"}, "Unknown recipe"),
     ],
 )

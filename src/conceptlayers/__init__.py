@@ -6,12 +6,26 @@ from typing import TYPE_CHECKING, Any
 from conceptlayers.errors import InputError
 
 if TYPE_CHECKING:
+    from conceptlayers.explanation import Explanation, Finding, Word
     from conceptlayers.fill_mask.pipeline import ConceptFillMask
+    from conceptlayers.fill_mask.tree import Concept, Ranking
     from conceptlayers.fitting import conceptualize
     from conceptlayers.model import ConceptModel
 
-__all__ = ["ConceptFillMask", "ConceptModel", "InputError", "conceptualize"]
+__all__ = [
+    "Concept",
+    "ConceptFillMask",
+    "ConceptModel",
+    "Explanation",
+    "Finding",
+    "InputError",
+    "Ranking",
+    "Word",
+    "conceptualize",
+]
 _HOMES = {
+    **dict.fromkeys(["Explanation", "Finding", "Word"], "explanation"),
+    **dict.fromkeys(["Concept", "Ranking"], "fill_mask.tree"),
     "ConceptFillMask": "fill_mask.pipeline",
     "ConceptModel": "model",
     "conceptualize": "fitting",

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Self
 
 import pandas as pd
 
@@ -33,33 +32,14 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Iterating gives its concepts, the highest first."""
+    """Iterating and indexing give its concepts, the highest first."""
 
     text: str
     concepts: tuple[Finding, ...]
     truncated: bool  # whether the model read only the start of the text
 
-    @classmethod
-    def of(
-        cls,
-        text: str,
-        layer: ConceptLayer,
-        scores: Sequence[float],
-        words: pd.DataFrame,
-        k: int,
-        truncated: bool,
-    ) -> Self:
-        """From the text's and its words' scores. A text with no words has no concepts."""
-        chosen: list[int] = []
-        ranked = sorted(range(len(scores)), key=lambda i: -scores[i]) if len(words) else []
-        for i in ranked:
-            if len(chosen) < k and not any(_repeats(layer, words, i, other) for other in chosen):
-                chosen.append(i)
-        floor = _UNUSUAL if layer.calibration else 0.0
-        findings = (
-            Finding(layer.names[i], scores[i], _behind(words.iloc[:, i], floor)) for i in chosen
-        )
-        return cls(text, tuple(findings), truncated)
+    def __getitem__(self, place: int) -> Finding:
+        return self.concepts[place]
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.concepts)
@@ -99,6 +79,27 @@ class Explanation:
     def _notes(self) -> list[str]:
         notes = [] if self.concepts else ["The text has no words."]
         return [*notes, "The model read only the start of the text."] if self.truncated else notes
+
+
+def explained(
+    text: str,
+    layer: ConceptLayer,
+    scores: Sequence[float],
+    words: pd.DataFrame,
+    k: int,
+    truncated: bool,
+) -> Explanation:
+    """From the text's and its words' scores. A text with no words has no concepts."""
+    chosen: list[int] = []
+    ranked = sorted(range(len(scores)), key=lambda i: -scores[i]) if len(words) else []
+    for i in ranked:
+        if len(chosen) < k and not any(_repeats(layer, words, i, other) for other in chosen):
+            chosen.append(i)
+    floor = _UNUSUAL if layer.calibration else 0.0
+    findings = (
+        Finding(layer.names[i], scores[i], _behind(words.iloc[:, i], floor)) for i in chosen
+    )
+    return Explanation(text, tuple(findings), truncated)
 
 
 def _repeats(layer: ConceptLayer, words: pd.DataFrame, one: int, other: int) -> bool:

@@ -19,7 +19,9 @@ from conceptlayers.layer import ConceptLayer
 from conceptlayers.network import Network
 
 _INPUTS = ["input_ids", "attention_mask", "factors"]
-_TOLERANCE, _INT8_COSINE = 1e-2, 0.95
+_TOLERANCE = 1e-2
+# In int8: the root mean square error, as a share of an output's own.
+_INT8_TOLERANCE = 0.3
 # The graph is traced on the first batch and checked on the second, which has another shape.
 _TRIALS = (
     ["A first text to trace.", "And one more."],
@@ -54,17 +56,17 @@ class _Graph(nn.Module):
 
 
 @torch.no_grad()
-def export_onnx(network: Network, path: Path, int8: bool = False) -> float:
-    """Write `path` only if onnxruntime agrees with torch, and return their largest difference."""
+def export_onnx(network: Network, path: Path, int8: bool = False) -> dict[str, float]:
+    """Write `path` only if onnxruntime agrees with torch, and return how far outputs differ."""
     if not all(map(find_spec, ["onnx", "onnxruntime", "onnxscript"])):
         raise InputError("Exporting needs the `onnx` extra: pip install '.[onnx]' in the checkout.")
     backbone, (_, layer) = network.backbone, network.layer_at(None)
     _check(network, path)
     output = {"classifier": "probabilities", "masked_lm": "logits"}.get(backbone.kind, "embeddings")
-    factors = torch.linspace(0, 2, len(layer.names))
+    outputs, factors = [output, "concept_scores"], torch.linspace(0, 2, len(layer.names))
     traced, trial = (_inputs(network, texts, factors) for texts in _TRIALS)
     graph = _Graph(network).eval()
-    expected = graph(*trial)
+    expected = _unpadded(dict(zip(outputs, graph(*trial), strict=True)), trial)
     shape = {0: "batch", 1: "length"}
     with warnings.catch_warnings(action="ignore"):
         logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -72,7 +74,7 @@ def export_onnx(network: Network, path: Path, int8: bool = False) -> float:
             graph,
             traced,
             input_names=_INPUTS,
-            output_names=[output, "concept_scores"],
+            output_names=outputs,
             dynamic_shapes=(shape, shape, None),
             verbose=False,
         )
@@ -82,36 +84,38 @@ def export_onnx(network: Network, path: Path, int8: bool = False) -> float:
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     with atomic_path(path) as draft:
         program.save(draft, external_data=False)
-        found = _run(draft, trial)
-        if not (error := _difference(expected, found)) <= _TOLERANCE:
-            raise InputError(
-                f"The ONNX graph differs from the model by {error:.2g}, so none was written."
-            )
+        errors = _errors(draft, trial, expected)
+        for name, error in errors.items():
+            if not (largest := error.abs().max()) <= _TOLERANCE:
+                raise InputError(
+                    f"The ONNX graph's {name} differ by {largest:.2g}, so none was written."
+                )
         if int8:
             from conceptlayers.quantization import quantize
 
             quantize(draft, backbone.blocks)
-            found = _run(draft, trial)
-            cosine = float(torch.cosine_similarity(expected[0], found[0], dim=-1).mean())
-            if not cosine >= _INT8_COSINE:
-                raise InputError(
-                    f"In int8, this model's {output} keep a cosine of only {cosine:.2f}, so no "
-                    "file was written. Export it in float32."
-                )
-    return _difference(expected, found)
+            errors = _errors(draft, trial, expected)
+            for name, error in errors.items():
+                if not (share := error.norm() / expected[name].norm()) <= _INT8_TOLERANCE:
+                    raise InputError(
+                        f"In int8 this model's {name} are off by {share:.0%}, so no file was "
+                        "written. Export it in float32."
+                    )
+    return {name: float(error.abs().max()) for name, error in errors.items()}
 
 
-def _run(path: Path, inputs: Sequence[Tensor]) -> list[Tensor]:
+def _errors(path: Path, trial: Sequence[Tensor], expected: dict[str, Tensor]) -> dict[str, Tensor]:
     import onnxruntime
 
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    named = {name: tensor.numpy() for name, tensor in zip(_INPUTS, inputs, strict=True)}
-    return [torch.from_numpy(output) for output in session.run(None, named)]
+    inputs = {name: tensor.numpy() for name, tensor in zip(_INPUTS, trial, strict=True)}
+    arrays = zip(expected, session.run([*expected], inputs), strict=True)
+    found = _unpadded({name: torch.from_numpy(array) for name, array in arrays}, trial)
+    return {name: found[name] - expected[name] for name in expected}
 
 
-def _difference(expected: Sequence[Tensor], found: Sequence[Tensor]) -> float:
-    largest = [(e - f).abs().max() for e, f in zip(expected, found, strict=True)]
-    return float(torch.stack(largest).max())
+def _unpadded(outputs: dict[str, Tensor], inputs: Sequence[Tensor]) -> dict[str, Tensor]:
+    return {name: x[inputs[1].bool()] if name == "logits" else x for name, x in outputs.items()}
 
 
 def _check(network: Network, path: Path) -> None:

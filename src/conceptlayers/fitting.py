@@ -59,13 +59,20 @@ def conceptualize(
         ontology: Where the rest come from: the packaged vocabulary by default, "wordnet",
             "wikipedia", an edge list's path, a graph, or concepts in the forms above.
         cut: After how many blocks the layer goes, by default all but one. Several give several.
-        weld_tokens: The most that a weld reads. It also stops after 3 passes over the texts.
+        recipe: Ours, or the paper's as published, with a weld of this length.
+        weld_tokens: The most that each layer's weld reads. It also stops after 3 passes over the
+            texts, or the paper's 15.
         prompts: Named prompts for a sentence encoder that doesn't bring its own, such as E5.
         tokenizer: For a transformers object whose tokenizer can't be found by its name.
+        seed: For the sample of the texts, and their order.
+        device: "cpu", "cuda" or "mps". By default, the best there is.
         precision: Of the fit. The returned model runs in float32.
     """
     if recipe not in RECIPES:
         raise InputError(f"Unknown recipe {recipe!r}. Choose from: {', '.join(RECIPES)}.")
+    for name, number in {"seed": seed, "weld_tokens": weld_tokens}.items():
+        if not (isinstance(number, int | Integral) and number >= 0):
+            raise InputError(f"{name} must be a whole number, and not negative: {number!r}.")
     schedule, sample = RECIPES[recipe].schedule(weld_tokens), sample_texts(texts, seed)
     own, vocabulary, count = _wanted(concepts, include, ontology)
     original = load_backbone(model, tokenizer=tokenizer, device=device, precision=precision)
@@ -94,9 +101,9 @@ def conceptualize(
         for place in cuts:
             layer = RECIPES[recipe].layer(network, place, corpus.head(_CONTEXT_TOKENS), request)
             network, _ = weld(network.with_layer(place, layer), [corpus], schedule, seed=seed)
+        original.precision = network.backbone.precision = "float32"
         unseen = Corpus(original, held_out).cached(Path(scratch, "held_out"), depths, budget)
         fidelity = measure_fidelity(network, unseen, corpus)
-    original.precision = network.backbone.precision = "float32"
     logger.info("; ".join(fidelity_lines(fidelity)))
     about = {"original": _name(model, original), "recipe": recipe, "fidelity": fidelity}
     return ConceptModel(network, about)
@@ -132,9 +139,10 @@ def _request(original: Backbone, own: Described, vocabulary: Vocabulary, count: 
 
 def _cuts(original: Backbone, cut: int | Sequence[int] | None) -> list[int]:
     cut = original.depth - 1 if cut is None else cut
-    cuts = sorted(set(map(int, cut if isinstance(cut, Iterable) else [cut])))
-    if not cuts:
-        raise InputError("Name at least one cut.")
+    given = list(cut) if isinstance(cut, Iterable) else [cut]
+    if not (given and all(isinstance(place, int | Integral) for place in given)):
+        raise InputError(f"Name at least one cut, as whole numbers of blocks, not {cut!r}.")
+    cuts = sorted(set(map(int, given)))
     for place in cuts:
         Network(original).check_cut(place)
     return cuts

@@ -15,8 +15,8 @@ from conceptlayers import saving
 from conceptlayers.attribution import contributions
 from conceptlayers.backbone import Classifier, SentenceEncoder
 from conceptlayers.errors import InputError
-from conceptlayers.explanation import Explanation
-from conceptlayers.hardware import Precision
+from conceptlayers.explanation import Explanation, explained
+from conceptlayers.hardware import Precision, pick_device, uses_bfloat16
 from conceptlayers.intervention import Factors, Intervention
 from conceptlayers.network import Network
 from conceptlayers.sampling import checked_texts
@@ -41,25 +41,23 @@ _OF_THE_ENCODER = {
     "similarity",
     "similarity_fn_name",
     "similarity_pairwise",
-    "tokenizer",
     "truncate_dim",
 }
 
 
-class ConceptModel(nn.Module):
+class ConceptModel:
     """A model whose hidden states pass through named concepts.
 
     Get one from `conceptualize` or `from_pretrained`. These keywords recur:
 
     - `attenuate` maps concepts to factors: 0 removes one from the texts that express it, 1 changes
-      nothing, and more amplifies it.
+      nothing, and more amplifies it. With the `paper` recipe it is `multiply`.
     - `multiply` is the paper's intervention, which scales a concept on every token.
     - `cut` picks one of several layers. Without it, scores come from the deepest, and an
       intervention acts in each layer that has the concept.
     """
 
     def __init__(self, network: Network, about: dict[str, Any]) -> None:
-        super().__init__()
         self._network, self._about = network, about
 
     @classmethod
@@ -71,6 +69,7 @@ class ConceptModel(nn.Module):
         precision: Precision = "float32",
     ) -> Self:
         """Load what `save_pretrained` wrote. `precision="auto"` takes bf16 where it is native."""
+        uses_bfloat16(pick_device(device), precision)  # Either is refused before the load.
         saved = saving.load(Path(folder).expanduser(), device=device, precision=precision)
         return cls(saved.network, saved.about)
 
@@ -78,8 +77,8 @@ class ConceptModel(nn.Module):
         """Write a folder, atomically. It may replace a saved model, but nothing else."""
         saving.save(saving.Saved(self._network, self._about), Path(folder).expanduser())
 
-    def export(self, path: str | os.PathLike[str], *, int8: bool = False) -> float:
-        """Write ONNX, and return its largest difference from this model on some trial texts.
+    def export(self, path: str | os.PathLike[str], *, int8: bool = False) -> dict[str, float]:
+        """Write ONNX, and return each output's largest difference from ours on trial texts.
 
         With `int8` the blocks are quantised, which is faster on a CPU and less exact.
         """
@@ -105,6 +104,19 @@ class ConceptModel(nn.Module):
     @property
     def device(self) -> torch.device:
         return self._network.backbone.device
+
+    @property
+    def tokenizer(self) -> Any:
+        return self._network.backbone.tokenizer
+
+    def to(self, device: str | torch.device) -> Self:
+        """Move this model to a device, and return it."""
+        self._network.to(pick_device(str(device)))
+        return self
+
+    def eval(self) -> Self:
+        """For evaluators that call it. The model is never in training mode."""
+        return self
 
     def encode(self, *arguments: Any, **options: Any) -> Any:
         """As `SentenceTransformer.encode`, with `attenuate`, `multiply` and `cut`.
@@ -160,7 +172,7 @@ class ConceptModel(nn.Module):
             raise InputError(f"k must be at least 1, not {k}.")
         scores, words = self._read(text, cut)
         layer, (truncated,) = self._network.layer_at(cut)[1], self.truncated([text])
-        return Explanation.of(text, layer, scores, words, k, truncated)
+        return explained(text, layer, scores, words, k, truncated)
 
     def contributions(
         self, text: str, head: Callable[[Any], Any] | None = None, *, cut: int | None = None
@@ -200,11 +212,13 @@ class ConceptModel(nn.Module):
     def __getattr__(self, name: str) -> Any:
         if name in _OF_THE_ENCODER and isinstance(self._network.backbone, SentenceEncoder):
             return getattr(self._network.backbone.model, name)
-        return super().__getattr__(name)
+        raise AttributeError(f"This ConceptModel has no attribute {name!r}.")
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in _OF_THE_ENCODER:
             return super().__setattr__(name, value)
+        if not isinstance(self._network.backbone, SentenceEncoder):
+            raise InputError(f"Only a sentence encoder has {name}, and this is a {self._kind}.")
         # The original is what gets saved, with its settings.
         for backbone in (self._network.backbone, self._network.original):
             setattr(backbone.model, name, value)

@@ -7,6 +7,8 @@ from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from torch import nn
 
+from conceptlayers.errors import InputError
+
 
 def quantize(path: Path, blocks: nn.Module) -> None:
     """Rewrite the file, with int8 products for the linear maps of `blocks`."""
@@ -14,8 +16,10 @@ def quantize(path: Path, blocks: nn.Module) -> None:
     # The exporter transposes and renames weights, so they are known by their values.
     linear = [part for part in blocks.modules() if isinstance(part, nn.Linear)]
     known = {hash(part.weight.T.detach().numpy().tobytes()) for part in linear}
-    weights = {tensor.name for tensor in model.graph.initializer if hash(tensor.raw_data) in known}
-    products = [node.name for node in model.graph.node if weights.intersection(node.input)]
+    weights = {t.name: key for t in model.graph.initializer if (key := hash(t.raw_data)) in known}
+    if known != set(weights.values()):
+        raise InputError("Can't find all of the blocks' weights in the graph. Export in float32.")
+    products = [node.name for node in model.graph.node if weights.keys() & set(node.input)]
 
     del model.graph.value_info[:]  # The quantiser infers shapes anew, and rejects the exporter's.
     add_pre_process_metadata(model)  # The exporter has optimised the graph.

@@ -11,12 +11,15 @@ _BERT = "google-bert/bert-base-uncased"
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)  # A new flag would make one ambiguous.
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"Error: {message}. See {self.prog} --help.\n")
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    root = _Parser("conceptlayers", description="Named concepts inside language models.")
+    root = _Parser(prog="conceptlayers", description="Named concepts inside language models.")
     commands = root.add_subparsers(required=True, metavar="command", dest="command")
     described = {
         "fit": (
@@ -100,7 +103,7 @@ def _encode(add: Add) -> None:
     _column(add)
     add("--out", type=Path, help="a .npy or .csv file (default: CSV on standard output)")
     add(
-        "--output",
+        "--values",
         choices=["embeddings", "scores", "predictions"],
         default="embeddings",
         help="concept scores, or a classifier's probabilities (default: %(default)s)",
@@ -120,12 +123,11 @@ def _complete(add: Add) -> None:
         help="from a local instruction model (default), none, or from a JSON file",
     )
     add(
-        "--cut",
+        "--distance",
         type=_at_least(0, float),
-        metavar="DISTANCE",
         help="larger for coarser concepts, 0 for single words",
     )
-    add("--top", type=_at_least(0), default=10, metavar="N", help="0 shows all (default: 10)")
+    add("--top", type=_at_least(1), default=10, metavar="N", help="concepts to show (default: 10)")
     _attenuate(add)
 
 

@@ -73,9 +73,9 @@ def encode(options: Namespace) -> None:
     read_manifest(options.model)
     output.check_path(options.out, options.file)
     edit: dict[str, Any] = {"attenuate": dict(options.attenuate)}
-    if options.output == "scores" and options.attenuate:
+    if options.values == "scores" and options.attenuate:
         raise InputError("Scores are read before an intervention, so --attenuate changes none.")
-    if options.output != "embeddings" and options.prompt_name:
+    if options.values != "embeddings" and options.prompt_name:
         raise InputError("--prompt-name is for embeddings.")
     texts, model = _started(read_texts(options.file, options.column)), _load(options)
     prompt = {"prompt_name": options.prompt_name} if options.prompt_name else {}
@@ -92,7 +92,7 @@ def encode(options: Namespace) -> None:
         with progress_bar("encoding", None, "text") as bar:
             while part := list(islice(texts, _PART)):
                 with silenced():
-                    rows = outputs[options.output](part)
+                    rows = outputs[options.values](part)
                 yield rows
                 counts["rows"] += len(part)
                 counts["truncated"] += sum(model.truncated(part))
@@ -114,7 +114,9 @@ def complete(options: Namespace) -> None:
     ranking = conceptlayers.ConceptFillMask(
         options.model, recipe=options.recipe, paraphrases=paraphrases, device=options.device
     )(sentence, attenuate=dict(options.attenuate))
-    concepts = (ranking if options.cut is None else ranking.cut(options.cut))[: options.top or None]
+    concepts = (ranking if options.distance is None else ranking.cut(options.distance))[
+        : options.top
+    ]
     if options.json:
         output.print_json(
             {"label": c.label, "words": c.words, "weight": c.weight} for c in concepts
@@ -128,9 +130,12 @@ def complete(options: Namespace) -> None:
 def export(options: Namespace) -> None:
     read_manifest(options.model)
     model = conceptlayers.ConceptModel.from_pretrained(options.model, device="cpu")
-    error = model.export(options.out, int8=options.int8)
-    summary = f"Wrote {options.out}. In onnxruntime it is within {error:.1g} of the model."
-    print(json.dumps({"out": str(options.out), "error": error}) if options.json else summary)
+    differences = model.export(options.out, int8=options.int8)
+    if options.json:
+        print(json.dumps({"out": str(options.out), "max_difference": differences}))
+    else:
+        listed = ", ".join(f"{name} {largest:.1g}" for name, largest in differences.items())
+        print(f"Wrote {options.out}. Its largest differences from the model: {listed}.")
 
 
 def app(options: Namespace) -> None:

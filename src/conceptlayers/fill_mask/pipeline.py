@@ -44,15 +44,17 @@ class ConceptFillMask:
         if paraphrases == "auto":
             self._source = Paraphraser(device=device)
         elif isinstance(paraphrases, str | os.PathLike):
-            self._source = read_paraphrases(Path(paraphrases))
+            self._source = read_paraphrases(Path(paraphrases).expanduser())
         elif paraphrases is not None:
             self._source = checked_paraphrases(paraphrases, "paraphrases")
-        if not isinstance(model, ConceptModel) and Path(model, MANIFEST).exists():
-            model = ConceptModel.from_pretrained(model, device=device)
+        if not isinstance(model, ConceptModel):
+            model = os.path.expanduser(model)  # noqa: PTH111 - A hub id is no path.
+            if Path(model, MANIFEST).exists():
+                model = ConceptModel.from_pretrained(model, device=device)
         if isinstance(model, ConceptModel):
             self._model: MaskedLM = ConceptualizedLM(model._network)
         else:
-            self._model = MaskedLM(os.fspath(model), device=device)
+            self._model = MaskedLM(model, device=device)
         self._recipe = RECIPES[recipe](self._model)
 
     def __call__(self, sentence: str, *, attenuate: Factors | None = None) -> Ranking:

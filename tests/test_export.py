@@ -1,0 +1,57 @@
+"""ONNX files, run in onnxruntime beside the model that they came from."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from numpy.testing import assert_allclose
+
+from conceptlayers import InputError
+from conceptlayers.cli import main
+
+TEXTS = ["The soldiers fought a war.", "Das Essen war gut, but the food was far too dear.", ""]
+
+
+def test_onnx_follows_the_factors(fitted, tmp_path):
+    assert max(fitted.export(tmp_path / "model.onnx").values()) < 1e-3
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    names = json.loads(session.get_modelmeta().custom_metadata_map["concepts"])
+    for texts in (["The prices are too high."], ["The prices are too high at the match.", *TEXTS]):
+        batch = fitted.tokenizer(texts, padding=True, return_tensors="np")
+        inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
+        factors = np.float32([{"price": 0, "sport": 2}.get(name, 1) for name in names])
+        embeddings, scores = session.run(None, inputs | {"factors": factors})
+        assert_allclose(
+            embeddings, fitted.encode(texts, attenuate={"price": 0, "sport": 2}), atol=1e-4
+        )
+        assert_allclose(scores, fitted.concept_scores(texts), atol=1e-3)
+        assert np.abs(embeddings - fitted.encode(texts)).max() > 1e-2
+    assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
+
+
+def test_int8_quantises_the_blocks_and_not_the_layer(fitted, saved, sentences, tmp_path, capsys):
+    file = tmp_path / "model.onnx"
+    assert main(["export", str(saved), "--out", str(file), "--int8", "--json"]) == 0
+    assert 1e-3 < json.loads(capsys.readouterr().out)["max_difference"]["embeddings"] < 0.1
+    graph = onnx.load(file).graph
+    assert sum(node.op_type == "MatMulInteger" for node in graph.node) == 6 * 6
+    layer = [t for t in graph.initializer if sorted(t.dims) == [40, 384]]
+    assert [t.data_type for t in layer] == 2 * [onnx.TensorProto.FLOAT]
+
+    session, texts = onnxruntime.InferenceSession(file), [s for s in sentences if "price" in s]
+    assert json.loads(session.get_modelmeta().custom_metadata_map["concepts"]) == fitted.concepts
+    batch = fitted.tokenizer(texts, padding=True, return_tensors="np")
+    inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
+    factors = np.float32([name != "price" for name in fitted.concepts])
+    embeddings, _ = session.run(None, inputs | {"factors": factors})
+    assert np.vecdot(embeddings, fitted.encode(texts, attenuate={"price": 0})).mean() > 0.98
+    assert np.vecdot(embeddings, fitted.encode(texts)).mean() < 0.95
+
+
+def test_a_file_that_int8_spoils_is_not_written(fitted, tmp_path, monkeypatch):
+    monkeypatch.setattr("conceptlayers.export._INT8_TOLERANCE", 1e-3)
+    with pytest.raises(InputError, match="In int8 this model's embeddings are off by"):
+        fitted.export(tmp_path / "model.onnx", int8=True)
+    assert not list(tmp_path.iterdir())

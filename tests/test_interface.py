@@ -1,0 +1,49 @@
+"""The public names. A release keeps all of them, so a change here needs a reason."""
+
+import inspect
+
+import pytest
+
+import conceptlayers
+from conceptlayers import ConceptFillMask, ConceptModel, Explanation, Finding, InputError
+from conceptlayers.fill_mask.sentences import checked
+
+
+def test_the_public_names():
+    names = "Concept ConceptFillMask ConceptModel Explanation Finding InputError Ranking Word"
+    assert conceptlayers.__all__ == [*names.split(), "conceptualize"]
+    assert all(getattr(conceptlayers, name).__name__ == name for name in conceptlayers.__all__)
+    members = (
+        "concept_scores concepts contributions cuts device encode encode_document encode_query "
+        "eval explain export fidelity from_pretrained predict save_pretrained to tokenizer "
+        "truncated word_scores"
+    )
+    assert [name for name in dir(ConceptModel) if name[0] != "_"] == members.split()
+    arguments = (
+        "model texts concepts include ontology cut recipe weld_tokens prompts tokenizer seed "
+        "device precision"
+    )
+    assert [*inspect.signature(conceptlayers.conceptualize).parameters] == arguments.split()
+
+
+def test_an_explanation_is_a_sequence_of_public_types(fitted):
+    explanation = fitted.eval().to("cpu").explain("The prices are far too high.")
+    assert isinstance(explanation, Explanation)
+    assert isinstance(explanation[0], Finding)
+    assert explanation[0].name == "price"
+
+
+def test_a_wrong_argument_is_refused_before_a_model_loads(tmp_path):
+    with pytest.raises(InputError, match="Unknown precision 'bf16'"):
+        ConceptModel.from_pretrained(tmp_path, precision="bf16")
+
+
+def test_a_home_folder_is_expanded(saved, monkeypatch):
+    monkeypatch.setenv("HOME", str(saved.parent))
+    with pytest.raises(InputError, match="no masked LM"):
+        ConceptFillMask(f"~/{saved.name}", paraphrases=None)
+
+
+def test_a_sentence_must_be_one_text():
+    with pytest.raises(InputError, match="one sentence, not a list"):
+        checked(["A [MASK]."])
