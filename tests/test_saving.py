@@ -6,10 +6,12 @@ import sys
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModel
 
 from conceptlayers import ConceptModel, InputError
+from conceptlayers.manifest import VERSION
 
 TEXTS = ["The prices are too high.", ""]
 
@@ -40,6 +42,17 @@ def test_a_new_offline_process_gives_identical_output(fitted, saved, tmp_path):
     assert np.array_equal(
         np.load(tmp_path / "out.npy"), fitted.encode(TEXTS, attenuate={"price": 0})
     )
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_folder_of_each_format_version_gives_what_it_gave_when_saved(version):
+    """The folders hold a tiny untrained BERT with two layers. They are never made again."""
+    kept = ROOT / "tests/formats" / str(version)
+    expected = json.loads((kept / "expected.json").read_bytes())
+    model, texts = ConceptModel.from_pretrained(kept / "model", device="cpu"), expected["texts"]
+    assert all(getattr(model, name) == expected[name] for name in ("concepts", "cuts", "fidelity"))
+    assert np.allclose(model.encode(texts), expected["embeddings"], atol=1e-4)
+    assert np.allclose(model.concept_scores(texts), expected["scores"], atol=1e-3)
 
 
 def test_it_holds_only_data_and_a_card(fitted, saved):
