@@ -22,19 +22,17 @@ def race(setting: Setting) -> Iterator[Row]:
     def fit() -> None:
         setting.fitted = setting.fit()
 
+    work = f"from texts to a cosine of {_GOAL}, times as fast as the paper in the plain loop"
     setting.peer.encode(setting.texts[:4])
     ours = [seconds(fit)]
+    if (reached := setting.cosine(setting.fitted.encode(setting.validation))) < _GOAL:
+        yield Row(work, "not reached", f"{reached:.4f} in {ours[0]:.0f} s")
+        return
     spent, epochs, theirs = _published(setting, _PATIENCE * ours[0])
     ours.append(seconds(fit))
-    reached, figure = (
-        setting.cosine(setting.fitted.encode(setting.validation)),
-        ratio(2 * [spent], ours),
-    )
-    if theirs < _GOAL:
-        figure = f"over {figure}"
     yield Row(
-        f"from texts to a cosine of {_GOAL}, times as fast as the paper in the plain loop",
-        figure if reached >= _GOAL else "not reached",
+        work,
+        "over " * (theirs < _GOAL) + ratio([spent, spent], ours),
         f"{reached:.4f} in {ours[0]:.0f} and {ours[1]:.0f} s, against {theirs:.4f} "
         f"in {spent:.0f} s and {epochs:.1f} epochs",
     )
