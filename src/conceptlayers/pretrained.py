@@ -42,7 +42,7 @@ def load_backbone(
 ) -> Backbone:
     """A frozen float32 backbone. A model object is copied, so that the caller's never changes."""
     place = pick_device(device)
-    with _quietly(source):
+    with quietly(source):
         if isinstance(source, str | os.PathLike):
             backbone = _named(os.fspath(source), revision)
         else:
@@ -91,7 +91,7 @@ def _head(architecture: str) -> tuple[type[Backbone], Any]:
 
 
 @contextmanager
-def _quietly(source: Any) -> Iterator[None]:
+def quietly(source: Any) -> Iterator[None]:
     """Without reports of unused heads, which are normal, and with errors of one line."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

@@ -17,7 +17,7 @@ from transformers import (
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import MASK
 from conceptlayers.hardware import pick_device
-from conceptlayers.pretrained import _quietly
+from conceptlayers.pretrained import quietly
 from conceptlayers.tokens import BATCH_TOKENS
 
 MAX_TOKENS = 512
@@ -27,7 +27,7 @@ class MaskedLM:
     """Always float32: a near tie that rounding turns would change the clusters."""
 
     def __init__(self, name: str, *, revision: str | None = None, device: str = "auto") -> None:
-        with _quietly(name):
+        with quietly(name):
             self.model = _load(name, revision).to(pick_device(device)).eval().requires_grad_(False)
             self.tokenizer: Any = AutoTokenizer.from_pretrained(name, revision=revision)
 

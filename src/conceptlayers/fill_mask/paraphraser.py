@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from conceptlayers.errors import InputError
 from conceptlayers.files import write_text
 from conceptlayers.hardware import pick_device, uses_bfloat16
-from conceptlayers.pretrained import _quietly
+from conceptlayers.pretrained import quietly
 
 MAX_WORDS = 60
 _REQUEST = 'Reword this, keeping the word "{word}": {sentence}'
@@ -61,7 +61,7 @@ class Paraphraser:
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         dtype = torch.bfloat16 if uses_bfloat16(self.device, "auto") else torch.float32
-        with _quietly(self.name):
+        with quietly(self.name):
             tokenizer = AutoTokenizer.from_pretrained(self.name, revision=self.revision)
             model: Any = AutoModelForCausalLM.from_pretrained(
                 self.name, revision=self.revision, dtype=dtype

@@ -13,7 +13,7 @@ from conceptlayers.fill_mask.masked_lm import MaskedLM
 from conceptlayers.fill_mask.sentences import MASK
 from conceptlayers.fill_mask.tree import Candidate, Floats, Ranking, cosine_distances, grow
 from conceptlayers.fill_mask.words import is_content
-from conceptlayers.pretrained import _quietly
+from conceptlayers.pretrained import quietly
 
 # What goes before the sentence and after its mask. A bare sentence draws whatever makes it sound
 # like a story; framed as an example, it draws the typical members of a kind, as people name them.
@@ -68,7 +68,7 @@ class TunedRecipe:
     @cached_property
     def _encoder(self) -> SentenceTransformer:
         device = str(self.model.model.device)
-        with _quietly(self.encoder_name):
+        with quietly(self.encoder_name):
             return SentenceTransformer(
                 self.encoder_name, revision=self.encoder_revision, device=device
             )
