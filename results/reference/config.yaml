@@ -298,7 +298,7 @@ compute:
   minutes: 60
   weld_minutes: 120
 tracking:
-  mode: disabled
+  mode: offline
   project: conceptlayers
   entity: null
   models: false
