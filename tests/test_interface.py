@@ -38,10 +38,12 @@ def test_a_wrong_argument_is_refused_before_a_model_loads(tmp_path):
         ConceptModel.from_pretrained(tmp_path, precision="bf16")
 
 
-def test_a_home_folder_is_expanded(saved, monkeypatch):
+def test_a_home_folder_is_expanded(saved, sentences, monkeypatch):
     monkeypatch.setenv("HOME", str(saved.parent))
     with pytest.raises(InputError, match="no masked LM"):
         ConceptFillMask(f"~/{saved.name}", paraphrases=None)
+    with pytest.raises(InputError, match="the model's 6 blocks"):
+        conceptlayers.conceptualize(f"~/{saved.name}/original", sentences, ["price"], cut=9)
 
 
 def test_a_sentence_must_be_one_text():

@@ -75,6 +75,8 @@ def conceptualize(
             raise InputError(f"{name} must be a whole number, and not negative: {number!r}.")
     schedule, sample = RECIPES[recipe].schedule(weld_tokens), sample_texts(texts, seed)
     own, vocabulary, count = _wanted(concepts, include, ontology)
+    if isinstance(model, str | os.PathLike):
+        model = os.path.expanduser(model)  # noqa: PTH111 - A hub id is no path.
     original = load_backbone(model, tokenizer=tokenizer, device=device, precision=precision)
     if prompts:
         if not isinstance(original, SentenceEncoder):

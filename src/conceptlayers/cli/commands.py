@@ -114,9 +114,9 @@ def complete(options: Namespace) -> None:
     ranking = conceptlayers.ConceptFillMask(
         options.model, recipe=options.recipe, paraphrases=paraphrases, device=options.device
     )(sentence, attenuate=dict(options.attenuate))
-    concepts = (ranking if options.distance is None else ranking.cut(options.distance))[
-        : options.top
-    ]
+    if options.distance is not None:
+        ranking = ranking.cut(options.distance)
+    concepts = ranking[: options.top]
     if options.json:
         output.print_json(
             {"label": c.label, "words": c.words, "weight": c.weight} for c in concepts
