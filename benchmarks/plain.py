@@ -13,7 +13,7 @@ from sentence_transformers import SentenceTransformer
 from torch import Tensor
 from transformers import get_linear_schedule_with_warmup
 
-from conceptlayers.layer.bottleneck import Bottleneck
+from conceptlayers.bottleneck.layer import Bottleneck
 
 BATCH = 32
 

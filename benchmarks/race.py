@@ -8,11 +8,11 @@ from benchmarks.setting import CONCEPTS, FIT_CUT, FIT_TEXTS, Setting
 from benchmarks.timing import Row, ratio, seconds
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.loading import load_backbone
-from conceptlayers.concepts.recipes import Pool, Site, build_layer, choose_concepts
-from conceptlayers.concepts.settings import RECIPES
-from conceptlayers.concepts.vocabulary import Vocabulary
-from conceptlayers.layer.bottleneck import Bottleneck
-from conceptlayers.layer.network import Network
+from conceptlayers.bottleneck.layer import Bottleneck
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.recipes import Pool, Site, build_layer, choose_concepts
+from conceptlayers.bottleneck.settings import RECIPES
+from conceptlayers.ontology.vocabulary import Vocabulary
 
 _GOAL, _PATIENCE = 0.94, 20
 _EPOCHS, _WARMUP = 15, 500  # as published

@@ -16,10 +16,10 @@ import pandas as pd
 
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.tokens import Tokens
+from conceptlayers.bottleneck.weld.schedule import Schedule
+from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.cli import main as command
 from conceptlayers.formats import saving
-from conceptlayers.weld.schedule import Schedule
-from conceptlayers.weld.welding import weld
 
 Job = Callable[[Path, Path, Path, int], None]
 

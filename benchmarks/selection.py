@@ -9,11 +9,11 @@ from torch.nn.functional import normalize
 
 from benchmarks.setting import CONCEPTS, Setting
 from benchmarks.timing import Row, alternate, medians, ratio
-from conceptlayers.concepts.moments import Moments
-from conceptlayers.concepts.selection import select_greedily
-from conceptlayers.concepts.settings import RECIPES
-from conceptlayers.concepts.vectors import ground
-from conceptlayers.layer.network import Network
+from conceptlayers.bottleneck.moments import Moments
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.selection import select_greedily
+from conceptlayers.bottleneck.settings import RECIPES
+from conceptlayers.bottleneck.vectors import ground
 
 _CUT, _FEW, _MANY = 5, 10_000, 100_000
 

@@ -9,12 +9,12 @@ from torch import nn
 from benchmarks.plain import PlainLoop
 from benchmarks.setting import CONCEPTS, WELD_DTYPE, Setting
 from benchmarks.timing import Row, alternate, medians, ratio
-from conceptlayers.concepts.vectors import plain_vectors
-from conceptlayers.layer.bottleneck import Bottleneck
-from conceptlayers.layer.network import Network
+from conceptlayers.bottleneck.layer import Bottleneck
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.vectors import plain_vectors
+from conceptlayers.bottleneck.weld.schedule import Schedule
+from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.ontology.edges import general_ontology
-from conceptlayers.weld.schedule import Schedule
-from conceptlayers.weld.welding import weld
 
 _CUT, _EPOCHS, _SIDE, _PRODUCTS = 5, 4, 2048, 10
 

@@ -2,26 +2,15 @@ import os
 import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from hypothesis import settings
+from samples import MINILM, NAMES, SST2, demo_rows
 
 # Two test processes run side by side, and torch would give each all of the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
-
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-ROOT = Path(__file__).parents[1]
-# Not imported, since the library's tests also run where the workflow's packages are missing.
-DEMO = ROOT / "src" / "conceptlayers" / "studies" / "demo"
-NAMES = ["Economy", "Sports", "Food", "Science", "War", "Music", "Travel", "Health", "Law", "Art"]
-
-
-def demo_rows(name, split="train"):
-    return pd.read_csv(DEMO / name / f"{split}.tsv", sep="\t")
 
 
 def pytest_collection_modifyitems(items):
@@ -63,7 +52,7 @@ def backbone():
 
 @pytest.fixture(scope="session")
 def original(backbone):
-    from conceptlayers.layer.network import Network
+    from conceptlayers.bottleneck.network import Network
 
     return Network(backbone)
 
@@ -86,8 +75,8 @@ def corpus(backbone, tmp_path_factory):
 @pytest.fixture(scope="session")
 def conceptualized(original):
     """The paper's layer at 5|6, not welded."""
-    from conceptlayers.concepts.vectors import plain_vectors
-    from conceptlayers.layer.bottleneck import Bottleneck
+    from conceptlayers.bottleneck.layer import Bottleneck
+    from conceptlayers.bottleneck.vectors import plain_vectors
 
     layer = Bottleneck.pseudo_inverse(NAMES, plain_vectors(original, NAMES, 5))
     return original.with_layer(5, layer)

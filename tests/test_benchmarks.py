@@ -12,10 +12,10 @@ from benchmarks.race import papers_layer
 from benchmarks.timing import CPU_TIME, alternate, ratio
 from benchmarks.welds import operations
 from conceptlayers.backbones.corpus import Corpus
-from conceptlayers.concepts.recipes import Site
-from conceptlayers.layer.network import Network
-from conceptlayers.weld.schedule import Schedule
-from conceptlayers.weld.welding import distillation_loss, weld
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.recipes import Site
+from conceptlayers.bottleneck.weld.schedule import Schedule
+from conceptlayers.bottleneck.weld.training import distillation_loss, weld
 
 
 def test_jobs_take_turns_and_ratios_pair_their_rounds():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from conftest import ROOT
+from samples import ROOT
 
 import conceptlayers
 from conceptlayers import hardware

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from conceptlayers.errors import InputError
 
 if TYPE_CHECKING:
-    from conceptlayers.attaching import attach
-    from conceptlayers.explain.audit import Audit
-    from conceptlayers.explain.explanation import Explanation, Finding, Word
+    from conceptlayers.analysis.audit import Audit
+    from conceptlayers.analysis.explanation import Explanation, Finding, Word
+    from conceptlayers.attachment.attach import attach
+    from conceptlayers.bottleneck.conceptualize import conceptualize
     from conceptlayers.features import ConceptFeatures
     from conceptlayers.fill_mask.pipeline import ConceptFillMask
     from conceptlayers.fill_mask.tree import Concept, Ranking
-    from conceptlayers.fitting import conceptualize
     from conceptlayers.model import ConceptModel
 
 __all__ = [
@@ -30,14 +30,14 @@ __all__ = [
     "conceptualize",
 ]
 _HOMES = {
-    **dict.fromkeys(["Explanation", "Finding", "Word"], "explain.explanation"),
+    **dict.fromkeys(["Explanation", "Finding", "Word"], "analysis.explanation"),
     **dict.fromkeys(["Concept", "Ranking"], "fill_mask.tree"),
     "ConceptFeatures": "features",
     "ConceptFillMask": "fill_mask.pipeline",
     "ConceptModel": "model",
-    "Audit": "explain.audit",
-    "attach": "attaching",
-    "conceptualize": "fitting",
+    "Audit": "analysis.audit",
+    "attach": "attachment.attach",
+    "conceptualize": "bottleneck.conceptualize",
 }
 
 

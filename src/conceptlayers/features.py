@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from conceptlayers.attaching import attach
+from conceptlayers.attachment.attach import attach
 from conceptlayers.backbones.loading import has_concepts
 from conceptlayers.concepts.making import OwnConcepts
-from conceptlayers.concepts.space import DEFAULT_ENCODER
 from conceptlayers.errors import InputError
 from conceptlayers.model import ConceptModel
+from conceptlayers.reading.space import DEFAULT_ENCODER
 
 
 class ConceptFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]

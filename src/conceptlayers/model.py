@@ -10,29 +10,29 @@ from typing import Any, Self
 import pandas as pd
 import torch
 
+from conceptlayers.analysis.audit import Audit, audit, audited_predictor
+from conceptlayers.analysis.contributions import Predictor, contribution_tables
+from conceptlayers.analysis.explanation import Explanation
+from conceptlayers.analysis.finding import score_texts, word_table, word_weights
+from conceptlayers.analysis.predictions import predictions
+from conceptlayers.attachment.control_vector import export_control_vector
+from conceptlayers.attachment.generation import generate, lend
 from conceptlayers.backbones.decoder import Prompts
 from conceptlayers.backbones.sentence_encoder import SentenceEncoder
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.texts import Text, checked_texts, is_pair, joined
 from conceptlayers.concepts import revising
 from conceptlayers.concepts.making import OwnConcepts, define
-from conceptlayers.concepts.space import MeaningSpace
 from conceptlayers.errors import InputError, check_positive
-from conceptlayers.explain.attribution import Predictor, contribution_tables
-from conceptlayers.explain.audit import Audit, audit, audited_predictor
-from conceptlayers.explain.explanation import Explanation
-from conceptlayers.explain.finding import score_texts, word_table, word_weights
-from conceptlayers.explain.predictions import predictions
 from conceptlayers.formats import hub, saving
-from conceptlayers.formats.control_vector import export_control_vector
 from conceptlayers.formats.sentence_transformers import EditedEncoder
 from conceptlayers.hardware import Precision, pick_device, uses_bfloat16
 from conceptlayers.io.files import output_path
 from conceptlayers.layer.attached import AttachedNetwork
 from conceptlayers.layer.attachment import Attachment
-from conceptlayers.layer.generation import generate, lend
 from conceptlayers.layer.host import Host
 from conceptlayers.layer.intervention import Factors
+from conceptlayers.reading.space import MeaningSpace
 
 
 class ConceptModel:
@@ -118,7 +118,7 @@ class ConceptModel:
         With `int8` the blocks are quantised, which is faster on a CPU and less exact. A path that
         ends in .gguf gets a decoder's `steer` instead, as a control vector for llama.cpp.
         """
-        from conceptlayers.formats.export import export_onnx
+        from conceptlayers.formats.onnx import export_onnx
 
         path = output_path(path)
         if path.suffix.lower() == ".gguf" and not int8:

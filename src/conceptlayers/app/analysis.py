@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
+from conceptlayers.analysis.explanation import Finding, Word
+from conceptlayers.analysis.finding import score_texts
+from conceptlayers.analysis.statistics import log_odds
 from conceptlayers.app.abilities import Abilities
 from conceptlayers.app.reach import Reach, reach_of
 from conceptlayers.backbones.texts import Text, joined
+from conceptlayers.bottleneck.calibrated import CalibratedBottleneck
 from conceptlayers.errors import InputError
-from conceptlayers.explain.explanation import Finding, Word
-from conceptlayers.explain.finding import score_texts
-from conceptlayers.explain.statistics import log_odds
 from conceptlayers.fill_mask.sentences import MASK, MAX_CHARACTERS, checked, has_mask
 from conceptlayers.layer.attachment import Attachment
-from conceptlayers.layer.calibrated import CalibratedBottleneck
 from conceptlayers.model import ConceptModel
-from conceptlayers.ontology.words import Span
+from conceptlayers.words import Span
 
 MAX_CONCEPTS = 5
 

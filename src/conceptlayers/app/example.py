@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from conceptlayers.app.explorer import Explorer
 from conceptlayers.app.view import View
-from conceptlayers.attaching import attach
+from conceptlayers.attachment.attach import attach
 from conceptlayers.fill_mask.sentences import MASK
 from conceptlayers.io.reading import read_texts
 from conceptlayers.model import ConceptModel

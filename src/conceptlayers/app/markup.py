@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from conceptlayers.analysis.audit import Audit
 from conceptlayers.app.abilities import Abilities
 from conceptlayers.app.analysis import Analysis
 from conceptlayers.app.answers import Answer
@@ -12,7 +13,6 @@ from conceptlayers.app.marking import pieces
 from conceptlayers.app.reach import Reach
 from conceptlayers.app.view import Changes
 from conceptlayers.backbones.texts import joined
-from conceptlayers.explain.audit import Audit
 from conceptlayers.fill_mask.tree import Ranking
 
 _TEMPLATES = Environment(

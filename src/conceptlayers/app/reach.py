@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from conceptlayers.backbones.texts import Text
+from conceptlayers.bottleneck.calibrated import CalibratedBottleneck
 from conceptlayers.layer.attachment import Attachment
-from conceptlayers.layer.calibrated import CalibratedBottleneck
 from conceptlayers.layer.intervention import THRESHOLD, check_name
 from conceptlayers.model import ConceptModel
-from conceptlayers.ontology.words import Span
+from conceptlayers.words import Span
 
 
 @dataclass(frozen=True)

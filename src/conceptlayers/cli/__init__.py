@@ -43,8 +43,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _command(name: str) -> Callable[[Any], None]:
-    from conceptlayers.cli import generating, making, using
+    from conceptlayers.cli import generating, model_commands, text_commands
 
-    module = next(module for module in (making, using, generating) if hasattr(module, name))
+    module = next(
+        module for module in (model_commands, text_commands, generating) if hasattr(module, name)
+    )
     command: Callable[[Any], None] = getattr(module, name)
     return command

@@ -9,19 +9,19 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from conceptlayers.attachment.adapting import adapt_to_covariance, adapt_to_texts
+from conceptlayers.attachment.contrasts import RANK, WordPairs, check_pairs, fit_contrast
+from conceptlayers.attachment.directions import Aimer, Aims
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.texts import Text, joined
-from conceptlayers.concepts.adapting import adapt_to_covariance, adapt_to_texts
-from conceptlayers.concepts.aiming import Aimer, Aims
-from conceptlayers.concepts.contrasts import RANK, WordPairs, check_pairs, fit_contrast
-from conceptlayers.concepts.discovery import discover
+from conceptlayers.bottleneck.vectors import Described, describe, without_twins
 from conceptlayers.concepts.gates import narrow_gate, widened_gate
-from conceptlayers.concepts.naming import discover_and_name
-from conceptlayers.concepts.space import MeaningSpace, encoder_to_borrow
-from conceptlayers.concepts.vectors import Described, describe, without_twins
 from conceptlayers.layer.attachment import Background, ConceptRows
 from conceptlayers.ontology.phrases import index_phrases
-from conceptlayers.ontology.words import STOP_WORDS, language_of
+from conceptlayers.reading.discovery import discover
+from conceptlayers.reading.naming import discover_and_name
+from conceptlayers.reading.space import MeaningSpace, encoder_to_borrow
+from conceptlayers.words import STOP_WORDS, language_of
 
 logger = logging.getLogger(__name__)
 

@@ -4,18 +4,18 @@ import copy
 import logging
 from collections.abc import Iterable, Mapping
 
+from conceptlayers.attachment.directions import Aimer, DecoderAimer, EncoderAimer
+from conceptlayers.attachment.steering import Raising
+from conceptlayers.attachment.writing import Writer
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.sampling import sample_texts
 from conceptlayers.backbones.texts import Text, joined
-from conceptlayers.concepts.aiming import Aimer, DecoderAimer, EncoderAimer
 from conceptlayers.concepts.making import ConceptMaker, Definitions
-from conceptlayers.concepts.passages import Writer
-from conceptlayers.concepts.space import MeaningSpace
 from conceptlayers.concepts.survey import MAX_SURVEYED
 from conceptlayers.errors import InputError, check_characters
 from conceptlayers.layer.attachment import Attachment, ConceptRows
 from conceptlayers.layer.intervention import check_name
-from conceptlayers.layer.steering import Raising
+from conceptlayers.reading.space import MeaningSpace
 
 logger = logging.getLogger(__name__)
 

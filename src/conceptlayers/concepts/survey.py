@@ -10,17 +10,17 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from conceptlayers.attachment.meanings import MappedReader, OwnReader, Reader, pool_words
+from conceptlayers.attachment.steering import Pushing
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.batch import masked_mean
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.backbones.tokens import Tokens
-from conceptlayers.concepts.space import MeaningSpace
-from conceptlayers.explain.words import Alignment
+from conceptlayers.backbones.words import Alignment
 from conceptlayers.layer.attachment import Background, ClauseReader
 from conceptlayers.layer.clauses import ClauseSplitter
-from conceptlayers.layer.meanings import MappedReader, OwnReader, Reader, pool_words
-from conceptlayers.layer.steering import Pushing
-from conceptlayers.ontology.words import STOP_WORDS, language_of
+from conceptlayers.reading.space import MeaningSpace
+from conceptlayers.words import STOP_WORDS, language_of
 
 # A survey reads the first texts, up to so many of them and so many tokens.
 MAX_SURVEYED = 10_000

@@ -16,6 +16,8 @@ from torch import Tensor
 
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.loading import TASKS, load_backbone
+from conceptlayers.bottleneck.calibrated import bottleneck_from
+from conceptlayers.bottleneck.network import Network
 from conceptlayers.errors import InputError, first_line
 from conceptlayers.formats.card import model_card
 from conceptlayers.formats.manifest import CARD, MANIFEST, check_target, files_in, read_manifest
@@ -23,10 +25,8 @@ from conceptlayers.hardware import Precision
 from conceptlayers.io.files import atomic_path
 from conceptlayers.layer.attached import AttachedNetwork
 from conceptlayers.layer.attachment import Attachment, Setup
-from conceptlayers.layer.calibrated import bottleneck_from
 from conceptlayers.layer.host import Host
-from conceptlayers.layer.network import Network
-from conceptlayers.ontology.words import STOP_WORDS
+from conceptlayers.words import STOP_WORDS
 
 _WEIGHTS, _ORIGINAL = "concepts.safetensors", "original"
 # All that the original's folder may hold: its libraries would unpickle or import other files.

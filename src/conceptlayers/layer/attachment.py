@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
+from conceptlayers.attachment.meanings import MappedReader, OwnReader, Reader, States
+from conceptlayers.attachment.steering import Change, Pushing, Raising, Steering
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.batch import Batch
+from conceptlayers.backbones.buffers import Buffers
 from conceptlayers.layer.base import ConceptLayer, Evidence, Reading
-from conceptlayers.layer.buffers import Buffers
 from conceptlayers.layer.clauses import ClauseSplitter
 from conceptlayers.layer.intervention import Amounts
-from conceptlayers.layer.meanings import MappedReader, OwnReader, Reader, States
-from conceptlayers.layer.steering import Change, Pushing, Raising, Steering
 
 # A text's least related clause, or its only one, must also pass this cosine.
 _WHOLE_TEXT_MATCH = 0.3

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from conceptlayers.backbones.batch import Batch
-from conceptlayers.layer.buffers import Buffers
+from conceptlayers.backbones.buffers import Buffers
 
 _SENTENCE_MARKS = frozenset(".!?…\n\N{IDEOGRAPHIC FULL STOP}")
 _CLAUSE_MARKS = _SENTENCE_MARKS | frozenset(",;:\N{EM DASH}\N{EN DASH}")

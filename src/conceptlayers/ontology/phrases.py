@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from conceptlayers.ontology.words import PARTICLES, WORD, fold, is_content_word
+from conceptlayers.words import PARTICLES, WORD, fold, is_content_word
 
 _MAX_PHRASE_WORDS = 4
 # Among so many texts, a phrase that only one of them has is no name.

@@ -10,10 +10,10 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from conceptlayers.analysis.contributions import as_encoded
 from conceptlayers.backbones.batch import masked_mean
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.errors import InputError
-from conceptlayers.explain.attribution import as_encoded
 from conceptlayers.layer.host import Host
 from conceptlayers.studies.shared.metrics import Floats
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conceptlayers.errors import InputError
-from conceptlayers.ontology.words import fold
 from conceptlayers.studies.shared.metrics import Labels
+from conceptlayers.words import fold
 
 
 def commonest_classes(top: Labels, labels: Labels, concepts: int) -> Labels:

@@ -11,12 +11,12 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from conceptlayers.attaching import attach_to
+from conceptlayers.attachment.attach import attach_to
+from conceptlayers.attachment.meanings import MappedReader
 from conceptlayers.concepts.making import define
 from conceptlayers.concepts.survey import Survey
-from conceptlayers.concepts.vocabulary import Vocabulary
 from conceptlayers.layer.attachment import Attachment
-from conceptlayers.layer.meanings import MappedReader
+from conceptlayers.ontology.vocabulary import Vocabulary
 from conceptlayers.studies.discovery.measures import commonest_classes
 from conceptlayers.studies.shared.metrics import Floats, Labels
 

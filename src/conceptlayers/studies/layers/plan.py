@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from conceptlayers.concepts.settings import Components, Random
+from conceptlayers.bottleneck.settings import Components, Random
 from conceptlayers.studies.engine.store import Arguments, Job, content_digest
 from conceptlayers.studies.layers.config import LayersConfig
 from conceptlayers.studies.shared import sources

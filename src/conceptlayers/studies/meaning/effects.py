@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from scipy.stats import binomtest
 
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.weld.neighbours import Embeddings
 from conceptlayers.errors import InputError
 from conceptlayers.layer.host import Host
-from conceptlayers.layer.network import Network
 from conceptlayers.studies.meaning.halves import DESIGN, HALVES, HELD_OUT
 from conceptlayers.studies.shared.heads import predict
 from conceptlayers.studies.shared.metrics import Floats, estimate
-from conceptlayers.weld.neighbours import Embeddings
 
 
 def positive_probability(heads: Path, embeddings: Embeddings) -> Floats:

@@ -10,10 +10,10 @@ from concept_erasure import LeaceEraser
 from torch import Tensor
 
 from conceptlayers.backbones.corpus import Corpus
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.weld.neighbours import Embeddings
 from conceptlayers.layer.intervention import THRESHOLD
-from conceptlayers.layer.network import Network
 from conceptlayers.studies.meaning.halves import HALVES
-from conceptlayers.weld.neighbours import Embeddings
 
 
 class Erasers:

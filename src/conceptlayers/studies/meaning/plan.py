@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from conceptlayers.concepts.settings import Random
+from conceptlayers.bottleneck.settings import Random
 from conceptlayers.errors import InputError
 from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
 from conceptlayers.studies.meaning.config import ATTACH, MeaningConfig

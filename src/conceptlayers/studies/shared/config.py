@@ -22,8 +22,8 @@ from pydantic import (
     model_validator,
 )
 
-from conceptlayers.concepts.settings import BackProjection, Selection
-from conceptlayers.weld.schedule import Schedule
+from conceptlayers.bottleneck.settings import BackProjection, Selection
+from conceptlayers.bottleneck.weld.schedule import Schedule
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
 Share = Annotated[float, Field(ge=0, lt=1)]

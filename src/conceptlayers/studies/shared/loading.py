@@ -7,9 +7,9 @@ from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.corpus import Corpus, StateCache
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.backbones.tokens import Tokens
+from conceptlayers.bottleneck.network import Network
 from conceptlayers.formats.saving import Saved, restore, save
 from conceptlayers.hardware import Precision
-from conceptlayers.layer.network import Network
 
 
 class Encoder(TypedDict):

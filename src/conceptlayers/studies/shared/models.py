@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from conceptlayers.concepts.settings import Components, Random, Search, Selection
+from conceptlayers.bottleneck.settings import Components, Random, Search, Selection
 from conceptlayers.errors import InputError
 from conceptlayers.ontology.edges import read_edges
 from conceptlayers.studies.engine.store import Arguments, Job, Scratch, Unkeyed, content_digest

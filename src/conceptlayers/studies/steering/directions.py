@@ -4,11 +4,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from conceptlayers.concepts.aiming import DecoderAimer
-from conceptlayers.concepts.passages import Writer
+from conceptlayers.attachment.directions import DecoderAimer
+from conceptlayers.attachment.steering import Raising
+from conceptlayers.attachment.writing import Writer
 from conceptlayers.errors import InputError
 from conceptlayers.layer.attached import AttachedNetwork
-from conceptlayers.layer.steering import Raising
 
 
 def random_directions(network: AttachedNetwork, seed: int) -> Tensor:

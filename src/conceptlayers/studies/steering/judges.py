@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from conceptlayers.backbones.loading import load_backbone, load_task
-from conceptlayers.concepts.space import MeaningSpace
+from conceptlayers.reading.space import MeaningSpace
 
 _BATCH = 8
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from conceptlayers.attaching import attach
+from conceptlayers.attachment.attach import attach
 from conceptlayers.studies.shared.loading import Encoder
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from conceptlayers.attaching import attach
+from conceptlayers.attachment.attach import attach
 from conceptlayers.errors import InputError
 from conceptlayers.studies.counterfactuals.baselines import fit_leace, project_out
 from conceptlayers.studies.counterfactuals.config import Bios

@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
 
+from conceptlayers.analysis.contributions import as_encoded
 from conceptlayers.errors import InputError
-from conceptlayers.explain.attribution import as_encoded
 from conceptlayers.studies.shared.loading import Encoder, load_network
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from conceptlayers.fitting import conceptualize
+from conceptlayers.bottleneck.conceptualize import conceptualize
 from conceptlayers.formats.saving import load
 from conceptlayers.studies.counterfactuals.config import BottleneckBaseline
 from conceptlayers.studies.counterfactuals.sentiment import Sentiment

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from conceptlayers.attaching import attach_to
+from conceptlayers.attachment.attach import attach_to
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.backbones.sampling import sample_texts
-from conceptlayers.concepts.space import MeaningSpace, encoder_to_borrow
 from conceptlayers.concepts.survey import Survey
 from conceptlayers.formats.saving import Saved, save
+from conceptlayers.reading.space import MeaningSpace, encoder_to_borrow
 from conceptlayers.studies.discovery.measures import class_names
 from conceptlayers.studies.discovery.variants import named_variants, unlabelled_variants
 from conceptlayers.studies.shared.summary import read_json

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from conceptlayers.explain.explanation import Finding
-from conceptlayers.explain.finding import score_words
+from conceptlayers.analysis.explanation import Finding
+from conceptlayers.analysis.finding import score_words
 from conceptlayers.formats.saving import load
 from conceptlayers.layer.attached import AttachedNetwork
-from conceptlayers.ontology.words import STOP_WORDS
 from conceptlayers.studies.discovery.measures import is_stop_word, pooled_share
 from conceptlayers.studies.discovery.variants import Variant
 from conceptlayers.studies.shared.metrics import Floats, Labels, estimate
 from conceptlayers.studies.shared.summary import read_json
+from conceptlayers.words import STOP_WORDS
 
 _SHOWN = 5  # concepts at most, as `explain` has it by default
 

@@ -7,6 +7,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from conceptlayers.bottleneck.weld.neighbours import neighbours_kept
 from conceptlayers.studies.shared.heads import predict
 from conceptlayers.studies.shared.metrics import (
     Floats,
@@ -16,7 +17,6 @@ from conceptlayers.studies.shared.metrics import (
     estimate,
     weighted_f1,
 )
-from conceptlayers.weld.neighbours import neighbours_kept
 
 
 class ClassifierFolders(TypedDict):

@@ -12,11 +12,11 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from conceptlayers.analysis.contributions import contributions
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.tasks import Inputs
-from conceptlayers.explain.attribution import contributions
-from conceptlayers.explain.words import Alignment, Words
-from conceptlayers.layer.network import Network
+from conceptlayers.backbones.words import Alignment, Words
+from conceptlayers.bottleneck.network import Network
 from conceptlayers.studies.shared.heads import head_from
 from conceptlayers.studies.shared.loading import Encoder, load_network
 from conceptlayers.studies.shared.metrics import estimate

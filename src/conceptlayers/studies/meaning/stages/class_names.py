@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.preprocessing import normalize
 
+from conceptlayers.bottleneck.network import Network
 from conceptlayers.errors import InputError
-from conceptlayers.layer.network import Network
 from conceptlayers.studies.shared.loading import Encoder, Texts, load_corpus, load_network
 from conceptlayers.studies.shared.metrics import Floats, Labels, estimate
 from conceptlayers.studies.shared.summary import read_json

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from conceptlayers.attaching import attach
+from conceptlayers.attachment.attach import attach
 from conceptlayers.formats.saving import load
 from conceptlayers.studies.meaning.effects import Effects
 from conceptlayers.studies.meaning.halves import write_halves

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from safetensors.torch import save_file
 
-from conceptlayers.concepts.vectors import directions
+from conceptlayers.bottleneck.vectors import directions
 from conceptlayers.ontology.edges import read_edges
 from conceptlayers.studies.shared.candidates import Broad
 from conceptlayers.studies.shared.loading import Encoder, load_original

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from safetensors.torch import load_file
 
-from conceptlayers.concepts.moments import Moments
-from conceptlayers.concepts.recipes import Site, build_layer
-from conceptlayers.concepts.settings import BackProjection
+from conceptlayers.bottleneck.moments import Moments
+from conceptlayers.bottleneck.recipes import Site, build_layer
+from conceptlayers.bottleneck.settings import BackProjection
 from conceptlayers.studies.shared.loading import (
     Encoder,
     Texts,

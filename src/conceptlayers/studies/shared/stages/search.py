@@ -6,9 +6,9 @@ from pathlib import Path
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from conceptlayers.concepts.recipes import Pool, Site, choose_concepts
-from conceptlayers.concepts.settings import Selection
-from conceptlayers.concepts.vectors import describe, without_twins
+from conceptlayers.bottleneck.recipes import Pool, Site, choose_concepts
+from conceptlayers.bottleneck.settings import Selection
+from conceptlayers.bottleneck.vectors import describe, without_twins
 from conceptlayers.ontology.edges import read_edges
 from conceptlayers.studies.shared.candidates import Broad, Reachable, at_least
 from conceptlayers.studies.shared.loading import Encoder, Texts, load_corpus, load_network

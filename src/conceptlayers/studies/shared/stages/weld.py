@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from conceptlayers.layer.network import Network
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.weld.checkpoint import Checkpoint
+from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.studies.shared.config import Weld
 from conceptlayers.studies.shared.loading import (
     Encoder,
@@ -15,8 +17,6 @@ from conceptlayers.studies.shared.loading import (
     load_network,
     save_network,
 )
-from conceptlayers.weld.checkpoint import Checkpoint
-from conceptlayers.weld.welding import weld
 
 
 def run(

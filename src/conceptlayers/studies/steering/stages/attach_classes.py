@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from conceptlayers.attaching import attach
+from conceptlayers.attachment.attach import attach
 from conceptlayers.studies.steering.labelled import attached_count
 
 

@@ -12,14 +12,14 @@ import torch
 
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.loading import load_backbone
-from conceptlayers.concepts.recipes import Pool, Site, build_layer, choose_concepts
-from conceptlayers.concepts.settings import RECIPES, default_schedule
-from conceptlayers.concepts.vectors import without_twins
-from conceptlayers.concepts.vocabulary import Vocabulary
+from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.recipes import Pool, Site, build_layer, choose_concepts
+from conceptlayers.bottleneck.settings import RECIPES, default_schedule
+from conceptlayers.bottleneck.vectors import without_twins
+from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.errors import InputError
 from conceptlayers.hardware import Precision
-from conceptlayers.layer.network import Network
-from conceptlayers.weld.welding import weld
+from conceptlayers.ontology.vocabulary import Vocabulary
 
 _CACHE_BYTES = 10**9
 

@@ -1,0 +1,1 @@
+"""Concepts beside a model, which stays as it is until one is edited."""
