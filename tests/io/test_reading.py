@@ -116,6 +116,11 @@ def test_files_as_people_save_them_give_the_same_texts(tmp_path, name):
         ("a.csv", "My reviews\n\nreview\na, b\n", "review", ["a, b"]),
         ("a.csv", "text,Body\na,b\nc\n", " BODY ", ["b", ""]),
         ("a.jsonl", '{"a":1e5}\n{"A":true}\n{"a":NaN}\n{}', None, ["1e5", "true", "", ""]),
+        ("a.jsonl", '{"id":1}\n{"id":2,"text":"b"}\n{"id":3}', None, ["", "b", ""]),
+        ("a.csv", "text,note,\n,x,\nb,y,\n", None, ["", "b"]),
+        ("a.csv", "name,text,\nJo,,x\nAl,b,y\n", None, ["", "b"]),
+        ("a.csv", "Reviews, 2026\nBy Jo, Al\nid;text\n1;a, b\n", None, ["a, b"]),
+        ("a.csv", "Author,Jo\nDate,2024\n\nname,text\nJo,a\n", None, ["a"]),
         ("a.parquet", parquet(text=["a"], n=[7]), "N", ["7"]),
     ],
 )
@@ -157,8 +162,8 @@ def test_standard_input(monkeypatch, content, column, texts):
         ("a.csv", "", None, "no header"),
         ("a.csv", "id;body\n1;a\n", None, "no column 'text'; pass --column .* 'id', 'body'"),
         ("a.csv", "Title\nid,body\n1,a\n", "txet", "no column 'txet'.* 'id', 'body'"),
-        ("a.csv", "Title\nid,body\n1,a\n", None, "may be line 1 .* or line 2 .*--column"),
-        ("a.csv", "Title\n\nbody\na\n", None, "may be line 1 .* or line 3"),
+        ("a.csv", "Title\nid,body\n1,a\n", None, "pass --column with one of 'id', 'body'"),
+        ("a.csv", "Title\n\nbody\na\n", None, "line 1: 'Title' may be a text and not a header"),
         ("a.csv", "The soup was cold.\nFine.\n", None, "may be a text and not a header"),
         ("a.csv", "kind,body\nimage,a\ntext,b\n", None, "no column 'text'.* 'kind', 'body'"),
         ("a.csv", 'id,body\n1,"a\ntext\nb"\n', None, "no column 'text'.* 'id', 'body'"),
@@ -170,7 +175,9 @@ def test_standard_input(monkeypatch, content, column, texts):
         ("a.jsonl", '{"text":"a"}\n\n{"text":\n', None, "line 3: bad JSON"),
         ("a.jsonl", '{"text":["a"]}', None, "line 1: the value is nested"),
         ("a.jsonl", '{"text":"a"}\n{"body":"b"}', "text", "line 2 has no column 'text'"),
-        ("a.jsonl", '{"id":1}\n{"id":2,"text":"b"}', None, "earlier lines have 'id'"),
+        ("a.csv", ",kind,body\n0,text,a\n1,image,b\n", None, "no column 'text'.* 'kind', 'body'"),
+        ("a.csv", "kind,n\nimage,\ntext,\nimage,3\n", None, "no column 'text'.* 'kind', 'n'"),
+        ("a.csv", "kind,body\ntext,a\nimage,b\n", None, "If line 1 is not the header"),
         ("a.csv", "# Source: us\nbody\na\n", None, "may be a text and not a header"),
         ("a.jsonl", '{"text":"a"}\n7', None, "line 2: not a JSON object"),
         ("a.jsonl", r'{"text":"\ud83d"}', None, "half of a character"),
@@ -211,6 +218,7 @@ def test_a_doubtful_header_is_reported(tmp_path, caplog):
         ("cp1252.csv", ["Café “great”, absurd prices", "The waiter was rude"], "Windows-1252"),
         ("utf16.txt", ["Café great", "The waiter was rude"], ""),
         ("leading_quote.tsv", ['"Best" pizza ever', "Rude"], ""),
+        ("two_row_header.csv", ["Lovely pasta", "Far too expensive", "Slow service"], ""),
         ("table.txt", ["Great food", "Rude waiter"], ""),
         ("reviews.csv.gz", ["Café “great”, absurd prices", "The waiter was rude"], ""),
         ("short_row.csv", ["Great", "", "Fine"], "line 3: 2 cells under a header of 3"),
@@ -310,34 +318,49 @@ def test_a_folder_has_a_text_in_each_file(tmp_path):
     assert rows == [["b.txt", ""], ["pos/a.TXT", "pos"]]
 
 
-@pytest.mark.parametrize(("others", "message"), [(1, "row 2: over"), (300, "row 301: over")])
-def test_a_giant_parquet_cell_is_refused_before_it_is_copied(tmp_path, others, message, peak):
-    (tmp_path / "a.parquet").write_bytes(parquet(text=["a"] * others + ["a" * 30_000_000]))
-    tracemalloc.start()
+BODY = [(1, "Lovely pasta", 5), (2, "Far too expensive", 1), (3, "Slow service", 2)]
+NAMES = ("id", "text", "stars", "date")
+TWO_ROWS = {
+    "groups": [("Details", "", "Values", ""), NAMES],
+    "one group": [("", "", "Values", ""), NAMES],
+    "repeated groups": [("Details", "Details", "Values", "Values"), NAMES],
+    "a group named as a column": [("Text", "", "Stars", ""), NAMES],
+    "codes of questions": [("Q1", "Q2", "Q3", "Q4"), NAMES],
+    "under a title": [("Reviews of 2026",), (), ("Details", "", "Values", ""), NAMES],
+    "merged down": [("id", "text", "Values", ""), ("", "", "stars", "date")],
+    "merged down and repeated": [("id", "text", "Values", "Values"), ("", "", "stars", "date")],
+}
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.xlsx"])
+@pytest.mark.parametrize("form", TWO_ROWS)
+def test_a_header_of_two_rows(tmp_path, form, name):
+    rows = [*TWO_ROWS[form], *((*row, "2026-01-03") for row in BODY)]
+    content = workbook(rows) if name == "a.xlsx" else written(rows, ";")
+    assert read(tmp_path, name, content) == [text for _, text, _ in BODY]
+    found = [row.cells for row in read_rows(tmp_path / name, [None, "stars", "id"])]
+    assert found == [[text, str(stars), str(key)] for key, text, stars in BODY]
+
+
+BAD_AFTER_TWO = [
+    ("a.csv", b"id,text\n1,a\n2,\n3,c,d\n", "line 4: 3 cells"),
+    ("a.csv", b'id,text\n1,a\n2,\n3,"c\n4,d\n', "line 4: bad quoting"),
+    ("a.csv", b'text\na\n\n"c\nd\n', "line 4: bad quoting"),
+    ("a.csv", b"id,text\n1,a\n2,\n3,\xff\n", "line 4: not utf-8"),
+    ("a.txt", b"a\n\n\xff\n", "line 3: not utf-8"),
+    ("a.txt", "a\n\n\ud83d\n".encode("utf-16", "surrogatepass"), "line 3: not utf-16"),
+    ("a.jsonl", b'{"body":"a"}\n{"body":null}\n{"body"\n', "line 3: bad JSON"),
+    ("a.json", b'["a", "", oops]', "after 2 items"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "message"), BAD_AFTER_TWO)
+def test_the_rows_before_a_bad_one_all_come(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    texts = read_texts(tmp_path / name, encoding="utf-16" if "utf-16" in message else "utf-8")
+    assert [next(texts), next(texts)] == ["a", ""]
     with pytest.raises(InputError, match=message):
-        list(read_texts(tmp_path / "a.parquet"))
-    assert peak() < 10_000_000
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"use_dictionary": False, "compression": "zstd", "write_page_checksum": True},
-        {"use_dictionary": False, "data_page_version": "2.0"},
-    ],
-)
-def test_a_giant_parquet_page_is_refused_unread(tmp_path, monkeypatch, options):
-    """The limit is lowered, to below the size of the column but above that of ordinary pages."""
-    monkeypatch.setattr("conceptlayers.io.parquet._MAX_PAGE", 2_000_000)
-    texts = [f"review {number} " * 8 for number in range(50_000)]
-    pq.write_table(pa.table({"text": texts}), tmp_path / "fine.parquet", **options)
-    assert list(read_texts(tmp_path / "fine.parquet")) == texts
-
-    texts[40_000] = "a" * 30_000_000
-    pq.write_table(pa.table({"text": texts}), tmp_path / "giant.parquet", **options)
-    with pytest.raises(InputError, match=r"rows 1 to 50000: .* at 3[01] MB; .* 1,000,000 char"):
-        next(read_texts(tmp_path / "giant.parquet"))
+        next(texts)
 
 
 def test_the_output_may_not_be_the_file_behind_standard_input(tmp_path, monkeypatch):

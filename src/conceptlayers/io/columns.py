@@ -25,6 +25,10 @@ def fold(name: str) -> str:
     return name.strip().casefold()
 
 
+def has_columns(names: Iterable[str], columns: Sequence[Column]) -> bool:
+    return {fold(name_of(column)) for column in columns} <= set(map(fold, names))
+
+
 def find_column(names: Sequence[str], column: Column, where: str) -> str | None:
     """Return the one of `names` that `column` means, or None if there is none."""
     wanted = fold(name_of(column))

@@ -1,17 +1,18 @@
 """Streaming the lines of a text file, whatever its encoding and compression."""
 
 import bz2
+import codecs
 import gzip
 import io
 import logging
 import lzma
-import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from conceptlayers.errors import InputError
 from conceptlayers.io.cells import too_long
@@ -20,10 +21,13 @@ MAX_LINE = 16_000_000
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SAMPLE = 2**24  # So many of a file's first bytes decide its encoding.
-_UNDECODED = re.compile("[\udc80-\udcff]")  # What "surrogateescape" leaves of a bad byte.
+_UNDECODED = "\udcff"  # Stands for bad bytes, so that the error can name their line.
 _ADVICE = "save it as UTF-8, or pass --encoding"
 
+T = TypeVar("T")
+
 logger = logging.getLogger(__name__)
+codecs.register_error(__name__, lambda error: (_UNDECODED, error.end))
 
 
 def origin_of(path: Path | None) -> str:
@@ -43,15 +47,14 @@ def read_lines(
     with _opened(path) as binary:
         encoding = encoding or _detect(binary.peek(), origin)
         try:
-            file = io.TextIOWrapper(binary, encoding, errors="surrogateescape")
+            file = io.TextIOWrapper(binary, encoding, errors=__name__)
         except LookupError as error:
             raise InputError(f"{encoding!r} is no encoding; try utf-8 or cp1252") from error
         try:
             for number, line in enumerate(iter(lambda: file.readline(limit + 1), ""), start=1):
                 if len(line) > limit and not (split or line.endswith("\n")):
                     raise too_long(f"{origin}, line {number}", limit)
-                undecoded = not line.isascii() and _UNDECODED.search(line)
-                if undecoded or (number == 1 and "\0" in line):
+                if _UNDECODED in line or (number == 1 and "\0" in line):
                     raise InputError(f"{origin}, line {number}: not {encoding} text; {_ADVICE}")
                 yield line.removeprefix("\ufeff") if number == 1 else line
         except UnicodeError as error:
@@ -59,6 +62,28 @@ def read_lines(
         finally:
             if not file.closed:
                 file.detach()  # Otherwise it would close standard input.
+
+
+def look_ahead(
+    items: Iterator[T], count: int, until: Callable[[T], object] | None = None
+) -> tuple[list[T], Iterator[T]]:
+    """Return the first items, and an iterator over all. A bad item's error waits for its turn."""
+    head: list[T] = []
+    try:
+        for item in islice(items, count):
+            head.append(item)
+            if until and until(item):
+                break
+    except InputError as error:
+        if not head:
+            raise
+        items = _raising(error)
+    return head, chain(head, items)
+
+
+def _raising(error: InputError) -> Iterator[Any]:
+    yield from ()
+    raise error
 
 
 @contextmanager

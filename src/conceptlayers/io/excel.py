@@ -6,6 +6,7 @@ import logging
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
+from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from zipfile import BadZipFile
 
 from conceptlayers.errors import InputError
 from conceptlayers.io.cells import as_text
-from conceptlayers.io.columns import Column, Row, fold, name_of
+from conceptlayers.io.columns import Column, Row, has_columns
 from conceptlayers.io.delimited import delimited_rows
 from conceptlayers.io.header import HEAD_LINES
 
@@ -34,8 +35,8 @@ def _csv_lines(path: Path, columns: Sequence[Column]) -> Iterator[str]:
             sheet = _choose_sheet(binary, path, columns)
             width = sheet.max_column or 1
             sheet.reset_dimensions()  # Some programs state too small a size, which would cut rows.
-            for values in sheet.iter_rows(values_only=True):
-                cells = [unescape(as_text(value, str(path))) for value in values]
+            for row in sheet.iter_rows():
+                cells = [unescape(as_text(_shown(cell), str(path))) for cell in row]
                 width = max(width, len(cells))
                 line = io.StringIO()
                 if any(cells):
@@ -46,6 +47,14 @@ def _csv_lines(path: Path, columns: Sequence[Column]) -> Iterator[str]:
     except (OSError, BadZipFile, zlib.error, KeyError, ValueError, SyntaxError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, locked, or not an .xlsx file"
         raise InputError(f"cannot read {path}: {reason}") from error
+
+
+def _shown(cell: Any) -> object:
+    """Return a cell's value. Excel stores 007 as 7 with the format 000, and a day as midnight."""
+    value = cell.value
+    if type(value) is int and value >= 0 and set(cell.number_format) == {"0"}:
+        return str(value).zfill(len(cell.number_format))
+    return value.date() if isinstance(value, datetime) and value.time() == time() else value
 
 
 def _choose_sheet(binary: Any, path: Path, columns: Sequence[Column]) -> Any:
@@ -69,6 +78,5 @@ def _choose_sheet(binary: Any, path: Path, columns: Sequence[Column]) -> Any:
 
 
 def _has_columns(sheet: Any, columns: Sequence[Column]) -> bool:
-    wanted = {fold(name_of(column)) for column in columns}
     head = islice(sheet.iter_rows(values_only=True), HEAD_LINES)
-    return any(wanted <= {fold(str(value)) for value in row} for row in head)
+    return any(has_columns(map(str, row), columns) for row in head)

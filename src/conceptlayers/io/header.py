@@ -1,118 +1,132 @@
-"""Finding the header and the separator of delimited text, from its first lines."""
+"""Finding the separator and the header of delimited text, from its first lines.
+
+The header is the first row that names the columns asked for, and what stands above it is a title.
+The separator is one that shows such a row, and among those the one that splits most rows alike.
+"""
 
 import csv
 import logging
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
 
 from conceptlayers.errors import InputError
-from conceptlayers.io.columns import Column, fold, listed, name_of, no_column
+from conceptlayers.io.columns import Column, has_columns, listed, no_column
 
-DELIMITERS = "\t,;|"
+DELIMITERS = "\t;,|"
 HEAD_LINES = 50
 _SHORT_NAME = re.compile(r"[\w.()/-]*[\w)]( [\w.()/-]*[\w)]){0,3}")
+_NUMBER = re.compile(r"[-+$€£]?\d[\d\W]*")  # Dates and times too.
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Header:
-    """A row of the first lines that may be the header, as split at one separator."""
-
-    names: list[str]
-    delimiter: str
+class Record(NamedTuple):
+    cells: list[str]
     line: int
     last_line: int
-    prose: bool  # A space follows its separator, as in a sentence.
-    below: list[str]
+    spaced: bool  # A space follows its separator, as in a sentence.
 
     @property
-    def fits(self) -> bool:
-        """Tell whether at least half of the rows below it have as many cells."""
-        width = len(self.names)
-        rows = csv.reader(self.below, delimiter=self.delimiter, skipinitialspace=True)
-        try:
-            alike = [len(row) >= width and not any(row[width:]) for row in rows if any(row)]
-        except csv.Error:  # A stray quote took in more than a cell may hold.
+    def is_cells(self) -> bool:
+        return len(self.cells) > 1 and not self.spaced
+
+
+class Head:
+    """The rows of the first lines that aren't empty, as split at one separator."""
+
+    def __init__(self, lines: list[str], delimiter: str) -> None:
+        self.delimiter = delimiter
+        self.rows: list[Record] = []
+        cut = (line[: csv.field_size_limit() // HEAD_LINES] for line in lines)  # So csv can't fail.
+        reader, line = csv.reader(cut, delimiter=delimiter, skipinitialspace=True), 1
+        for cells in ([cell.strip() for cell in cells] for cells in reader):
+            if any(cells) and not cells[0].startswith("sep="):  # That tells Excel the separator.
+                spaced = delimiter != "\t" and f"{delimiter} " in lines[line - 1]
+                self.rows.append(Record(cells, line, reader.line_num, spaced))
+            line = reader.line_num + 1
+        widths = Counter(len(row.cells) for row in self.rows if len(row.cells) > 1)
+        self.width, self.alike = widths.most_common(1)[0] if widths else (1, 0)
+        self.is_table = self.alike > 1 and 2 * self.alike >= len(self.rows)
+
+    @classmethod
+    def best(cls, lines: list[str], columns: Sequence[Column], delimiters: str) -> "Head":
+        def merit(head: Head) -> tuple[bool, int, bool]:
+            naming = [row for row in head.rows if has_columns(row.cells, columns)]
+            clear = (row is head.rows[0] or row.is_cells for row in naming)
+            return any(clear), head.alike, bool(naming)
+
+        return max((cls(lines, delimiter) for delimiter in delimiters), key=merit)
+
+    def header(self, columns: Sequence[Column], origin: str) -> Record:
+        """Return the row that names `columns`, or by default the header of the only column."""
+        for place, row in enumerate(self.rows):
+            header = _with_second_row(row, self.rows[place + 1 :], columns)
+            if not has_columns(header.cells, columns):
+                continue
+            # Several names in one row are a header, but one alone may be a word of the data.
+            if place == 0 or len(columns) > 1:
+                return header
+            if not self._is_data(header, self.rows[:place]):
+                logger.warning("%s: the header is taken to be line %d.", origin, header.line)
+                return header
+        return self._only_column(columns, origin)
+
+    def _is_data(self, row: Record, above: list[Record]) -> bool:
+        """Tell whether a row is a sentence, or goes on with a table whose header is above it."""
+        if row.spaced and not (self.is_table and len(row.cells) == self.width):
+            return True
+        if not any(_could_head(other, row) for other in above):
             return False
-        return 2 * sum(alike) >= len(alike) > 0
+        # It is the header all the same after an empty line, or if numbers start right under it.
+        set_apart = row.line > above[-1].last_line + 1
+        below = next((other.cells for other in self.rows if other.line > row.line), [])
+        under_names = [cell for name, cell in zip(row.cells, below, strict=False) if name]
+        return _has_number(row.cells) or not (set_apart or _has_number(under_names))
 
-    @property
-    def named(self) -> list[str]:
-        return [name for name in self.names if name]
-
-    @property
-    def has_short_names(self) -> bool:
-        return not self.prose and all(map(_SHORT_NAME.fullmatch, self.named))
-
-    def has(self, column: Column) -> bool:
-        return fold(name_of(column)) in map(fold, self.named)
-
-
-def find_header(head: list[str], columns: Sequence[Column], origin: str, delimiters: str) -> Header:
-    """Return the row that names `columns`, or by default the header of the only column."""
-    rows: list[Header] = []
-    for row in possible_headers(head, columns, delimiters):
-        # Below the first row, a name may also be a word in a sentence.
-        if all(map(row.has, columns)) and (not rows or row.fits or not row.prose):
-            if rows and len(columns) == 1:
-                logger.warning("%s: the header is taken to be line %d.", origin, row.line)
-            return row
-        rows.append(row)
-    if not rows:
-        raise InputError(f"{origin} has no header line")
-
-    first = rows[0]
-    narrow = 1 if first.names[0] else 2  # pandas saves its row numbers under no name.
-    tables = [row for row in rows if len(row.named) > narrow and (row.fits or row.has_short_names)]
-    if len(first.named) > 1 or list(columns) != [None]:
-        header = tables[0] if tables else first
-        absent = next((column for column in columns if not header.has(column)), columns[0])
-        advice = f"If line {header.line} is not the header, put the header first"
-        raise InputError(f"{no_column(header.named, absent, origin)}. {advice}")
-
-    # A wrong guess would shift every text, so any sign that the first row is a title stops here.
-    rivals = tables or [row for row in rows[1:2] if row.line > first.last_line + 1]
-    if rivals:
-        both = " or ".join(f"line {row.line} ({listed(row.names)})" for row in (first, rivals[0]))
-        raise InputError(f"{origin}: the header may be {both}; pass --column to name the column")
-    if not first.has_short_names:
-        raise InputError(
-            f"{origin}, line {first.line}: {listed(first.names)} may be a text and not a header; "
-            "put the line 'text' above the texts, or pass --column"
-        )
-    logger.warning("%s: %r is taken to be the header, not a text.", origin, first.named[0])
-    return first
+    def _only_column(self, columns: Sequence[Column], origin: str) -> Record:
+        if not self.rows:
+            raise InputError(f"{origin} has no header line")
+        first, *others = self.rows
+        names = [name for name in first.cells if name]
+        # pandas saves its row numbers under no name, which leaves one column.
+        tables = [row for row in self.rows if all(row.cells[:2]) and len(row.cells) == self.width]
+        table = tables[0] if tables and self.is_table and first.cells[0] else first
+        if table is not first or len(names) > 1 or list(columns) != [None]:
+            absent = next((c for c in columns if not has_columns(table.cells, [c])), columns[0])
+            advice = f"If line {table.line} is not the header, put the header first"
+            raise InputError(f"{no_column(table.cells, absent, origin)}. {advice}")
+        # A wrong guess would shift every text, so any sign of a title or of a text stops here.
+        if not _SHORT_NAME.fullmatch(names[0]) or (others and others[0].line > first.last_line + 1):
+            raise InputError(
+                f"{origin}, line {first.line}: {listed(names)} may be a text and not a header; "
+                "put the line 'text' above the texts, or pass --column"
+            )
+        logger.warning("%s: %r is taken to be the header, not a text.", origin, names[0])
+        return first
 
 
-def possible_headers(
-    head: list[str], columns: Sequence[Column], delimiters: str = DELIMITERS
-) -> Iterator[Header]:
-    """Yield each row that has a cell and doesn't continue a table above it.
-
-    A row is split at the separator that shows `columns`, or else at the one that it has most of.
-    """
-    table = None
-    place = 0
-    while place < len(head):
-        splits = {delimiter: _split(head, place, delimiter) for delimiter in delimiters}
-        row = max(splits.values(), key=lambda row: (all(map(row.has, columns)), len(row.names)))
-        place = row.last_line
-        if not row.named or row.named == ["sep="]:  # That is how Excel is told the separator.
-            table = None
-        elif not table or len(splits[table.delimiter].names) != len(table.names):
-            # One name alone may be a cell of data, but several in one row are a header.
-            table = row if len(row.named) > 1 and len(columns) == 1 else None
-            yield row
+def _with_second_row(upper: Record, below: list[Record], columns: Sequence[Column]) -> Record:
+    """Join a header of two rows, whose upper one has names for groups of columns."""
+    if not below or len(below[0].cells) != len(upper.cells) or _has_number(below[0].cells):
+        return upper
+    lower = below[0]
+    # A group's name is saved with gaps after it, or repeated.
+    spread = {i for i, (left, name) in enumerate(pairwise(upper.cells), 1) if name in ("", left)}
+    filled = {i for i, name in enumerate(lower.cells) if name}
+    grouped = filled & spread and filled <= spread | {i - 1 for i in spread}
+    names = [low or up for up, low in zip(upper.cells, lower.cells, strict=True)]
+    return lower._replace(cells=names) if grouped and has_columns(names, columns) else upper
 
 
-def _split(head: list[str], place: int, delimiter: str) -> Header:
-    reader = csv.reader(head[place:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        names = [cell.strip() for cell in next(reader)]
-    except csv.Error:
-        names = []
-    last_line = place + reader.line_num if names else place + 1
-    prose = delimiter != "\t" and f"{delimiter} " in head[place]
-    return Header(names, delimiter, place + 1, last_line, prose, head[last_line:])
+def _could_head(upper: Record, row: Record) -> bool:
+    """Tell whether `upper` has a name of its own for each cell. Titles and groups don't."""
+    names = [name for name, cell in zip_longest(upper.cells, row.cells) if cell]
+    is_wide = len(row.cells) > 1 and any(upper.cells[1:])
+    return is_wide and len(set(names)) == len(names) and all(names[1:])  # pandas omits the first.
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(map(_NUMBER.fullmatch, cells))

@@ -1,22 +1,24 @@
 """The one reader of tables. It picks a source's format, and streams the columns asked for."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from conceptlayers.errors import InputError
 from conceptlayers.io.cells import too_long
-from conceptlayers.io.columns import Column, Row, match_columns
-from conceptlayers.io.decoding import COMPRESSIONS, MAX_LINE, origin_of, read_lines
+from conceptlayers.io.columns import Column, Row, has_columns, match_columns
+from conceptlayers.io.decoding import COMPRESSIONS, MAX_LINE, look_ahead, origin_of, read_lines
 from conceptlayers.io.delimited import delimited_rows
 from conceptlayers.io.excel import excel_rows
+from conceptlayers.io.header import DELIMITERS, HEAD_LINES, Head
 from conceptlayers.io.parquet import parquet_rows
-from conceptlayers.io.plain import line_rows, plain_rows
 from conceptlayers.io.records import json_rows
 
 MAX_CHARACTERS = 1_000_000
 SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +63,7 @@ def _rows(
     if path and path.is_dir():
         return _folder_rows(path, columns, encoding)
     if path and suffix == ".parquet":
-        return parquet_rows(path, columns, limit)
+        return parquet_rows(path, columns)
     if path and suffix == ".xlsx":
         return excel_rows(path, columns)
     if suffix in (".csv", ".tsv"):
@@ -70,14 +72,35 @@ def _rows(
         return json_rows(read_lines(path, encoding), origin, columns)
     if suffix == ".json":  # A whole array is often on one line.
         return json_rows(read_lines(path, encoding, split=True), origin, columns)
-    if list(columns) != [None]:
-        return plain_rows(read_lines(path, encoding), origin, columns)
-    if suffix not in ("", ".txt"):
+    if suffix not in ("", ".txt") and list(columns) == [None]:
         raise InputError(f"cannot read {path}: save it as one of {', '.join(SUFFIXES)}")
-    lines = read_lines(path, encoding, limit or MAX_LINE)
-    if path is None and sys.stdin.isatty():  # Who types a text wants its answer at once.
-        return line_rows(lines, origin)
-    return plain_rows(lines, origin, columns)
+    return _plain_rows(path, columns, encoding, limit)
+
+
+def _plain_rows(
+    path: Path | None, columns: Sequence[Column], encoding: str | None, limit: int | None
+) -> Iterator[Row]:
+    """Read JSON objects as such, and a table that has the column. Otherwise a line is a text."""
+    origin, named = origin_of(path), list(columns) != [None]
+    lines = read_lines(path, encoding, MAX_LINE if named else limit or MAX_LINE)
+    if named or path or not sys.stdin.isatty():  # Who types a text wants its answer at once.
+        head, lines = look_ahead(lines, HEAD_LINES)
+        if _JSON.match("".join(head)):
+            return json_rows(lines, origin, columns)
+        if named or _is_table(head, origin):
+            return delimited_rows(lines, origin, columns)
+    return (Row(f"{origin}, line {n}", [line.rstrip("\n")]) for n, line in enumerate(lines, 1))
+
+
+def _is_table(lines: list[str], origin: str) -> bool:
+    """Tell whether these lines are clearly a table with a column "text". A doubt gets a note."""
+    head = Head.best(lines, [None], DELIMITERS)
+    rows = [row for row in head.rows if head.is_table and row.is_cells]
+    if any(has_columns(row.cells, [None]) for row in rows):
+        return True
+    if rows or any(has_columns(row.cells, [None]) for row in head.rows):
+        logger.warning("%s: each line is read as a text. If it is a table, pass --column.", origin)
+    return False
 
 
 def _format(path: Path) -> str:
