@@ -9,14 +9,18 @@ if TYPE_CHECKING:
     from conceptlayers.analysis.audit import Audit
     from conceptlayers.analysis.explanation import Explanation, Finding, Word
     from conceptlayers.attachment.attach import attach
+    from conceptlayers.attachment.model import AttachedModel
     from conceptlayers.bottleneck.conceptualize import conceptualize
+    from conceptlayers.bottleneck.model import BottleneckModel
     from conceptlayers.features import ConceptFeatures
     from conceptlayers.fill_mask.pipeline import ConceptFillMask
     from conceptlayers.fill_mask.tree import Concept, Ranking
     from conceptlayers.model import ConceptModel
 
 __all__ = [
+    "AttachedModel",
     "Audit",
+    "BottleneckModel",
     "Concept",
     "ConceptFeatures",
     "ConceptFillMask",
@@ -35,6 +39,8 @@ _HOMES = {
     "ConceptFeatures": "features",
     "ConceptFillMask": "fill_mask.pipeline",
     "ConceptModel": "model",
+    "AttachedModel": "attachment.model",
+    "BottleneckModel": "bottleneck.model",
     "Audit": "analysis.audit",
     "attach": "attachment.attach",
     "conceptualize": "bottleneck.conceptualize",

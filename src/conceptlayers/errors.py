@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input or configuration. The message is one line and names the cause."""
 
 
+class MissingAbility(InputError, AttributeError):
+    """A method that only the other form of model has. `hasattr` says that it is absent."""
+
+
 def check_whole(**numbers: object) -> None:
     """Refuse any of the named arguments that is no whole number, is negative, or is too large."""
     for name, number in numbers.items():

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from conceptlayers.attachment.attach import attach
 from conceptlayers.backbones.loading import has_concepts
-from conceptlayers.concepts.making import OwnConcepts
 from conceptlayers.errors import InputError
 from conceptlayers.model import ConceptModel
-from conceptlayers.reading.space import DEFAULT_ENCODER
+from conceptlayers.reading.concepts import OwnConcepts
+from conceptlayers.reading.encoder import DEFAULT_ENCODER
 
 
 class ConceptFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -1,63 +1,73 @@
-"""`ConceptModel`: a model with named concepts, as its users meet it."""
+"""`ConceptModel`: what both forms of model can do, whatever they hold."""
 
 import copy
+import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any, Self
+from importlib import import_module
+from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 import torch
 
-from conceptlayers.analysis.audit import Audit, audit, audited_predictor
-from conceptlayers.analysis.contributions import Predictor, contribution_tables
+from conceptlayers.analysis.audit import Audit, audit
+from conceptlayers.analysis.contributions import contributions
 from conceptlayers.analysis.explanation import Explanation
-from conceptlayers.analysis.finding import score_texts, word_table, word_weights
+from conceptlayers.analysis.findings import Findings
+from conceptlayers.analysis.heads import Predictor
 from conceptlayers.analysis.predictions import predictions
-from conceptlayers.attachment.control_vector import export_control_vector
-from conceptlayers.attachment.generation import generate, lend
+from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.decoder import Prompts
 from conceptlayers.backbones.sentence_encoder import SentenceEncoder
 from conceptlayers.backbones.tasks import Inputs
-from conceptlayers.backbones.texts import Text, checked_texts, is_pair, joined
-from conceptlayers.concepts import revising
-from conceptlayers.concepts.making import OwnConcepts, define
-from conceptlayers.errors import InputError, check_positive
-from conceptlayers.formats import hub, saving
-from conceptlayers.formats.sentence_transformers import EditedEncoder
+from conceptlayers.backbones.texts import Text, checked_texts, is_pair
+from conceptlayers.edits import Edit, Factors
+from conceptlayers.errors import InputError, MissingAbility
+from conceptlayers.formats import hub
+from conceptlayers.formats.folder import Contents, Folder, damage_reported, save
+from conceptlayers.formats.onnx import Graph, check_exportable, export_onnx
+from conceptlayers.formats.sentence_transformers import EditedEncoder, batch_of, edited_features
 from conceptlayers.hardware import Precision, pick_device, uses_bfloat16
 from conceptlayers.io.files import output_path
-from conceptlayers.layer.attached import AttachedNetwork
-from conceptlayers.layer.attachment import Attachment
-from conceptlayers.layer.host import Host
-from conceptlayers.layer.intervention import Factors
-from conceptlayers.reading.space import MeaningSpace
+
+_CLASSES = {"attachment": "AttachedModel", "bottleneck": "BottleneckModel"}
+_ONLY_ATTACHED = {
+    "add",
+    "drop",
+    "rename",
+    "merge",
+    "teach",
+    "doubtful",
+    "tag",
+    "mentions",
+    "themes",
+}
 
 
-class ConceptModel:
+class ConceptModel(ABC):
     """A model that can be read and edited by the names of concepts.
 
-    Get one from `attach`, `conceptualize` or `from_pretrained`. These keywords recur:
+    `attach` gives an `AttachedModel`, `conceptualize` a `BottleneckModel`, and `from_pretrained`
+    whichever was saved. These keywords recur:
 
     - `attenuate` maps concepts to factors: 0 removes one from the texts that express it, 1 changes
-      nothing, and more stresses it. With the `paper` recipe it is `multiply`.
+      nothing, and more stresses it.
     - `steer` maps concepts to strengths: 1 moves a text towards one, whether or not it is there,
       and -1 away from it. It needs a model from `attach`.
     - `multiply` is the paper's intervention, which scales a concept on every token.
-    - `cut` picks one of several layers. Without it, scores come from the deepest, and an
-      intervention acts in each layer that has the concept.
     - `batch_size` texts run at once. Without it, a batch has a fixed number of tokens.
 
     A classifier also reads pairs of texts. One model serves many threads, and can be pickled.
     """
 
-    def __init__(
-        self, network: Host[Any], about: dict[str, Any], space: MeaningSpace | None = None
-    ) -> None:
-        self._network = network
+    form: ClassVar[str]  # "attachment" or "bottleneck"
+
+    def __init__(self, about: dict[str, Any]) -> None:
         self._about = about
-        self._space = space  # Only `add` needs it, and loads it if it is missing.
         self._linked = False
 
     @classmethod
@@ -69,7 +79,7 @@ class ConceptModel:
         token: str | None = None,
         device: str = "auto",
         precision: Precision | None = None,
-    ) -> Self:
+    ) -> "ConceptModel":
         """Load a saved folder or, if there is none of that name, a model on the Hugging Face hub.
 
         `revision` is a branch, a tag or a commit there. `token` replaces that of `hf auth login`.
@@ -78,9 +88,13 @@ class ConceptModel:
         decoder keeps its checkpoint's dtype where that is fast, unless `precision="float32"`.
         """
         uses_bfloat16(pick_device(device), precision or "float32")  # This refuses either early.
-        local = hub.download(folder, revision, token)
-        saved = saving.load(local, device=device, precision=precision)
-        model = cls(saved.network, saved.about)
+        saved = Folder.open(hub.download(folder, revision, token))
+        original = saved.original(device, precision)
+        # Each form's package imports this module, so it is imported only here.
+        form = saved.manifest["form"]
+        form_class = getattr(import_module(f"conceptlayers.{form}.model"), _CLASSES[form])
+        with damage_reported(saved.path):
+            model: ConceptModel = form_class._restored(saved, original)
         model._linked = saved.linked
         return model
 
@@ -92,7 +106,7 @@ class ConceptModel:
         With `link_original`, the folder names the original's hub id and commit instead of holding
         a copy. A model that was loaded from such a folder is saved so by default.
         """
-        saving.save(self._saved(link_original), output_path(folder))
+        self._saver(link_original)(output_path(folder))
 
     def push_to_hub(
         self,
@@ -107,8 +121,7 @@ class ConceptModel:
 
         A new repository is `private` by default, as discovered names are phrases of your texts.
         """
-        save = partial(saving.save, self._saved(link_original))
-        return hub.upload(save, repo_id, private, commit_message, token)
+        return hub.upload(self._saver(link_original), repo_id, private, commit_message, token)
 
     def export(
         self, path: str | os.PathLike[str], *, int8: bool = False, steer: Factors | None = None
@@ -118,25 +131,49 @@ class ConceptModel:
         With `int8` the blocks are quantised, which is faster on a CPU and less exact. A path that
         ends in .gguf gets a decoder's `steer` instead, as a control vector for llama.cpp.
         """
-        from conceptlayers.formats.onnx import export_onnx
-
         path = output_path(path)
-        if path.suffix.lower() == ".gguf" and not int8:
-            export_control_vector(self._attached("export a control vector"), path, steer)
-            return {}
-        if steer:
-            raise InputError("Only a control vector holds steering. It is a .gguf file, not int8.")
-        return export_onnx(self._network, path, int8, self._about.get("pairs", False))
+        if steer or path.suffix.lower() == ".gguf":
+            raise InputError(
+                "Only a control vector holds steering. It is a .gguf file, not int8, of a decoder "
+                "from `attach`."
+            )
+        check_exportable(self._backbone, path)
+        graph = self._on("cpu")._graph()
+        return export_onnx(graph, self.concepts, path, int8, self.reads_pairs)
 
     @property
+    @abstractmethod
     def concepts(self) -> list[str]:
-        """The deepest layer's concepts, in column order."""
-        return self._network.names()
+        """The concepts' names, in column order."""
 
     @property
+    @abstractmethod
     def cuts(self) -> list[int]:
-        """After how many blocks each Concept Layer lies."""
-        return self._network.cuts
+        """After how many blocks an edit starts to act."""
+
+    @abstractmethod
+    def phrases(self, cut: int | None = None) -> dict[str, list[str]]:
+        """The concepts that the user gave, each with the phrases that define it."""
+
+    @property
+    def name(self) -> str:
+        """The original model's name."""
+        return str(self._about["original"])
+
+    @property
+    def kind(self) -> str:
+        """ "sentence_encoder", "encoder", "classifier", "token_classifier", "masked_lm" or "decoder"."""
+        return self._backbone.task.kind
+
+    @property
+    def reads_pairs(self) -> bool:
+        """Whether it was fitted on pairs of texts."""
+        return bool(self._about.get("pairs"))
+
+    @property
+    def exclusive_labels(self) -> bool:
+        """Whether it is a classifier that gives a text just one of its labels."""
+        return self._backbone.task.exclusive_labels
 
     @property
     def fidelity(self) -> dict[str, float]:
@@ -145,15 +182,15 @@ class ConceptModel:
 
     @property
     def device(self) -> torch.device:
-        return self._network.backbone.device
+        return self._backbone.device
 
     @property
     def tokenizer(self) -> Any:
-        return self._network.backbone.tokenizer
+        return self._backbone.tokenizer
 
     def to(self, device: str | torch.device) -> Self:
-        """Move this model to a device, and return it."""
-        self._network.to(pick_device(str(device)))
+        """Move this model to a device, and return it. Calls that are under way finish as they were."""
+        self._move(pick_device(str(device)))
         return self
 
     def eval(self) -> Self:
@@ -187,7 +224,16 @@ class ConceptModel:
         It shares this model's memory, and stays as it is when this model changes.
         """
         edit = {"attenuate": attenuate, "multiply": multiply, "steer": steer, "cut": cut}
-        return EditedEncoder(self._network, edit)
+        if not isinstance(self._backbone.task, SentenceEncoder):
+            title = self._backbone.task.title
+            raise InputError(f"Only a sentence encoder can be handed on, and this is a {title}.")
+        # MTEB caches results by a model's name, so it changes with the edit and with the weights.
+        contents = self._contents(linked=False)
+        digest = hashlib.sha256(repr((edit, contents.entries)).encode())
+        for tensor in (*contents.original.parameters(), *contents.tensors.values()):
+            digest.update(tensor.detach().cpu().numpy().tobytes())
+        name = f"conceptlayers/edited-{digest.hexdigest()[:12]}"
+        return EditedEncoder(self._on(self.device), edit, name)
 
     def predict(
         self,
@@ -204,11 +250,11 @@ class ConceptModel:
 
         A token classifier has a row for each word, indexed by `text`, `word`, `start` and `end`.
         """
-        network = self._network
-        edits = network.edits(attenuate, multiply, steer, cut)
-        readout = network.task.logits if logits else network.task.output
-        return predictions(network, self._texts(texts), _index(texts), readout, edits, batch_size)
+        edit = self._edit(attenuate, multiply, steer, cut)
+        readout = edit.backbone.task.logits if logits else edit.backbone.task.output
+        return predictions(edit, self._texts(texts), index_of(texts), readout, batch_size)
 
+    @abstractmethod
     def generate(
         self, prompts: Prompts, *, steer: Factors | None = None, **options: Any
     ) -> list[str]:
@@ -217,40 +263,28 @@ class ConceptModel:
         `batch_size` prompts run at once (32). All other options go to transformers' `generate`,
         such as `max_new_tokens` (64), `do_sample` or `streamer`.
         """
-        return generate(self._network, prompts, steer, **options)
 
+    @abstractmethod
     def steering(self, steer: Factors) -> AbstractContextManager[Any]:
         """Lend the transformers model to other code, steered until the `with` block ends."""
-        return lend(self._network, steer)
 
+    @abstractmethod
     def concept_scores(
         self, texts: str | Iterable[Text], *, cut: int | None = None, batch_size: int | None = None
     ) -> pd.DataFrame:
-        """A row for each text, a column for each concept.
+        """A row for each text, a column for each concept."""
 
-        After `attach`, a score is a cosine, and 0.3 is a clear sign. After `conceptualize` it is in
-        standard deviations above the fitted texts or, with the `paper` recipe, a cosine.
-        """
-        network = self._network
-        prompted = [network.backbone.prompted(text) for text in self._texts(texts)]
-        scores = network.scores(prompted, cut, batch_size)
-        return pd.DataFrame(scores, _index(texts), network.names(cut))
-
+    @abstractmethod
     def word_scores(self, text: Text, *, cut: int | None = None) -> pd.DataFrame:
         """A row for each word, indexed by `word`, `start` and `end`; a column for each concept."""
-        return word_table(self._network, self._one(text), cut)
 
+    @abstractmethod
     def word_weights(self, text: Text, attenuate: Factors) -> "pd.Series[float]":
         """Which words an edit affects: each word's weight under `attenuate`, or else 1."""
-        return word_weights(self._attached("show the weights of words"), self._one(text), attenuate)
 
+    @abstractmethod
     def explain(self, text: Text, k: int = 5, *, cut: int | None = None) -> Explanation:
-        """Up to `k` concepts that a text expresses, if any, and the words behind each."""
-        check_positive(k=k)
-        text = self._one(text)
-        ((_, scored),) = score_texts(self._network, [text], cut)
-        (truncated,) = self.truncated([text])
-        return Explanation(joined(text), scored.findings(k), truncated, scored.words is not None)
+        """Up to `k` concepts that a text expresses, if any, and where it does."""
 
     def contributions(
         self,
@@ -267,15 +301,17 @@ class ConceptModel:
         embeddings to (texts, outputs): a torch module, a function of arrays, or a scikit-learn
         classifier. A classifier needs none. Probabilities saturate, so `logits` often say more.
         """
-        predictor = Predictor.of(self._network.task, head, logits)
-        self._network.check_removable()
-        tables = contribution_tables(self._network, self._texts(text), predictor, cut, batch_size)
-        if not tables:
+        predictor = Predictor.of(self._backbone.task, head, logits)
+        findings = self._findings(self._texts(text), cut)
+        if not findings.texts:
             raise InputError("There are no texts.")
+        effects = contributions(findings, self._edit(), predictor.readout, batch_size)
+        labels = predictor.labels if predictor.is_model else None
         if self._is_single(text):
-            return tables[0]
-        keys = range(len(tables)) if _index(text) is None else _index(text)
-        return pd.concat(tables, keys=keys, names=["text", "concept"])
+            return pd.DataFrame(effects[0], findings.names, labels)
+        keys = range(len(effects)) if index_of(text) is None else index_of(text)
+        index = pd.MultiIndex.from_product([keys, findings.names], names=["text", "concept"])
+        return pd.DataFrame(np.concatenate(effects), index, labels)
 
     def audit(
         self,
@@ -290,94 +326,113 @@ class ConceptModel:
         `head` is as for `contributions`. With neither a head nor a classifier, the audit is an
         overview of the texts. `labels` are the names or the numbers of the right answers.
         """
-        predictor = audited_predictor(self._network, head, has_labels=labels is not None)
-        name = self._about["original"]
-        return audit(self._network, name, self._texts(texts), labels, predictor, batch_size)
-
-    def add(self, concepts: OwnConcepts, texts: Iterable[Text] | None = None) -> Self:
-        """Add concepts, in the forms that `attach` takes, and return this model.
-
-        With `texts` like those of the fit, a concept finds its place among them, and scores better.
-        """
-        network = self._attached("add concepts")
-        attachment = network.attachment
-        definitions = define(concepts)
-        revising.check_new(attachment, definitions)
-        self._space = self._space or MeaningSpace.of(network.backbone, attachment.setup.encoder)
-        return self._revised(
-            revising.added(attachment, network.backbone, self._space, definitions, texts)
-        )
-
-    def drop(self, names: str | Iterable[str]) -> Self:
-        """Remove concepts from the model, and return it."""
-        return self._revised(revising.dropped(self._attached("drop concepts").attachment, names))
-
-    def rename(self, names: Mapping[str, str]) -> Self:
-        """Give concepts new names, which change nothing else, and return this model."""
-        return self._revised(revising.renamed(self._attached("rename concepts").attachment, names))
+        task = self._backbone.task
+        predicts = head is not None or (task.labels and not task.answers_each_token)
+        predictor = Predictor.of(task, head, logits=True) if predicts else None
+        findings = self._findings(self._texts(texts))
+        return audit(findings, self._edit(), self.name, labels, predictor, batch_size)
 
     def truncated(self, texts: str | Iterable[Text]) -> list[bool]:
-        """For each text, whether the model reads only its start."""
-        backbone = self._network.backbone
+        """For each text, whether `encode` and `predict` read only its start."""
+        backbone = self._backbone
         longest = backbone.task.max_length
         prompted = map(backbone.prompted, self._texts(texts))
         return [len(ids) > longest for ids in backbone.token_ids(prompted, longest + 1)]
 
     def __getattr__(self, name: str) -> Any:
-        if name in SentenceEncoder.settings and name in self._network.task.settings:
-            return getattr(self._network.task.model, name)
+        if name in SentenceEncoder.settings and name in self._backbone.task.settings:
+            return getattr(self._backbone.model, name)
+        if name in _ONLY_ATTACHED:
+            raise MissingAbility(
+                f"Only a model from `attach` has `{name}`, and this has a bottleneck."
+            )
         raise AttributeError(f"This ConceptModel has no attribute {name!r}.")
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in SentenceEncoder.settings:
             return super().__setattr__(name, value)
-        self._network.task.check_setting(name, value)
-        # The original is what gets saved, with its settings.
-        for backbone in (self._network.backbone, self._network.original):
+        self._backbone.task.check_setting(name, value)
+        for backbone in (self._backbone, self._original):  # The second is what gets saved.
             setattr(backbone.model, name, value)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_space": None}
 
     def __sklearn_clone__(self) -> Self:
         """scikit-learn would otherwise copy all the weights for each fold."""
         return copy.copy(self)
 
     def __repr__(self) -> str:
-        layers = [f"{len(self._network.names(cut))} concepts at cut {cut}" for cut in self.cuts]
-        return f"ConceptModel({self._about['original']!r}, {', '.join(layers)})"
+        return f"{type(self).__name__}({self.name!r}, {len(self.concepts)} concepts)"
 
-    def _saved(self, link_original: bool | None) -> saving.Saved:
+    # What each form supplies.
+
+    @classmethod
+    @abstractmethod
+    def _restored(cls, folder: Folder, original: Backbone) -> Self:
+        """The model that a folder holds, on its original."""
+
+    @property
+    @abstractmethod
+    def _backbone(self) -> Backbone:
+        """The model that runs."""
+
+    @property
+    def _original(self) -> Backbone:
+        return self._backbone
+
+    @abstractmethod
+    def _contents(self, linked: bool) -> Contents:
+        """What is saved of it."""
+
+    @abstractmethod
+    def _move(self, device: torch.device) -> None:
+        """Replace its parts with copies on a device, which share memory if they were there."""
+
+    @abstractmethod
+    def _edit(
+        self,
+        attenuate: Factors | None = None,
+        multiply: Factors | None = None,
+        steer: Factors | None = None,
+        cut: int | None = None,
+    ) -> Edit:
+        """Check an edit, and return the model with it built in."""
+
+    @abstractmethod
+    def _findings(self, texts: list[Text], cut: int | None = None) -> Findings:
+        """What it finds in some texts."""
+
+    @abstractmethod
+    def _graph(self) -> Graph:
+        """It as a function of tensors, for ONNX."""
+
+    def _on(self, device: str | torch.device) -> Self:
+        """A copy on a device. This model stays where it is, for the threads that use it."""
+        return copy.copy(self).to(device)
+
+    def _saver(self, link_original: bool | None) -> Callable[[Any], None]:
         linked = self._linked if link_original is None else link_original
-        return saving.Saved(self._network, self._about, linked)
+        if linked and not self._about.get("source"):
+            raise InputError(
+                "Only a model that `attach` loaded by its hub id, and that is no sentence encoder, "
+                "can be saved without its original."
+            )
+        return partial(save, self._contents(linked), self._about, linked=linked)
 
     def _is_single(self, texts: object) -> bool:
         """Whether this is one text. A tuple of two is one pair only if the fit was on pairs."""
-        fitted_on_pairs = self._about.get("pairs", False)
-        return isinstance(texts, str) or (
-            fitted_on_pairs and isinstance(texts, tuple) and is_pair(texts)
-        )
+        is_one_pair = self.reads_pairs and isinstance(texts, tuple) and is_pair(texts)
+        return isinstance(texts, str) or is_one_pair
 
     def _texts(self, texts: str | Iterable[Text]) -> list[Text]:
+        return list(self._stream(texts))
+
+    def _stream(self, texts: str | Iterable[Text]) -> Iterable[Text]:
         listed: Any = [texts] if self._is_single(texts) else texts
-        return list(checked_texts(listed, self._network.task.reads_pairs))
+        return checked_texts(listed, self._backbone.task.reads_pairs)
 
     def _one(self, text: Text) -> Text:
-        if not (isinstance(text, str) or (is_pair(text) and self._network.task.reads_pairs)):
+        if not (isinstance(text, str) or (is_pair(text) and self._backbone.task.reads_pairs)):
             raise InputError(f"Expected one text, not a {type(text).__name__}.")
         return self._texts([text])[0]
-
-    def _attached(self, purpose: str) -> AttachedNetwork:
-        if not isinstance(self._network, AttachedNetwork):
-            raise InputError(
-                f"Only a model from `attach` can {purpose}, and this has a bottleneck."
-            )
-        return self._network
-
-    def _revised(self, attachment: Attachment) -> Self:
-        """Swap in other concepts at once, so that another thread sees the old or the new."""
-        self._network = AttachedNetwork(self._network.backbone, self.cuts[0], attachment)
-        return self
 
     def _encode(
         self,
@@ -390,30 +445,34 @@ class ConceptModel:
         cut: int | None = None,
         **options: Any,
     ) -> Any:
-        network = self._network
         inputs = options.pop("sentences", inputs)
         texts = self._texts(inputs)
-        if isinstance(options.get("device"), str | torch.device):
-            self.to(options["device"])
-        edits = network.edits(attenuate, multiply, steer, cut)
+        device = options.get("device")
+        elsewhere = (
+            isinstance(device, str | torch.device) and pick_device(str(device)) != self.device
+        )
+        edit = (self._on(str(device)) if elsewhere else self)._edit(attenuate, multiply, steer, cut)
+        task = edit.backbone.task
 
-        def with_layers(forward: Callable[[Inputs], Inputs], features: Inputs) -> Inputs:
-            batch = network.backbone.batch_of(features)
+        def run(forward: Callable[[Inputs], Inputs], features: Inputs) -> Inputs:
             if options.get("output_value", "") is not None:
-                return network.run(forward, batch, edits)
-            features, reading = network.run_and_read(forward, batch, edits, cut)
-            return {**features, "concept_scores": reading.scores}
+                return edit.run(forward, batch_of(edit, features))
+            features, scores = edit.run_and_score(forward, batch_of(edit, features))
+            return {**features, "concept_scores": scores}
 
-        if encode := network.task.own_encode(method, with_layers):
+        if isinstance(task, SentenceEncoder):
+            encode = task.own_encode(method, partial(edited_features, edit), run)
             return encode(inputs if isinstance(inputs, str) else texts, *arguments, **options)
         if arguments or options.keys() - {"batch_size"}:
-            title = network.task.title
             raise InputError(
-                f"A {title} takes none of sentence-transformers' options but batch_size."
+                f"A {task.title} takes none of sentence-transformers' options but batch_size."
             )
-        embeddings = network.embeddings(texts, edits, options.get("batch_size"))
+        if not texts:
+            return np.empty((0, task.dimension), np.float32)
+        embeddings = edit.outputs(task.embed, texts, options.get("batch_size"))
         return embeddings[0] if isinstance(inputs, str) else embeddings
 
 
-def _index(texts: object) -> Any:
+def index_of(texts: object) -> Any:
+    """The index that a table of results takes over from its texts, if they have one."""
     return texts.index if isinstance(texts, pd.Series) else None

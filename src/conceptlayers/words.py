@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
+import snowballstemmer
 from bm25s import stopwords
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
@@ -64,3 +66,18 @@ def content_words(text: str, stop_words: Collection[str]) -> list[Span]:
         elif is_content_word(word[0], stop_words):
             spans.append(word.span())
     return spans
+
+
+def content_stems(text: str, language: str) -> tuple[str, ...]:
+    """The different stems of a text's content words."""
+    words = (word for word in WORD.findall(text) if is_content_word(word, STOP_WORDS[language]))
+    return tuple(dict.fromkeys(stem(fold(word), language) for word in words))
+
+
+@lru_cache(2**16)
+def stem(word: str, language: str) -> str:
+    """A folded word without its ending, so that "prices" and "priced" are one."""
+    if language == "unknown":
+        return word
+    stemmed: str = snowballstemmer.stemmer(language).stemWord(word)  # One can't serve two threads.
+    return stemmed

@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from conceptlayers import ConceptModel, InputError
 from conceptlayers.bottleneck.selection import greedy_selection
-from conceptlayers.layer.intervention import Amounts
+from conceptlayers.edits import Amounts
 
 PRICE = "The pasta was lovely, but the prices are far too high."
 OTHER = "The home side won the football match in extra time."

@@ -1,6 +1,5 @@
 """What is in some texts, and which concepts drive a model's predictions on them."""
 
-import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
 
 from conceptlayers.analysis.audit_page import audit_page
-from conceptlayers.analysis.contributions import Predictor, as_encoded, removals
-from conceptlayers.analysis.finding import score_words
+from conceptlayers.analysis.findings import Findings
+from conceptlayers.analysis.heads import Predictor
 from conceptlayers.analysis.statistics import (
     decisions,
     effect_columns,
@@ -22,15 +20,13 @@ from conceptlayers.analysis.statistics import (
     log_odds,
 )
 from conceptlayers.backbones.texts import Text, joined
+from conceptlayers.edits import Edit
 from conceptlayers.errors import InputError
 from conceptlayers.io.files import output_path, write_text
-from conceptlayers.layer.host import Host
-
-logger = logging.getLogger(__name__)
 
 MAX_TEXTS = 100_000
 _EXAMPLES = 3
-# Removals may read this many times the texts' tokens. Past that, the commonest concepts are tested
+# Removals may read this many times the texts' length. Past that, the commonest concepts are tested
 # on a random sample of their texts, but on no fewer than the second number.
 _REMOVAL_PASSES = 4
 _FEWEST_TESTED = 20
@@ -56,41 +52,16 @@ class Audit:
         return f"Audit of {self.texts:,} texts\n{self.table.drop(columns='examples').head(10)}"
 
 
-@dataclass(frozen=True)
-class _Pass:
-    """What one pass finds in the unedited texts. The first two are (texts, concepts)."""
-
-    scores: NDArray[np.float32]
-    occurs: NDArray[np.bool_]
-    lengths: NDArray[np.int64]  # (texts,), in tokens
-    logits: NDArray[np.float32]  # (texts, outputs), with no columns if nothing predicts
-
-
-def audited_predictor(host: Host[Any], head: Any, has_labels: bool) -> Predictor | None:
-    """What makes the predictions that an audit explains, or `None` for an overview of the texts."""
-    task = host.task
-    if head is None and (not task.labels or task.answers_each_token):
-        return None
-    predictor = Predictor.of(task, head, logits=True)
-    try:
-        host.check_removable()
-    except InputError:
-        if head is not None or has_labels:
-            raise
-        logger.warning("This model can't attenuate, so its audit only counts the concepts.")
-        return None
-    return predictor
-
-
 def audit(
-    host: Host[Any],
+    findings: Findings,
+    unedited: Edit,
     name: str,
-    texts: Sequence[Text],
     labels: Iterable[Any] | None,
     predictor: Predictor | None,
     batch_size: int | None = None,
 ) -> Audit:
     """Count and quote each concept. With a predictor, also remove it from its texts."""
+    texts = findings.texts
     if not 0 < len(texts) <= MAX_TEXTS:
         raise InputError(
             f"An audit takes 1 to {MAX_TEXTS:,} texts, not {len(texts):,}. Sample them."
@@ -101,94 +72,65 @@ def audit(
             raise InputError("Labels are compared with predictions, so they need a head.")
         truth = label_numbers(labels, predictor.labels, len(texts))
 
-    found = _read(host, texts, predictor, batch_size)
-    if truth is not None and truth.max() >= (classes := max(2, found.logits.shape[1])):
-        raise InputError(
-            f"The head has {classes} classes, which are numbered from 0, so no label can be "
-            f"{truth.max()}."
-        )
-    table = pd.DataFrame(index=pd.Index(host.names(), name="concept"))
-    table["texts"] = found.occurs.sum(0)
-    table["share"] = found.occurs.mean(0)
+    ranked = findings.mentions.sort_values("score", ascending=False, kind="stable")
+    listed = ranked.groupby("concept")["row"].unique()
+    rows = {concept: list(map(int, listed.get(concept, []))) for concept in findings.names}
+    occurs = np.zeros((len(texts), len(rows)), bool)
+    for column, places in enumerate(rows.values()):
+        occurs[places, column] = True
+    table = pd.DataFrame(index=pd.Index(findings.names, name="concept"))
+    table["texts"] = occurs.sum(0)
+    table["share"] = occurs.mean(0)
     flips = pd.DataFrame(columns=["concept", "row", "text", "before", "after"])
     order = table["texts"].astype(float)
     if predictor:
-        effects, flips = _effects(host, texts, predictor, found, batch_size)
+        logits = unedited.outputs(predictor.readout, texts, batch_size)
+        if truth is not None and truth.max() >= (classes := max(2, logits.shape[1])):
+            raise InputError(
+                f"The head has {classes} classes, which are numbered from 0, so no label can be "
+                f"{truth.max()}."
+            )
+        effects, flips = _effects(findings, occurs, logits, predictor, batch_size)
         table = table.join(effects)
         order = table["effect_low"]
         if truth is not None:
-            wrong = decisions(found.logits) != truth
-            table = table.join(error_columns(found.occurs, wrong).set_axis(table.index))
-    rows = {concept: _rows(found, column) for column, concept in enumerate(host.names())}
+            wrong = decisions(logits) != truth
+            table = table.join(error_columns(occurs, wrong).set_axis(table.index))
     table["examples"] = [_examples(texts, places) for places in rows.values()]
     table = table.loc[order.sort_values(ascending=False, kind="stable").index]
-    return Audit(table, flips, name, len(texts), int(found.occurs.any(1).sum()), rows)
-
-
-@torch.no_grad()
-def _read(
-    host: Host[Any], texts: Sequence[Text], predictor: Predictor | None, batch_size: int | None
-) -> _Pass:
-    _, layer = host.layer_at(None)
-    scores = np.empty((len(texts), len(layer.names)), np.float32)
-    occurs = np.empty(scores.shape, bool)
-    lengths = np.empty(len(texts), np.int64)
-    logits: dict[int, Any] = {}
-    prompted = [host.backbone.prompted(text) for text in texts]
-    encoded = as_encoded(host.task, texts)
-    one_pass = encoded == prompted  # Scores may need a prompt that predictions don't get.
-    if predictor and not one_pass:
-        for batch in host.batches(encoded, batch_size=batch_size):
-            outputs = host.run(predictor.readout, batch)
-            logits.update(zip(batch.rows, outputs.cpu().numpy(), strict=True))
-    for batch in host.batches(prompted, batch_size=batch_size):
-        if predictor and one_pass:
-            outputs, reading = host.run_and_read(predictor.readout, batch)
-            logits.update(zip(batch.rows, outputs.cpu().numpy(), strict=True))
-        else:
-            reading = host.read(batch)
-        scored = score_words(host, layer, texts, batch, reading)
-        occurs[batch.rows] = [text.expressed.numpy() for text in scored]
-        scores[batch.rows] = reading.scores.cpu().numpy()
-        lengths[batch.rows] = batch.mask.sum(1).cpu().numpy()
-    rows = [logits.get(row, ()) for row in range(len(texts))]
-    return _Pass(scores, occurs, lengths, np.array(rows, np.float32))
+    return Audit(table, flips, name, len(texts), int(occurs.any(1).sum()), rows)
 
 
 def _effects(
-    host: Host[Any],
-    texts: Sequence[Text],
+    findings: Findings,
+    occurs: NDArray[np.bool_],
+    logits: NDArray[np.float32],
     predictor: Predictor,
-    found: _Pass,
     batch_size: int | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The columns on removing each concept, and the predictions that flip."""
-    cut, layer = host.layer_at(None)
-    tested = _sample(found.occurs | layer.pervasive.cpu().numpy(), found.lengths)
-    rows, columns = tested.nonzero()
-    after = found.logits[rows]  # Where a removal leaves a text as it is, so are its logits.
-    slot = np.cumsum(tested).reshape(tested.shape) - 1
-    for batch in host.stream(as_encoded(host.task, texts), cut, batch_size):
-        wanted = layer.removable(batch) & torch.from_numpy(tested[batch.rows]).to(batch.ids.device)
-        removed = removals(host, batch, wanted, predictor.readout, batch_size)
-        for places, concepts, outputs in removed:
-            after[slot[batch.rows[places.numpy()], concepts.numpy()]] = outputs.numpy()
+    lengths = np.array([len(joined(text)) + 1 for text in findings.texts])
+    wanted = _sample(occurs | findings.pervasive, lengths)
+    made = list(findings.removals(wanted, predictor.readout, batch_size))
+    rows = np.concatenate([np.empty(0, np.int64), *(each.rows for each in made)])
+    columns = np.concatenate([np.empty(0, np.int64), *(each.columns for each in made)])
+    after = np.concatenate([logits[:0], *(each.outputs for each in made)])
 
-    before = found.logits[rows]
+    before = logits[rows]
     names = np.array(_label_names(predictor, before.shape[1]), object)
     effects = log_odds(before, predictor.exclusive) - log_odds(after, predictor.exclusive)
     old = decisions(before)
     new = decisions(after)
     flipped = old != new
     flips = {
-        "concept": [layer.names[column] for column in columns[flipped]],
+        "concept": [findings.names[column] for column in columns[flipped]],
         "row": rows[flipped],
-        "text": [joined(texts[row]) for row in rows[flipped]],
+        "text": [joined(findings.texts[row]) for row in rows[flipped]],
         "before": names[old[flipped]],
         "after": names[new[flipped]],
     }
-    table = effect_columns(effects, flipped, columns, layer.names, list(names))
-    return table, pd.DataFrame(flips)
+    table = effect_columns(effects, flipped, columns, findings.names, list(names))
+    return table, pd.DataFrame(flips).sort_values(["row", "concept"], ignore_index=True)
 
 
 def _label_names(predictor: Predictor, outputs: int) -> list[Any]:
@@ -208,13 +150,6 @@ def _sample(occurs: NDArray[np.bool_], lengths: NDArray[np.int64]) -> NDArray[np
     affordable = np.searchsorted(cost, _REMOVAL_PASSES * lengths.sum(), side="right") - 1
     chosen: NDArray[np.bool_] = occurs & (turn <= max(affordable, _FEWEST_TESTED))
     return chosen
-
-
-def _rows(found: _Pass, column: int) -> list[int]:
-    """The places of the texts that express a concept, the highest score first."""
-    rows = np.flatnonzero(found.occurs[:, column])
-    ordered: list[int] = rows[np.argsort(-found.scores[rows, column], kind="stable")].tolist()
-    return ordered
 
 
 def _examples(texts: Sequence[Text], rows: list[int]) -> list[str]:

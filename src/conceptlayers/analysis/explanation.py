@@ -11,7 +11,7 @@ _COLOURS = ["#ffd27f", "#a8dcff", "#b5e8a3", "#f7b6d2", "#d3c4f5", "#f5ee8e", "#
 
 @dataclass(frozen=True)
 class Word:
-    """A word of a text, with its score for one concept."""
+    """A word or a passage of a text, with its score for one concept."""
 
     text: str
     start: int  # so that the word is `Explanation.text[start:end]`
@@ -21,11 +21,16 @@ class Word:
 
 @dataclass(frozen=True)
 class Finding:
-    """A concept that a text expresses, with the text's score and the words that carry it."""
+    """A concept that a text expresses, and where.
+
+    After `attach` the score is the probability of its likeliest passage, and `passages` are what
+    `attenuate` acts on. In a bottleneck it is the text's score, and there are no passages.
+    """
 
     name: str
     score: float
     words: tuple[Word, ...]  # the strongest first
+    passages: tuple[Word, ...] = ()  # in the text's order
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +40,7 @@ class Explanation:
     text: str
     concepts: tuple[Finding, ...]
     truncated: bool  # whether the model read only the start of the text
-    readable: bool = True  # whether its tokenizer knows most of the text's words
+    readable: bool = True  # whether the text is in a language that the model knows
 
     def __getitem__(self, place: int) -> Finding:
         return self.concepts[place]
@@ -60,7 +65,7 @@ class Explanation:
         for place, concept in enumerate(self):
             colour = _COLOURS[place % len(_COLOURS)]
             tag = f'<mark style="background:{colour};color:#111" title="{escape(concept.name)}">'
-            for word in concept.words:
+            for word in concept.passages or concept.words:
                 marks.setdefault(word.start, (word.end, tag))
             cells = (f"{tag}{escape(concept.name)}</mark>", f"{concept.score:.2f}")
             rows.append("".join(f"<td>{cell}</td>" for cell in (*cells, escape(_listed(concept)))))
@@ -80,7 +85,9 @@ class Explanation:
         if not self.text.strip():
             notes.append("The text has no words.")
         elif not self.readable:
-            notes.append("The model can't read this text: it doesn't know most of its words.")
+            notes.append(
+                "The model can't read this text: it doesn't know its language or its words."
+            )
         elif not self.concepts:
             notes.append("The text expresses none of the model's concepts.")
         if self.truncated:
@@ -89,4 +96,6 @@ class Explanation:
 
 
 def _listed(concept: Finding) -> str:
+    if concept.passages:
+        return " … ".join(passage.text for passage in concept.passages)
     return ", ".join(dict.fromkeys(word.text for word in concept.words))

@@ -7,37 +7,38 @@ import numpy as np
 import pandas as pd
 import torch
 
-from conceptlayers.analysis.contributions import Readout
-from conceptlayers.backbones.texts import Text
-from conceptlayers.backbones.words import Alignment
+from conceptlayers.backbones.texts import Text, joined
+from conceptlayers.backbones.words import Alignment, Words
+from conceptlayers.edits import Edit, Readout
 from conceptlayers.errors import InputError
-from conceptlayers.layer.host import Host
-from conceptlayers.layer.intervention import Edits
 
 
 @torch.no_grad()
 def predictions(
-    network: Host[Any],
+    edit: Edit,
     texts: Sequence[Text],
     index: Any,
     readout: Readout,
-    edits: Edits,
     batch_size: int | None,
 ) -> pd.DataFrame:
     """A column for each label, and a row for each text or, from a token classifier, each word."""
-    task = network.task
+    task = edit.backbone.task
     if task.labels is None:
         raise InputError(f"Only a classifier predicts, and this is a {task.title}.")
     values = np.empty((len(texts), len(task.labels)), np.float32)
     tagged: dict[int, pd.DataFrame] = {}
-    for batch in network.batches(texts, batch_size=batch_size):
-        outputs = network.run(readout, batch, edits).cpu()
+    rewritten = edit.rewrite(texts)
+    for batch in edit.batches(rewritten, batch_size):
+        outputs = edit.run(readout, batch).cpu()
         if not task.answers_each_token:
             values[batch.rows] = outputs.numpy()
             continue
         for row, tokens, body in zip(batch.rows, outputs, batch.body, strict=True):
             # Taggers are trained on the first piece of each word.
-            words = Alignment.of(network.backbone, texts[row], body).all_words()
+            words = Alignment.of(edit.backbone, rewritten[row].text, body).all_words()
+            source = rewritten[row].source
+            spans = [(source(start), source(end - 1) + 1) for start, end in words.spans]
+            words = Words(joined(texts[row]), spans, words.members)
             tagged[row] = words.table(tokens[words.first_tokens], task.labels)
     if tagged:
         keys = range(len(texts)) if index is None else index

@@ -6,8 +6,8 @@ import pandas as pd
 
 from conceptlayers.backbones.texts import Text
 from conceptlayers.bottleneck.calibrated import CalibratedBottleneck
+from conceptlayers.edits import THRESHOLD, check_name
 from conceptlayers.layer.attachment import Attachment
-from conceptlayers.layer.intervention import THRESHOLD, check_name
 from conceptlayers.model import ConceptModel
 from conceptlayers.words import Span
 

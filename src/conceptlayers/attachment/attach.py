@@ -4,36 +4,37 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
-from conceptlayers.analysis.finding import score_texts
 from conceptlayers.attachment.directions import Aimer, DecoderAimer, EncoderAimer
+from conceptlayers.attachment.model import AttachedModel
+from conceptlayers.attachment.placing import Placer, topic_of
+from conceptlayers.attachment.state import Attachment, ConceptRows, EditSettings
+from conceptlayers.attachment.survey import Survey
 from conceptlayers.attachment.writing import Writer, steering_depths
+from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.loading import check_loadable, hub_source, load_backbone, name_of
 from conceptlayers.backbones.sampling import hold_out, sample_texts
 from conceptlayers.backbones.sentence_encoder import check_prompts
 from conceptlayers.backbones.texts import Text, check_offsets, checked_texts, is_pair
-from conceptlayers.bottleneck.vectors import without_twins
-from conceptlayers.concepts.making import ConceptMaker, Definitions, OwnConcepts, define, topic_of
-from conceptlayers.concepts.survey import Survey
 from conceptlayers.errors import InputError, check_whole
 from conceptlayers.formats.card import fidelity_lines
-from conceptlayers.layer.attached import AttachedNetwork
-from conceptlayers.layer.attachment import Attachment, ConceptRows, Setup
-from conceptlayers.layer.clauses import ClauseSplitter
-from conceptlayers.model import ConceptModel
+from conceptlayers.ontology.descriptions import name_key
+from conceptlayers.ontology.twins import without_twins
 from conceptlayers.ontology.vocabulary import TEXTS, Ontology, Vocabulary, concept_count, is_texts
-from conceptlayers.reading.space import DEFAULT_ENCODER, MeaningSpace, encoder_to_borrow
+from conceptlayers.reading.concepts import Concept, OwnConcepts, define
+from conceptlayers.reading.encoder import DEFAULT_ENCODER, Encoder
+from conceptlayers.reading.sample import LONGEST_TEXT, Sample, affordable
 
 logger = logging.getLogger(__name__)
 
 _HELD_OUT = 200
 # To discover concepts with no texts, a decoder writes so many times its usual general passages.
 _DISCOVERY_PASSAGES = 4
-# Clauses are weighed after this share of the blocks. Later, they have mixed too much to be removed.
+# Attention spreads each passage over the whole text, so a passage must be weighed in an early block.
 _CUT_SHARE = 1 / 6
 
 
@@ -49,7 +50,7 @@ def attach(
     tokenizer: Any = None,
     seed: int = 0,
     device: str = "auto",
-) -> ConceptModel:
+) -> AttachedModel:
     """Give a copy of `model` named concepts. Nothing is trained, and unedited it is the original.
 
     Args:
@@ -61,7 +62,7 @@ def attach(
         include: Concepts of your own, in the same forms. The rest are found around them.
         ontology: Where the rest come from. By default they are discovered in the texts, and named
             in their words. `conceptualize` lists the other choices.
-        encoder: The sentence encoder that a model borrows, while fitting and adding, if it is none
+        encoder: The sentence encoder that reads passages for a model that is none
             itself. The default, all-MiniLM-L6-v2, reads English only.
         prompts: Named prompts for a sentence encoder that doesn't bring its own, such as E5.
         tokenizer: For a transformers object whose tokenizer can't be found by its name.
@@ -70,15 +71,11 @@ def attach(
     """
     check_whole(seed=seed)
     check_prompts(prompts or {})
-    encoder = None if encoder is None else _lasting_name(encoder)
-    own = define(include)
-    if not isinstance(concepts, int | Integral):
-        own = define(concepts) | own
-    count = concept_count(concepts, len(own), ontology)
+    own, count = _wanted(concepts, include, ontology)
+    borrowed = None if encoder is None else _checked_encoder(encoder)
     check_loadable(model, device)
-    from_texts = count == len(own) or is_texts(ontology)
-    vocabulary = None if from_texts else Vocabulary.of(ontology)
-    sample = None if texts is None else sample_texts(texts, seed)
+    vocabulary = None if count == len(own) or is_texts(ontology) else Vocabulary.of(ontology)
+    sampled = None if texts is None else sample_texts(texts, seed, characters=LONGEST_TEXT)
 
     backbone = load_backbone(
         model, tokenizer=tokenizer, device=device, precision="float32", keep_dtype=True
@@ -86,102 +83,144 @@ def attach(
     check_offsets(backbone.tokenizer)
     if prompts:
         backbone.task.add_prompts(dict(prompts))
-    borrowed = encoder or encoder_to_borrow(backbone)
-    space = MeaningSpace.of(backbone, borrowed)
-    topics = {name: given for name, given in own.items() if isinstance(given, list)}
-    without_twins(space.encoder, topics, {})  # This refuses two that tokenise alike.
     writer = Writer(backbone, seed)
-    if sample is None:
-        sample = sample_texts(_self_written(writer, own, count), seed)
-    train, held_out = hold_out(list(checked_texts(sample, backbone.task.reads_pairs)), _HELD_OUT)
-    survey = Survey.take(backbone, space, train)
-    if borrowed == DEFAULT_ENCODER and survey.language not in ("english", "unknown"):
-        logger.warning("The texts seem %s. Name a multilingual `encoder`.", survey.language.title())
-    network = attach_to(survey, borrowed, own, count, vocabulary, writer, texts is None)
+    sampled = sampled or sample_texts(_self_written(writer, own, count), seed)
+    train, held_out = hold_out(list(checked_texts(sampled, backbone.task.reads_pairs)), _HELD_OUT)
 
-    covered = [bool(text.expressed.any()) for _, text in score_texts(network, held_out)]
-    fidelity = {"texts": len(covered), "coverage": sum(covered) / len(covered)}
-    logger.info("; ".join(fidelity_lines(fidelity)))
+    survey, sample = read_texts(backbone, train, borrowed)
+    attachment = fit_attachment(survey, sample, own, count, vocabulary, writer, texts is None)
+
     about = {
         "original": name_of(model, backbone),
         "source": hub_source(model, backbone),
-        "pairs": any(map(is_pair, sample)),
-        "fidelity": fidelity,
+        "pairs": any(map(is_pair, sampled)),
+        "fidelity": _fidelity(attachment, held_out),
     }
-    return ConceptModel(network, about, space)
+    return AttachedModel(attachment, about)
+
+
+def read_texts(
+    backbone: Backbone, texts: Sequence[Text], borrowed: str | None = None
+) -> tuple[Survey, Sample]:
+    """Read the texts as wholes with the model, and their passages with a sentence encoder."""
+    is_encoder = backbone.task.embeds_sentences and borrowed is None
+    source = backbone if is_encoder else borrowed or DEFAULT_ENCODER
+    encoder = Encoder(source, device=str(backbone.device))
+    texts = affordable(texts)
+    survey = Survey.take(backbone, encoder, texts)
+    # A short message is its own only passage, and is not read again.
+    return survey, Sample.of(
+        texts, encoder, dict(zip(survey.strings, survey.embeddings, strict=True))
+    )
 
 
 @torch.no_grad()
-def attach_to(
+def fit_attachment(
     survey: Survey,
-    borrowed: str | None,
-    own: Definitions,
+    sample: Sample,
+    own: Sequence[Concept],
     count: int,
     vocabulary: Vocabulary | None = None,
     writer: Writer | None = None,
     self_written: bool = False,
-) -> AttachedNetwork:
-    """Fit the maps and make the concepts. The workflow makes several models from one survey."""
+) -> Attachment:
+    """Make the user's `own` concepts, and then others up to `count`."""
     model = survey.model
-    cut = max(1, round(_CUT_SHARE * model.depth))
-    splitter = ClauseSplitter.of(model.tokenizer).to(model.device)
-    clause_reader, topics = survey.clauses(splitter, cut)
-    background = survey.background(topics)
     aimer: Aimer
     if model.task.generates:
         writer = writer or Writer(model)
         texts = (survey.strings, survey.meanings)
-        aimer = DecoderAimer(writer.raising(), writer, survey.space, *texts, self_written)
+        aimer = DecoderAimer(writer.raising(), writer, survey.encoder, *texts, self_written)
         depths = steering_depths(model.depth)
     else:
         aimer = EncoderAimer(survey.pushing())
         depths = [model.semantic_depth]
-    maker = ConceptMaker(
-        model, survey.space, background, aimer, survey.language, survey.strings, survey.meanings
+    spread = survey.spread()
+    placer = Placer(model, survey.encoder, spread, aimer, survey.strings, survey.meanings)
+
+    concepts = sample.matched(own)
+    rows = [placer.named(concepts, sample.mentioned(concepts))] if own else []
+    if count > len(own):
+        others, their_rows = _others(placer, sample, own, count - len(own), vocabulary)
+        concepts += others
+        rows += their_rows
+    _check_count(len(concepts), count, sample)
+    settings = EditSettings(max(1, round(_CUT_SHARE * model.depth)), depths)
+    reader = sample.reader(concepts)
+    return Attachment(
+        model,
+        reader,
+        ConceptRows.joined(rows),
+        survey.text_meanings(),
+        spread,
+        aimer.steering,
+        settings,
     )
-    names, rows = _concepts(maker, own, count, vocabulary)
-    setup = Setup(survey.language, borrowed, depths, model.task.generates)
-    fitted = (survey.reader(), splitter, clause_reader, background, aimer.steering)
-    return AttachedNetwork(model, cut, Attachment(names, list(own), rows, setup, *fitted))
 
 
-def _lasting_name(encoder: object) -> str:
-    """The name by which a loaded model finds its encoder again, from any working directory."""
+def _wanted(
+    concepts: int | OwnConcepts, include: OwnConcepts, ontology: Ontology
+) -> tuple[list[Concept], int]:
+    """The user's own concepts, and how many there are to be in all."""
+    listed = [] if isinstance(concepts, int | Integral) else define(concepts)
+    own = {name_key(concept.name): concept for concept in (*listed, *define(include))}
+    return [*own.values()], concept_count(concepts, len(own), ontology)
+
+
+def _checked_encoder(encoder: object) -> str:
     if not isinstance(encoder, str | os.PathLike):
         raise InputError(f"`encoder` is a hub id or a folder, not a {type(encoder).__name__}.")
-    folder = Path(encoder).expanduser()
-    return str(folder.resolve()) if folder.is_dir() else str(encoder)
+    return os.fspath(encoder)
 
 
-def _self_written(writer: Writer, own: Definitions, count: int) -> list[str]:
+def _self_written(writer: Writer, own: Sequence[Concept], count: int) -> list[str]:
     """A decoder's passages on general topics and on the user's concepts, in place of texts."""
     task = writer.model.task
     if not task.generates:
         raise InputError(f"A {task.title} needs texts. Only a decoder can write its own.")
-    topics = [topic_of(given) for given in own.values() if isinstance(given, list)]
+    topics = [topic_of(concept) for concept in own if not concept.pairs]
     general = writer.general(_DISCOVERY_PASSAGES if count > len(own) else 1)
     return [*general, *(passage for passages in writer.about(topics) for passage in passages)]
 
 
-def _concepts(
-    maker: ConceptMaker, own: Definitions, count: int, vocabulary: Vocabulary | None
-) -> tuple[Sequence[str], ConceptRows]:
-    """The user's own concepts, and then others up to `count`."""
-    names = list(own)
-    parts = [maker.own(own)] if own else []
-    if count > len(own):
-        if vocabulary is None:
-            others, rows = maker.discovered(count - len(own), names)
-        else:
-            taken = {name: [name] for name in own}
-            candidates = without_twins(maker.space.encoder, taken, vocabulary.candidates)
-            others, rows = maker.chosen(count - len(own), candidates)
-        names += others
-        parts.append(rows)
-    if not names:
+def _others(
+    placer: Placer,
+    sample: Sample,
+    own: Sequence[Concept],
+    count: int,
+    vocabulary: Vocabulary | None,
+) -> tuple[list[Concept], list[ConceptRows]]:
+    """At most `count` concepts beside the user's: discovered, or else chosen from a vocabulary."""
+    taken = [concept.name for concept in own]
+    if vocabulary is None:
+        found = sample.discovered(count, taken)
+        rows = [placer.at(torch.stack([each.direction for each in found]))] if found else []
+        return [each.concept for each in found], rows
+    described = {name: [name] for name in taken}
+    candidates = without_twins(placer.encoder.backbone, described, vocabulary.candidates)
+    concepts = sample.matched(placer.chosen(count, candidates))
+    return concepts, [placer.named(concepts, sample.mentioned(concepts))]
+
+
+def _check_count(found: int, wanted: int, sample: Sample) -> None:
+    if not found and not sample.is_readable:
+        raise InputError("No concept could be found: the encoder can't read the texts' language.")
+    if not found:
         raise InputError("No concept could be named: the texts have no words in common.")
-    if len(names) < count:
+    if found < wanted:
         logger.warning(
-            "The texts gave %d concepts, not %d. More texts give more.", len(names), count
+            "The texts gave %d concepts, not %d. More texts may give more.", found, wanted
         )
-    return names, ConceptRows.joined(parts)
+
+
+def _fidelity(attachment: Attachment, held_out: Sequence[Text]) -> dict[str, float]:
+    """The share of unseen texts that mention some concept, and how well fast reading agrees."""
+    exact, fast = (
+        np.concatenate([each.strongest() > 0 for each in attachment.reader.read(held_out, is_fast)])
+        for is_fast in (False, True)
+    )
+    fidelity = {"texts": len(exact), "coverage": float(exact.any(1).mean())}
+    if exact.any():
+        fidelity["fast_agreement"] = float(2 * (exact & fast).sum() / (exact.sum() + fast.sum()))
+    logger.info("; ".join(fidelity_lines(fidelity)))
+    return fidelity

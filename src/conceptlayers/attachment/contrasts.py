@@ -1,16 +1,18 @@
 """Contrasts: concepts that are given as pairs of words, and belong to a text as a whole."""
 
+import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.batch import masked_mean
-from conceptlayers.errors import InputError, check_characters
+from conceptlayers.errors import InputError
+from conceptlayers.reading.concepts import WordPairs
 
-WordPairs = Mapping[str, str]
+logger = logging.getLogger(__name__)
 
 RANK = 3  # the most directions that a contrast has
 _MAX_SWAPPED = 200
@@ -27,14 +29,6 @@ _FRAMES = (
     "Everyone knew that {} plan would take time.",
     "{} studied at a university, and later joined a large company.",
 )
-
-
-def check_pairs(name: str, pairs: WordPairs) -> None:
-    """Refuse a contrast with no pairs, or with a side that is no word."""
-    words = [name, *pairs, *pairs.values()]
-    if not (pairs and all(isinstance(word, str) and word.strip() for word in words)):
-        raise InputError(f'The contrast {name!r} needs pairs of words, as in {{"he": "she"}}.')
-    check_characters("".join(words), f"The contrast {name!r}")
 
 
 def swap_words(text: str, pairs: WordPairs) -> str:
@@ -69,6 +63,13 @@ def fit_contrast(
     originals = [text for text in texts if swap_words(text, pairs) != text][:_MAX_SWAPPED]
     swapped = [swap_words(text, pairs) for text in originals]
     if len(originals) < _MIN_SWAPPED:
+        logger.warning(
+            "%d texts have the words of the contrast %r, and it takes %d. Built-in sentences stand "
+            "in, which erase it less well.",
+            len(originals),
+            name,
+            _MIN_SWAPPED,
+        )
         originals, swapped = framed(pairs)
     before = _final_states(model, originals)
     after = _final_states(model, swapped)

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment.contrasts import WordPairs, framed
+from conceptlayers.attachment.contrasts import framed
 from conceptlayers.attachment.steering import Pushing, Raising
 from conceptlayers.attachment.writing import NEAREST, Writer
-from conceptlayers.reading.space import MeaningSpace
+from conceptlayers.reading.concepts import WordPairs
+from conceptlayers.reading.encoder import Encoder
 
 # Each concept's (concepts, steering depths, width) pushes and probes.
 Aims = tuple[Tensor, Tensor]
@@ -50,7 +51,7 @@ class DecoderAimer:
 
     steering: Raising
     writer: Writer
-    space: MeaningSpace
+    encoder: Encoder
     texts: Sequence[str] = ()
     meanings: Tensor | None = None  # (texts, size)
     self_written: bool = False  # whether the texts are the model's own passages
@@ -71,7 +72,7 @@ class DecoderAimer:
         cancels out. A text then counts as much as a passage.
         """
         means = [
-            self.writer.mean_of_nearest(passages, self.space.embed(passages) @ seed)
+            self.writer.mean_of_nearest(passages, self.encoder.embed_names(passages) @ seed)
             for passages, seed in zip(self.writer.about(topics), seeds, strict=True)
         ]
         differences = torch.stack(means) - self.steering.mean

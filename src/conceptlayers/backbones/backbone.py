@@ -1,10 +1,10 @@
 """A model, opened up: its task, its blocks, and the way from texts to its batches."""
 
 import copy
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
-from typing import Any, Self
+from itertools import islice, pairwise
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import torch
@@ -20,7 +20,18 @@ from conceptlayers.hardware import Precision, uses_bfloat16
 from conceptlayers.io.progress import progress
 
 _TEXTS_AT_ONCE = 1024
+_SPARE_TOKENS = 8
 _TRIAL = ["The home side won the match in extra time.", "Two more words"]
+
+Result = TypeVar("Result")
+Module = TypeVar("Module", bound=nn.Module)
+
+
+def alias(model: Module) -> Module:
+    """A copy on the same memory. Moving or converting it leaves `model` as it is."""
+    twins: dict[int, Any] = {id(p): nn.Parameter(p.data, False) for p in model.parameters()}
+    tasks = (part for part in model.modules() if isinstance(part, Task))
+    return copy.deepcopy(model, twins | {id(task.tokenizer): task.tokenizer for task in tasks})
 
 
 class Backbone(nn.Module):
@@ -86,10 +97,13 @@ class Backbone(nn.Module):
         shared = [self.tokenizer, *(p for p in self.parameters() if id(p) not in own)]
         return copy.deepcopy(self, {id(part): part for part in shared})
 
-    def alias(self) -> Self:
-        """A copy on the same memory. Moving or converting it leaves this model as it is."""
-        twins: dict[int, Any] = {id(p): nn.Parameter(p.data, False) for p in self.parameters()}
-        return copy.deepcopy(self, twins | {id(self.tokenizer): self.tokenizer})
+    def as_encoded(self, text: Text) -> Text:
+        """The text with the prompt that `encode` gives it, since a head was fitted on that.
+
+        Scores are read from `prompted`, which differs where a model expects a prompt that its
+        `encode` doesn't add, as E5 and most decoders do.
+        """
+        return self.task.default_prompt + text if isinstance(text, str) else text
 
     def prompt_for(self, text: Text) -> str:
         """The model's usual prompt, unless the text brings one."""
@@ -105,6 +119,30 @@ class Backbone(nn.Module):
     def clipped(self, text: Text) -> Text:
         """The text without most of what lies past the model's reach."""
         return clipped(self.tokenizer, text, self.task.max_length)
+
+    def windows(self, text: Text) -> list[tuple[int, Text]]:
+        """Parts that cover a text and each fit into the model, with the place of each.
+
+        A text that fits is its own only part, and so is a pair, which must be read together.
+        """
+        room = self.task.max_length - len(self._markers)
+        if not isinstance(text, str) or len((self.prompt_for(text) + text).encode()) < room:
+            return [(0, text)]
+        plain = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
+        encoded = call_tokenizer(self.tokenizer, [self.prompt_for(text), text], **plain)
+        prompt, offsets = encoded["offset_mapping"]
+        room -= len(prompt)
+        if len(offsets) <= room:
+            return [(0, text)]
+        starts = [0]
+        token = 0
+        while len(offsets) - token > room:
+            # A part starts with a whole word if it can, and the spare tokens allow for a cut one.
+            last = token + max(1, room - _SPARE_TOKENS)
+            earlier = range(last, max(token, last - _SPARE_TOKENS), -1)
+            token = next((t for t in earlier if text[offsets[t][0] - 1].isspace()), last)
+            starts.append(offsets[token][0])
+        return [(start, text[start:end]) for start, end in pairwise([*starts, len(text)])]
 
     def token_ids(self, texts: Iterable[Text], limit: int | None = None) -> Iterator[list[int]]:
         """Each text's ids, cut to `limit` tokens or else to what the model reads."""
@@ -186,7 +224,7 @@ class Backbone(nn.Module):
     @torch.no_grad()
     def weighs_tokens(self) -> bool:
         """Whether a route's weights work: a weight of 0 must hide a token as padding does."""
-        if self.task.generates:  # Each new token would have to weigh the text anew.
+        if self.task.generates:  # The mask that the weights go into would have to be causal.
             return False
         batch = self.batch(self.tokenize(_TRIAL), np.arange(1))
         kept = torch.ones_like(batch.ids)
@@ -206,6 +244,30 @@ class Backbone(nn.Module):
         route = Route(start=batch.depth, known=batch.known, bfloat16=bfloat16)
         route.visit = visit or route.visit
         return route
+
+    def run(
+        self,
+        call: Callable[[Inputs], Result],
+        batch: Batch,
+        route: Route | None = None,
+        only: Tensor | None = None,
+    ) -> Result:
+        """Call one of the task's methods, such as `embed`, on a batch.
+
+        With a (batch, length) mask `only`, the head gets just those tokens, as one text. That
+        spares a masked LM the whole vocabulary's logits at every other token.
+        """
+        route = route or self.route(batch)
+        visit = route.visit
+
+        def narrowed(depth: int, states: Tensor) -> Tensor:
+            states = visit(depth, states)
+            return states[only][None] if depth == self.depth else states
+
+        if only is not None:
+            route.visit = narrowed
+        with following(route):
+            return call(batch.inputs)
 
     def states(
         self, batch: Batch, depths: Collection[int], route: Route | None = None

@@ -20,6 +20,7 @@ class Batch:
     known: Tensor | None = None  # the (batch, length, width) states at `depth`
     sinks: Tensor | None = None  # (batch, length): see `Backbone.carried`
     unpooled: Tensor | None = None  # (batch, length): a prompt that the model's pooling leaves out
+    weights: Tensor | None = None  # (batch, length): of the attention that each token gets
 
     @property
     def ids(self) -> Tensor:
@@ -68,6 +69,7 @@ class Batch:
             body=self.body[places, :length],
             sinks=None if self.sinks is None else self.sinks[places, :length],
             unpooled=None if self.unpooled is None else self.unpooled[places, :length],
+            weights=None if self.weights is None else self.weights[places, :length],
             known=None if self.known is None else self.known[places, :length],
         )
 

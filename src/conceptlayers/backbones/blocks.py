@@ -38,7 +38,7 @@ class Route:
     record: Collection[int] = ()  # The states at these depths, before their visit,
     recorded: dict[int, Tensor] = field(default_factory=dict)  # are kept here.
     bfloat16: bool = False
-    # Once a visit sets these (batch, length) weights, attention to each token is scaled by its own.
+    # With these (batch, length) weights, attention to each token is scaled by its own.
     weights: Tensor | None = None
 
     def arrive(self, depth: int, states: Tensor) -> Tensor:

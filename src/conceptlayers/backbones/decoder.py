@@ -1,6 +1,6 @@
 """The task of a generative language model: reading texts, and continuing prompts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from conceptlayers.backbones.tasks import Inputs, Task
-from conceptlayers.backbones.texts import TOKENIZER_LOCK, call_tokenizer, checked_texts, clipped
+from conceptlayers.backbones.texts import call_tokenizer, checked_texts, clipped, unshared
 from conceptlayers.errors import InputError, check_positive
 
 Chat = Sequence[Mapping[str, str]]  # messages, each with a `role` and its `content`
@@ -78,6 +78,19 @@ class Decoder(Task):
             continuations += self._continue(encoded[start : start + batch_size], options)
         return continuations
 
+    def with_texts(self, prompts: Prompts, change: Callable[[str], str]) -> list[Any]:
+        """The prompts with each text, and each of a user's messages, changed."""
+
+        def changed(prompt: Any) -> Any:
+            if not _is_chat(prompt):
+                return change(prompt) if isinstance(prompt, str) else prompt
+            return [
+                {**turn, "content": change(turn["content"])} if turn["role"] == "user" else turn
+                for turn in prompt
+            ]
+
+        return [changed(prompt) for prompt in _listed(prompts)]
+
     def _prompt_ids(self, prompt: str | Chat) -> list[int]:
         if isinstance(prompt, str):
             (text,) = checked_texts([prompt])
@@ -90,8 +103,8 @@ class Decoder(Task):
             raise InputError(f"A prompt is a text or a list of chat messages, not {prompt!r:.40}.")
         if not self.tokenizer.chat_template:
             raise InputError("This model has no chat template, so its prompts must be texts.")
-        with TOKENIZER_LOCK:
-            encoded = self.tokenizer.apply_chat_template(prompt, add_generation_prompt=True)
+        with unshared(self.tokenizer) as tokenizer:
+            encoded = tokenizer.apply_chat_template(prompt, add_generation_prompt=True)
         return list(encoded["input_ids"])
 
     def _continue(self, prompts: list[list[int]], options: dict[str, Any]) -> list[str]:

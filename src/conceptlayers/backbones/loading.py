@@ -132,11 +132,12 @@ def hub_source(source: Any, backbone: Backbone) -> dict[str, str] | None:
     """The id and the commit of a model that came from the hub, if these alone determine it."""
     if not isinstance(source, str) or Path(source).expanduser().is_dir() or backbone.task.settings:
         return None
-    config = Path(cached_file(source, "config.json", local_files_only=True) or "")
-    return {
-        "hub": source,
-        "revision": config.parent.name,
-    }  # The cache names a folder by its commit.
+    return {"hub": source, "revision": cached_revision(source)}
+
+
+def cached_revision(hub_id: str) -> str:
+    """The commit of a model that was loaded from the hub. The cache names its folder so."""
+    return Path(cached_file(hub_id, "config.json", local_files_only=True) or "").parent.name
 
 
 def _config(name: str, revision: str | None) -> Any:

@@ -13,16 +13,18 @@ from conceptlayers.errors import InputError
 
 MIN_TEXTS = 50
 MAX_SAMPLED = 50_000
-# A fit reads no further into a text. This is 512 tokens even if each has 32 characters.
+# A weld reads no further into a text. This is 512 tokens even if each has 32 characters.
 _CHARACTERS = 16_384
 _MAX_HELD_OUT = 500
 
 
-def sample_texts(texts: Iterable[Text], seed: int, fewest: int = MIN_TEXTS) -> list[Text]:
+def sample_texts(
+    texts: Iterable[Text], seed: int, fewest: int = MIN_TEXTS, characters: int = _CHARACTERS
+) -> list[Text]:
     """At most `MAX_SAMPLED` distinct texts, in an order that depends on the seed, not on theirs."""
     kept: dict[bytes, Text] = {}
     for text in checked_texts(texts, pairs=True):
-        first, *second = (part.strip()[:_CHARACTERS] for part in parts_of(text))
+        first, *second = (part.strip()[:characters] for part in parts_of(text))
         text = (first, second[0]) if second else first
         if first or any(second):
             kept[hashlib.sha256(f"{seed} {joined(text)}".encode()).digest()] = text

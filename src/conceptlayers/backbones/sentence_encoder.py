@@ -12,7 +12,7 @@ from sentence_transformers.sentence_transformer.modules import Normalize
 from torch import Tensor
 
 from conceptlayers.backbones.tasks import Inputs, Task
-from conceptlayers.backbones.texts import TOKENIZER_LOCK, checked_texts, clipped
+from conceptlayers.backbones.texts import checked_texts, clipped, unshared
 from conceptlayers.errors import InputError, check_characters, check_positive
 
 # sentence-transformers keeps a tensor for each text of a call, so long inputs go in parts.
@@ -118,8 +118,11 @@ class SentenceEncoder(Task):
         # These options may raise the length that is read.
         longest = _ANY_LENGTH if options.get("processing_kwargs") else self.max_length
         starts = [clipped(self.tokenizer, text, longest) for text in checked_texts(texts)]
-        with TOKENIZER_LOCK:
-            return self.model.preprocess(starts, *arguments, **options)
+        first: Any = copy.copy(self.model[0])
+        model = copy.copy(self.model)
+        model._modules = {**model._modules, next(iter(model._modules)): first}
+        with unshared(self.tokenizer) as first.processor:
+            return model.preprocess(starts, *arguments, **options)
 
     def token_embeddings(self, inputs: Inputs) -> Tensor:
         tokens: Tensor = self.model[0](dict(inputs))["token_embeddings"]
@@ -132,8 +135,10 @@ class SentenceEncoder(Task):
                 features = module(features)
         return features["sentence_embedding"]
 
-    def own_encode(self, method: str, around: Callable[..., Inputs]) -> Callable[..., Any]:
-        """The encoder's `method`, in which each pass is `around(forward, features)`.
+    def own_encode(
+        self, method: str, preprocess: Callable[..., Inputs], around: Callable[..., Inputs]
+    ) -> Callable[..., Any]:
+        """The encoder's `method`, with `preprocess`, and `around(forward, features)` as each pass.
 
         It runs on a shallow copy of the encoder, so that calls in other threads don't meet it.
         """
@@ -144,7 +149,7 @@ class SentenceEncoder(Task):
 
         view: Any = copy.copy(self.model)
         view.forward = forward
-        view.preprocess = self.preprocess
+        view.preprocess = preprocess
         return partial(_in_parts, getattr(view, method))
 
     def check_exportable(self) -> None:

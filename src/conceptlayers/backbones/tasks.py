@@ -1,6 +1,5 @@
 """What a model is for. Each kind of model is one class, which knows how to call and judge it."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -144,10 +143,6 @@ class Task(nn.Module):
     def output(self, inputs: Inputs) -> Tensor:
         """Run the model to what it is used for, which `output_name` names."""
         return self.embed(inputs)
-
-    def own_encode(self, method: str, around: Callable[..., Inputs]) -> Callable[..., Any] | None:
-        """The `encode` of the model's own library, if there is one."""
-        return None
 
     def focus(self, ids: Tensor) -> Tensor | None:
         """The (batch, length) tokens that the output is read from, if it isn't from all."""

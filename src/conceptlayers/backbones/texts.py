@@ -1,8 +1,10 @@
 """What counts as a text, and the one way in which texts reach a tokenizer."""
 
-import threading
+import copy
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -11,18 +13,40 @@ from conceptlayers.errors import InputError, check_characters
 # One text or, for a classifier such as a cross-encoder, a pair of them.
 Text = str | tuple[str, str]
 
-# Each call of a fast tokenizer resets its padding and truncation, so threads must take turns.
-TOKENIZER_LOCK = threading.RLock()
+# For each fast tokenizer, the copies of its backend that no thread is using.
+_IDLE: WeakKeyDictionary[Any, list[Any]] = WeakKeyDictionary()
 
 # A cut changes the tokens of the word that it splits, so it lies this far past the last one read.
 _SPARE_TOKENS = 128
 _CHARACTERS_A_TOKEN = 6  # a first guess, which is ample for most texts
 
 
+@contextmanager
+def unshared(tokenizer: Any) -> Iterator[Any]:
+    """Yield the tokenizer as one that no other thread has.
+
+    Each call of a fast tokenizer resets its backend's padding and truncation. So a thread that
+    finds the backend in use takes a copy, and none has to wait.
+    """
+    if not tokenizer.is_fast:
+        yield tokenizer
+        return
+    idle = _IDLE.setdefault(tokenizer, [tokenizer.backend_tokenizer])
+    own = copy.copy(tokenizer)
+    try:
+        own._tokenizer = idle.pop()
+    except IndexError:
+        own._tokenizer = copy.deepcopy(tokenizer.backend_tokenizer)
+    try:
+        yield own
+    finally:
+        idle.append(own._tokenizer)
+
+
 def call_tokenizer(tokenizer: Any, texts: Any, **options: Any) -> Any:
     """Call a tokenizer that other threads may be using too."""
-    with TOKENIZER_LOCK:
-        return tokenizer(texts, **options)
+    with unshared(tokenizer) as own:
+        return own(texts, **options)
 
 
 def clipped(tokenizer: Any, text: Text, tokens: int) -> Text:

@@ -56,7 +56,9 @@ class Alignment:
 
         `body` is the text's row of its batch's `body`.
         """
-        prompt = backbone.prompt_for(text) if prompt is None else prompt
+        prompt = (
+            backbone.prompt_for(text) if prompt is None or not isinstance(text, str) else prompt
+        )
         tokenizer = backbone.tokenizer
         prompted = prompt + text if isinstance(text, str) else text
         options = {"truncation": True, "max_length": backbone.task.max_length}
@@ -135,3 +137,13 @@ def _letters(word: str) -> int:
         return len(word)
     wide = sum(unicodedata.east_asian_width(character) == "W" for character in word)
     return len(word) + (_WIDE_LETTERS - 1) * wide
+
+
+def word_spans(backbone: Backbone, text: Text) -> list[Span]:
+    """Where all words of a text lie, however long it is."""
+    spans = []
+    for start, part in backbone.windows(text):
+        (batch,) = backbone.batches(backbone.tokenize([backbone.prompted(part)]))
+        words = Alignment.of(backbone, part, batch.body[0]).all_words()
+        spans += [(start + first, start + last) for first, last in words.spans]
+    return spans

@@ -1,42 +1,47 @@
 """The `tuned` recipe's layer: a bottleneck that knows how its concepts behave in a corpus."""
 
-from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from conceptlayers.backbones.batch import Batch
-from conceptlayers.bottleneck.calibration import Calibration
-from conceptlayers.bottleneck.layer import Bottleneck
-from conceptlayers.layer.base import Evidence
-from conceptlayers.layer.intervention import THRESHOLD, Amounts
+from conceptlayers.bottleneck.calibration import Calibration, ScoreSettings
+from conceptlayers.bottleneck.layer import Bottleneck, Evidence
+from conceptlayers.edits import Amounts
 
 
 class CalibratedBottleneck(Bottleneck):
     """Scores are in standard deviations, and an edit touches only texts that have the concept."""
 
     recipe = "tuned"
-    gated = True
-    evidence = Evidence(text=2.0, backing=4.0, word=6.5)
+    selective = True
 
-    def __init__(self, plain: Bottleneck, calibration: Calibration) -> None:
+    def __init__(
+        self,
+        plain: Bottleneck,
+        calibration: Calibration,
+        settings: ScoreSettings = ScoreSettings(),  # noqa: B008 - It is frozen.
+    ) -> None:
         super().__init__(plain.names, plain.vectors, plain.decoder, plain.centre)
         self.calibration = calibration
+        self.settings = settings
+        self.evidence = Evidence(settings.text_evidence, settings.backing, settings.word_evidence)
 
     def attenuated(
-        self, activations: Tensor, content: Tensor, factors: Amounts, threshold: float
+        self, activations: Tensor, content: Tensor, factors: Amounts, threshold: float | None
     ) -> Tensor:
         """Scale, in every token of a text, what the words that express a concept say.
 
         Earlier blocks have spread those words' meaning over the whole text, so editing them alone
         would leave most of it. docs/meaning.md has the formula.
         """
+        threshold = self.settings.threshold if threshold is None else threshold
         centred = activations - self.calibration.token_mean
         scores = self.calibration.token_scores(activations)[..., factors.columns]
-        gates = (scores - threshold).clamp(0, 1) * content[..., None]  # (batch, length, columns)
-        directions = normalize(gates.mT @ centred, dim=-1)  # (batch, columns, concepts)
-        weights = (factors.values - 1) * gates.amax(1)
+        shares = (scores - threshold).clamp(0, 1) * content[..., None]  # (batch, length, columns)
+        directions = normalize(shares.mT @ centred, dim=-1)  # (batch, columns, concepts)
+        weights = (factors.values - 1) * shares.amax(1)
         # Concepts that share words share a direction, which must be removed once and not once each.
         overlap = (directions @ directions.mT).abs() @ (-weights).clamp(min=0)[..., None]
         weights = torch.where(weights < 0, weights / overlap[..., 0].clamp(min=1), weights)
@@ -45,10 +50,14 @@ class CalibratedBottleneck(Bottleneck):
     def expressed(self, scores: Tensor, word_scores: Tensor) -> Tensor:
         """The user's own concepts need less evidence: a word on which an edit would act."""
         own = torch.tensor([name in self.own for name in self.names])
-        return super().expressed(scores, word_scores) | (own & (word_scores > THRESHOLD).any(0))
+        return super().expressed(scores, word_scores) | (
+            own & (word_scores > self.settings.threshold).any(0)
+        )
 
     def removable(self, batch: Batch) -> Tensor:
-        return ((self.token_scores(batch.states) > THRESHOLD) & batch.content[..., None]).any(1)
+        return (
+            (self.token_scores(batch.states) > self.settings.threshold) & batch.content[..., None]
+        ).any(1)
 
     def token_scores(self, states: Tensor) -> Tensor:
         """(..., concepts), in standard deviations above the corpus's tokens."""
@@ -56,12 +65,5 @@ class CalibratedBottleneck(Bottleneck):
 
     def text_scores(self, batch: Batch) -> Tensor:
         """(batch, concepts), in standard deviations above the corpus's texts."""
-        return self.calibration.text_scores(self.activations(batch.states), batch.content)
-
-
-def bottleneck_from(names: Sequence[str], tensors: Mapping[str, Tensor]) -> Bottleneck:
-    """The layer, of either form, whose `state_dict` is `tensors`."""
-    plain = Bottleneck(names, tensors["vectors"], tensors["decoder"], tensors["centre"])
-    prefix = "calibration."
-    statistics = {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-    return CalibratedBottleneck(plain, Calibration(**statistics)) if statistics else plain
+        activations = self.activations(batch.states)
+        return self.calibration.text_scores(activations, batch.content, self.settings)

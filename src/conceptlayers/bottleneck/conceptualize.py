@@ -17,17 +17,18 @@ from conceptlayers.backbones.sampling import hold_out, sample_texts, split
 from conceptlayers.backbones.sentence_encoder import check_prompts
 from conceptlayers.backbones.texts import Text, is_pair
 from conceptlayers.backbones.tokens import Tokens
+from conceptlayers.bottleneck.candidates import phrases_of
+from conceptlayers.bottleneck.model import BottleneckModel
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.recipes import Pool, Site, build_layer, choose_concepts
 from conceptlayers.bottleneck.settings import RECIPES, default_schedule
-from conceptlayers.bottleneck.vectors import Described, GivenConcepts, describe, without_twins
 from conceptlayers.bottleneck.weld.fidelity import measure_fidelity
 from conceptlayers.bottleneck.weld.training import weld
-from conceptlayers.concepts.making import phrases_of
 from conceptlayers.errors import InputError, check_whole
 from conceptlayers.formats.card import fidelity_lines
 from conceptlayers.hardware import Precision
-from conceptlayers.model import ConceptModel
+from conceptlayers.ontology.descriptions import Described, GivenConcepts, describe
+from conceptlayers.ontology.twins import without_twins
 from conceptlayers.ontology.vocabulary import Ontology, Vocabulary, concept_count, is_texts
 
 logger = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ def conceptualize(
     seed: int = 0,
     device: str = "auto",
     precision: Precision = "auto",
-) -> ConceptModel:
+) -> BottleneckModel:
     """Put a Concept Layer into a copy of `model`, and weld it on `texts`.
 
     Args:
@@ -116,7 +117,7 @@ def conceptualize(
                 site, pool, count, settings.selection, settings.grounded
             )
             layer = build_layer(site, names, vectors, settings.decoder, settings.calibrated)
-            layer.own = list(own)
+            layer.own = own
             network, _ = weld(network.with_layer(place, layer), [corpus], schedule, seed=seed)
         original.precision = network.backbone.precision = "float32"
         unseen = Corpus(original, held_out).cached(Path(scratch, "held_out"), depths, budget)
@@ -129,7 +130,7 @@ def conceptualize(
     }
     if any(map(is_pair, sample)):
         about["pairs"] = True
-    return ConceptModel(network, about)
+    return BottleneckModel(network, about)
 
 
 def _pool(original: Backbone, own: Described, vocabulary: Vocabulary, count: int) -> Pool:

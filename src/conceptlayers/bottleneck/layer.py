@@ -1,27 +1,52 @@
 """The paper's Concept Layer: project onto concepts, and back. Nothing in it is trained."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from conceptlayers.backbones.batch import Batch, masked_mean
-from conceptlayers.layer.base import ConceptLayer, Evidence, Reading
-from conceptlayers.layer.intervention import Amounts, Edit
+from conceptlayers.edits import Amounts
+from conceptlayers.errors import InputError
+from conceptlayers.ontology.descriptions import Described
 
 
-class Bottleneck(ConceptLayer):
+@dataclass(frozen=True)
+class Intervention:
+    """What to change in one layer. `ConceptModel` explains each kind of change."""
+
+    attenuate: Amounts | None = None
+    multiply: Amounts | None = None
+    threshold: float | None = None  # in place of a calibrated layer's own
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The scores from which a text counts as expressing a concept.
+
+    Either the text as a whole reaches `text` and some word backs it with `backing`, or one word
+    reaches `word` alone, as a single mention in a long review does.
+    """
+
+    text: float
+    backing: float
+    word: float
+
+
+class Bottleneck(nn.Module):
     """`l -> centre + decoder @ edit(vectors @ (l - centre))`, on each token's state `l`.
 
     As in the paper, a score is a cosine, and to attenuate a concept is to multiply it.
     """
 
     recipe: ClassVar[str] = "paper"
-    gated: ClassVar[bool] = False  # whether `attenuated` acts only above its threshold
+    selective: ClassVar[bool] = False  # whether explanations and edits need a score to be high
     # The paper explains a text by its highest cosines, however low they are.
-    evidence = Evidence(text=-math.inf, backing=-math.inf, word=-math.inf, selective=False)
+    evidence = Evidence(text=-math.inf, backing=-math.inf, word=-math.inf)
 
     vectors: Tensor  # (concepts, width): the paper's M, with rows of unit length
     decoder: Tensor  # (width, concepts)
@@ -30,7 +55,13 @@ class Bottleneck(ConceptLayer):
     def __init__(
         self, names: Sequence[str], vectors: Tensor, decoder: Tensor, centre: Tensor
     ) -> None:
-        super().__init__(names, len(vectors))
+        super().__init__()
+        if len(names) != len(vectors):
+            raise InputError(f"There are {len(names)} concept names for {len(vectors)} vectors.")
+        if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
+            raise InputError(f"The concept {repeated[0]!r} is named more than once.")
+        self.names = list(names)
+        self.own: Described = {}  # the concepts that the user gave, with their phrases
         for name, tensor in {"vectors": vectors, "decoder": decoder, "centre": centre}.items():
             self.register_buffer(name, tensor.float().contiguous().clone())
 
@@ -60,7 +91,7 @@ class Bottleneck(ConceptLayer):
         return cls(names, vectors, torch.linalg.solve(gram, cross).T, mean)
 
     def forward(
-        self, states: Tensor, content: Tensor | None = None, edit: Edit | None = None
+        self, states: Tensor, content: Tensor | None = None, edit: Intervention | None = None
     ) -> Tensor:
         """Rebuild (..., width) states from their concepts. An edit needs the content mask."""
         activations = self.activations(states)
@@ -89,7 +120,7 @@ class Bottleneck(ConceptLayer):
         return activations * scales.unsqueeze(-2)
 
     def attenuated(
-        self, activations: Tensor, content: Tensor, factors: Amounts, threshold: float
+        self, activations: Tensor, content: Tensor, factors: Amounts, threshold: float | None
     ) -> Tensor:
         """The (batch, length, concepts) activations, with some concepts turned down or up."""
         return self.multiplied(activations, factors)
@@ -107,11 +138,16 @@ class Bottleneck(ConceptLayer):
         """The (batch, concepts) cosines of each text's mean state."""
         return self.token_scores(masked_mean(batch.states, batch.ordinary))
 
-    def read(self, batch: Batch) -> Reading:
-        """Score a batch that has its states at the cut. A word scores as its highest token."""
+    def word_scores(self, batch: Batch, place: int, members: Tensor) -> Tensor:
+        """(words, concepts): the highest score among each word's (words, length) `members`."""
+        scores = self.token_scores(batch.states[place]) * batch.content[place, :, None]
+        highest = [scores[tokens].amax(0) for tokens in members.to(scores.device)]
+        return torch.stack(highest).cpu() if highest else scores[:0].cpu()
 
-        def word_scores(place: int, members: Tensor) -> Tensor:
-            scores = self.token_scores(batch.states[place]) * batch.content[place, :, None]
-            return torch.stack([scores[tokens].amax(0) for tokens in members])
-
-        return Reading(self.text_scores(batch), word_scores)
+    def expressed(self, scores: Tensor, word_scores: Tensor) -> Tensor:
+        """(concepts,): what a text expresses, by its own and its (words, concepts) scores."""
+        if not len(word_scores):
+            return torch.zeros_like(scores, dtype=torch.bool)
+        best = word_scores.amax(0)
+        as_a_whole = (scores >= self.evidence.text) & (best >= self.evidence.backing)
+        return as_a_whole | (best >= self.evidence.word)

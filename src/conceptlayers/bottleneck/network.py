@@ -1,24 +1,33 @@
-"""A backbone with bottlenecks at its cuts, as `conceptualize` and the workflow make it."""
+"""A model with Concept Layers at its cuts, and the way of a batch through it."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
-from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.backbones.backbone import Backbone, Result
 from conceptlayers.backbones.batch import Batch
-from conceptlayers.backbones.blocks import Route, Visit, following
-from conceptlayers.backbones.tasks import Inputs
-from conceptlayers.bottleneck.layer import Bottleneck
+from conceptlayers.backbones.blocks import Route
+from conceptlayers.backbones.corpus import Corpus
+from conceptlayers.backbones.tasks import Inputs, Task
+from conceptlayers.backbones.texts import Text
+from conceptlayers.bottleneck.layer import Bottleneck, Intervention
+from conceptlayers.edits import Amounts, Factors, check_amounts
 from conceptlayers.errors import InputError
-from conceptlayers.layer.base import Reading
-from conceptlayers.layer.host import Host, Result
-from conceptlayers.layer.intervention import Edit, Edits
+
+Source = Sequence[Text] | Corpus
+Interventions = Mapping[int, Intervention]  # by the cut of the layer that each acts in
 
 
-class Network(Host[Bottleneck]):
-    """With no layers it is the original model. `with_layer` and `weld` return new networks."""
+class Network(nn.Module):
+    """With no layers it is the original model. `with_layer` and `weld` return new networks.
+
+    `backbone` is the model that runs. It has any welded blocks, and shares all its other weights
+    with `original`.
+    """
 
     def __init__(
         self,
@@ -26,7 +35,33 @@ class Network(Host[Bottleneck]):
         layers: Mapping[int, Bottleneck] | None = None,
         backbone: Backbone | None = None,
     ) -> None:
-        super().__init__(original, layers or {}, backbone or original)
+        super().__init__()
+        self.original = original
+        self.backbone = backbone or original
+        self.layers = dict(sorted((layers or {}).items()))
+        # Registered as well, so that `.to` and `state_dict` reach them.
+        self._layers = nn.ModuleList(self.layers.values()).to(original.device)
+
+    @property
+    def task(self) -> Task:
+        return self.backbone.task
+
+    @property
+    def cuts(self) -> list[int]:
+        return list(self.layers)
+
+    def layer_at(self, cut: int | None) -> tuple[int, Bottleneck]:
+        """A cut and its layer, by default the deepest."""
+        if not self.layers:
+            raise InputError("This model has no Concept Layer yet.")
+        cut = self.cuts[-1] if cut is None else cut
+        if cut not in self.cuts:
+            raise InputError(f"There is no Concept Layer at cut {cut}, only at {self.cuts}.")
+        return cut, self.layers[cut]
+
+    def names(self, cut: int | None = None) -> list[str]:
+        """The concepts of a layer, by default the deepest, in column order."""
+        return list(self.layer_at(cut)[1].names)
 
     def check_cut(self, cut: int) -> None:
         """A new layer must be the deepest: welding it would leave a deeper one's vectors stale."""
@@ -45,11 +80,29 @@ class Network(Host[Bottleneck]):
             raise InputError(f"The layer is {width} wide and the model {self.backbone.width}.")
         return Network(self.original, {**self.layers, cut: copy.deepcopy(layer)}, self.backbone)
 
-    def check_edit(self, edit: Edit) -> None:
-        if edit.steer:
-            raise InputError("Only a model from `attach` can steer. This one can attenuate.")
+    def edits(
+        self,
+        attenuate: Factors | None = None,
+        multiply: Factors | None = None,
+        cut: int | None = None,
+    ) -> Interventions:
+        """Check concepts and factors, and edit the layer at `cut` or else each that has them."""
+        layers = self.layers if cut is None else dict([self.layer_at(cut)])
+        known = list(dict.fromkeys(name for layer in layers.values() for name in layer.names))
+        attenuated = check_amounts("attenuate", attenuate, known)
+        multiplied = check_amounts("multiply", multiply, known)
+        device = self.backbone.device
+        return {
+            place: Intervention(
+                Amounts.of(attenuated, layer.names, device),
+                Amounts.of(multiplied, layer.names, device),
+            )
+            for place, layer in layers.items()
+        }
 
-    def route(self, batch: Batch, edits: Edits | None = None) -> Route:
+    def route(self, batch: Batch, edits: Interventions | None = None) -> Route:
+        """The route that carries a batch on, through all layers that it hasn't passed yet."""
+
         def visit(depth: int, states: Tensor) -> Tensor:
             if depth not in self.layers:
                 return states
@@ -59,30 +112,70 @@ class Network(Host[Bottleneck]):
 
         return self.backbone.route(batch, visit)
 
-    def token_visit(self, edits: Edits) -> Visit:
+    def writing_route(self) -> Route:
+        """The route of a decoder that generates, whose tokens come one at a time."""
+
         def visit(depth: int, states: Tensor) -> Tensor:
             if depth not in self.layers:
                 return states
             spared = self.backbone.sinks(depth, states)[..., None]
             return torch.where(spared, states, self.layers[depth](states))
 
-        return visit
+        return Route(visit)
 
-    def read(self, batch: Batch, cut: int | None = None) -> Reading:
-        cut, layer = self.layer_at(cut)
-        return layer.read(self.backbone.carried(batch, cut, self.states(batch, [cut])[cut]))
-
-    def run_and_read(
+    def run(
         self,
         call: Callable[[Inputs], Result],
         batch: Batch,
-        edits: Edits | None = None,
-        cut: int | None = None,
-    ) -> tuple[Result, Reading]:
-        """The scores are those that reach the layer, before its edit."""
+        edits: Interventions | None = None,
+        only: Tensor | None = None,
+    ) -> Result:
+        """As `Backbone.run`, with the layers in place."""
+        return self.backbone.run(call, batch, self.route(batch, edits), only)
+
+    def states(
+        self, batch: Batch, depths: Collection[int], edits: Interventions | None = None
+    ) -> dict[int, Tensor]:
+        """The (batch, length, width) states at some depths, each before the layer there."""
+        return self.backbone.states(batch, depths, self.route(batch, edits))
+
+    def batches(
+        self, texts: Source, latest: int | None = None, batch_size: int | None = None
+    ) -> Iterator[Batch]:
+        """Batches that cover the texts. `batch_size` is as for `Backbone.batches`.
+
+        A `Corpus` knows the original's states, so its batches start at the first cut, or at the
+        depth `latest` if that comes sooner.
+        """
+        if isinstance(texts, Corpus):
+            return texts.batches(min([*self.cuts, latest or self.backbone.depth]))
+        return self.backbone.batches(self.backbone.tokenize(texts), batch_size)
+
+    @torch.no_grad()
+    def stream(self, texts: Source, depth: int, batch_size: int | None = None) -> Iterator[Batch]:
+        """Batches that cover the texts, with their states at `depth`."""
+        if not 0 < depth <= self.backbone.depth:
+            raise InputError(f"No depth {depth}: the model has {self.backbone.depth} blocks.")
+        for batch in self.batches(texts, depth, batch_size):
+            yield self.backbone.carried(batch, depth, self.states(batch, [depth])[depth])
+
+    @torch.no_grad()
+    def embeddings(
+        self, texts: Source, edits: Interventions | None = None, batch_size: int | None = None
+    ) -> NDArray[np.float32]:
+        """The texts' (texts, dimension) embeddings."""
+        embeddings = np.empty((len(texts), self.task.dimension), np.float32)
+        for batch in self.batches(texts, batch_size=batch_size):
+            embeddings[batch.rows] = self.run(self.task.embed, batch, edits).float().cpu().numpy()
+        return embeddings
+
+    @torch.no_grad()
+    def scores(
+        self, texts: Source, cut: int | None = None, batch_size: int | None = None
+    ) -> NDArray[np.float32]:
+        """The texts' (texts, concepts) scores, by default at the deepest layer."""
+        scores = np.empty((len(texts), len(self.names(cut))), np.float32)
         cut, layer = self.layer_at(cut)
-        route = self.route(batch, edits)
-        route.record = [cut]
-        with following(route):
-            result = call(batch.inputs)
-        return result, layer.read(self.backbone.carried(batch, cut, route.recorded[cut]))
+        for batch in self.stream(texts, cut, batch_size):
+            scores[batch.rows] = layer.text_scores(batch).cpu().numpy()
+        return scores

@@ -33,8 +33,9 @@ from conceptlayers.bottleneck.settings import (
     Search,
     Selection,
 )
-from conceptlayers.bottleneck.vectors import Described, directions, ground, plain_vectors
+from conceptlayers.bottleneck.vectors import directions, ground, plain_vectors
 from conceptlayers.errors import InputError
+from conceptlayers.ontology.descriptions import Described
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.bottleneck.moments import Moments
 from conceptlayers.bottleneck.search import Variance, conceptual_search
 from conceptlayers.bottleneck.settings import Search
-from conceptlayers.bottleneck.vectors import Described, describe, without_twins
 from conceptlayers.errors import InputError
+from conceptlayers.ontology.descriptions import Described, describe
+from conceptlayers.ontology.twins import without_twins
 
 # Near-synonyms explain nothing apart, and the decoder would magnify their difference.
 MAX_CORRELATION = 0.85

@@ -1,7 +1,6 @@
 """Concept vectors, from a concept's name, definition or example texts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -11,59 +10,14 @@ from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.batch import masked_mean
 from conceptlayers.bottleneck.moments import Moments
 from conceptlayers.bottleneck.network import Network
-from conceptlayers.errors import InputError, check_characters
+from conceptlayers.errors import InputError
+from conceptlayers.ontology.descriptions import Described, GivenConcepts, describe
 from conceptlayers.ontology.edges import general_ontology
-
-# Names alone, or each name with a definition or with example texts.
-GivenConcepts = Iterable[str] | Mapping[str, str | Sequence[str]]
-Described = dict[str, list[str]]
 
 # A bare name is unlike any text of a corpus. In a sentence, it stands for its topic.
 _TEMPLATES = ("This text is about {}.", "A report on {}", "The {} was as we expected.")
 # Times the mean variance of a state's coordinates.
 _RIDGE = 1.5
-
-
-def describe(concepts: GivenConcepts) -> Described:
-    """Check the concepts that a user gave, and return each with the texts that stand for it."""
-    if isinstance(concepts, str) or not isinstance(concepts, Iterable):
-        raise InputError("Expected a list of concept names, or a mapping of names to texts.")
-    described: Described = {}
-    for name in concepts:
-        given = concepts[name] if isinstance(concepts, Mapping) else name
-        texts: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
-        if not all(isinstance(text, str) for text in (name, *texts)):
-            raise InputError(f"The concept {name!r} must be named and described by texts.")
-        if not texts:
-            raise InputError(f"The concept {name!r} has no example texts.")
-        if not all(text.strip() for text in (name, *texts)):
-            raise InputError(f"The concept {name!r} has a text with no words in it.")
-        check_characters("".join([name, *texts]), f"The concept {name!r}")
-        if name in described:
-            raise InputError(f"The concept {name!r} is named more than once.")
-        described[str(name)] = [str(text) for text in texts]
-    return described
-
-
-def without_twins(backbone: Backbone, own: Described, candidates: Described) -> Described:
-    """The candidates that the model can tell from `own` and from each other.
-
-    Two of `own` that tokenise alike are refused, as they would have one vector.
-    """
-    (blank,) = backbone.token_ids([""])
-    seen: dict[frozenset[tuple[int, ...]], str] = {}
-    others = {name: texts for name, texts in candidates.items() if name not in own}
-    for name, texts in (own | others).items():
-        ids = frozenset(map(tuple, backbone.token_ids(texts)))
-        if tuple(blank) in ids:
-            raise InputError(f"The concept {name!r} has a text with no words in it.")
-        twin = seen.setdefault(ids, name)
-        if twin != name and name in own:
-            raise InputError(
-                f"The concepts {twin!r} and {name!r} tokenise alike, so the model can't tell "
-                "them apart. Drop one, or give each a definition."
-            )
-    return {name: candidates[name] for name in seen.values() if name not in own}
 
 
 def plain_vectors(network: Network, concepts: GivenConcepts, cut: int) -> Tensor:

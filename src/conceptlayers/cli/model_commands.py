@@ -99,7 +99,7 @@ def _check_linkable(model: str) -> None:
 
 
 def _checked_target(options: Namespace) -> Path:
-    if "attachment" not in read_manifest(options.model):
+    if read_manifest(options.model)["form"] != "attachment":
         raise InputError(
             f"Only a model from `attach` can {options.command} concepts, and this has a bottleneck."
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from conceptlayers.backbones.loading import has_concepts
+from conceptlayers.edits import Factors
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.augmentation import checked_paraphrases, paraphrase, read_paraphrases
 from conceptlayers.fill_mask.conceptualized import ConceptualizedLM
@@ -16,7 +17,6 @@ from conceptlayers.fill_mask.paraphraser import Paraphraser
 from conceptlayers.fill_mask.sentences import checked
 from conceptlayers.fill_mask.tree import Ranking
 from conceptlayers.fill_mask.tuned import TunedRecipe
-from conceptlayers.layer.intervention import Factors
 from conceptlayers.model import ConceptModel
 
 RECIPES: dict[str, type[PaperRecipe | TunedRecipe]] = {"paper": PaperRecipe, "tuned": TunedRecipe}
@@ -57,8 +57,10 @@ class ConceptFillMask:
         if not isinstance(model, ConceptModel) and has_concepts(model):
             model = ConceptModel.from_pretrained(model, device=device)
         if isinstance(model, ConceptModel):
-            self._model: MaskedLM = ConceptualizedLM(model._network)
+            self._concepts: ConceptModel | None = copy.copy(model)
+            self._model: MaskedLM = ConceptualizedLM(model._edit())
         else:
+            self._concepts = None
             self._model = MaskedLM(os.fspath(model), device=device)
         self._recipe = RECIPES[recipe](self._model)
 
@@ -69,9 +71,9 @@ class ConceptFillMask:
         """
         sentence, asking = checked(sentence), copy.copy(self._recipe)
         if attenuate:
-            if not isinstance(self._model, ConceptualizedLM):
+            if self._concepts is None:
                 raise InputError("Only a conceptualized masked LM has concepts to attenuate.")
-            asking.model = ConceptualizedLM(self._model.network, attenuate)
+            asking.model = ConceptualizedLM(self._concepts._edit(attenuate))
         return self._recipe.rank(sentence, asking.candidates(sentence, self._paraphrases(sentence)))
 
     def _paraphrases(self, sentence: str) -> list[str]:

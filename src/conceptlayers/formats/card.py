@@ -8,6 +8,7 @@ from conceptlayers.io.escaping import markdown
 _FIDELITY = {
     "texts": "held-out texts",
     "coverage": "share of them that express some concept",
+    "fast_agreement": "agreement of fast tags with exact ones (F1)",
     "cosine": "mean cosine to the original's embedding",
     "neighbours": "share of the original's 10 nearest texts kept",
     "compat_neighbours": "the same, for new queries against the original's index",
@@ -25,7 +26,7 @@ def model_card(manifest: dict[str, Any], name: str = "this-folder") -> str:
     """The README of a saved model, from its manifest. `name` is what its example loads."""
     about = manifest["about"]
     kind = manifest["kind"].replace("_", " ")
-    if "attachment" in manifest:
+    if manifest["form"] == "attachment":
         title = "with concepts attached"
         what = f"A {kind} that conceptlayers reads and edits by concept name. Unedited, it gives "
         what += "the original's output."
@@ -48,7 +49,8 @@ def model_card(manifest: dict[str, Any], name: str = "this-folder") -> str:
     if fidelity := about.get("fidelity"):
         parts += ["## Fidelity", "\n".join(f"- {line}" for line in fidelity_lines(fidelity))]
     for layer in manifest["layers"]:
-        parts.append(f"## {len(layer['concepts'])} concepts after block {layer['cut']}")
+        place = f" after block {layer['cut']}" if manifest["form"] == "bottleneck" else ""
+        parts.append(f"## {len(layer['concepts'])} concepts{place}")
         parts.append("In column order: " + ", ".join(map(markdown, layer["concepts"])))
     return "\n\n".join(parts) + "\n"
 

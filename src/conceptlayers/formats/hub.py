@@ -82,7 +82,7 @@ def upload(
                 repo_id=repo_id,
                 folder_path=folder,
                 commit_message=message or "Upload a model with concepts",
-                delete_patterns="original/*",
+                delete_patterns=["original/*", "encoder/*"],
             )
     return commit.oid
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from conceptlayers.errors import InputError
 
-# Format 1 holds bottlenecks, and format 2 an attachment, which a reader of 1 would misread.
-VERSION = 2
+VERSION = 3
+FORMS = ("bottleneck", "attachment")
 MANIFEST, CARD = "conceptlayers.json", "README.md"
 # What file managers leave in any folder that they have shown.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -30,6 +30,13 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder} has format version {version}, and this conceptlayers reads up to "
             f"{VERSION}. Upgrade it."
         )
+    if version in (
+        1,
+        2,
+    ):  # These had no field for the form: 1 was a bottleneck, and 2 an attachment.
+        manifest["form"] = FORMS[int(version) - 1]
+    if manifest.get("form") not in FORMS:
+        raise InputError(f"{folder} is damaged: {MANIFEST} has no valid 'form'.")
     for field, kind in _FIELDS.items():
         if not (isinstance(manifest.get(field), kind) and manifest[field]):
             raise InputError(f"{folder} is damaged: {MANIFEST} has no valid {field!r}.")

@@ -1,21 +1,19 @@
 """ONNX, with the attenuation factors as an input and the concept scores as an output."""
 
-import copy
 import json
 import logging
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.texts import call_tokenizer
 from conceptlayers.errors import InputError
 from conceptlayers.io.files import atomic_path
-from conceptlayers.layer.host import Host
-from conceptlayers.layer.intervention import Amounts, Edit
 
 Tensors = dict[str, Tensor]
 
@@ -31,12 +29,16 @@ _TRIAL = [
 ]
 
 
-class _Graph(nn.Module):
-    """The whole model, as a function of tensors. `factors` is for the deepest layer's concepts."""
+class Graph(nn.Module):
+    """A whole model as a function of tensors. Each form of model has a subclass."""
 
-    def __init__(self, network: Host[Any]) -> None:
+    def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.network = network
+        self.backbone = backbone
+
+    def edited(self, batch: Batch, factors: Tensor) -> tuple[Tensor, Tensor]:
+        """The output and the concept scores, with each concept attenuated by its factor."""
+        raise NotImplementedError
 
     def forward(
         self,
@@ -45,53 +47,41 @@ class _Graph(nn.Module):
         factors: Tensor,
         token_type_ids: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        network = self.network
         inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
         if token_type_ids is not None:
             inputs["token_type_ids"] = token_type_ids
-        edits = {network.cuts[-1]: Edit(Amounts(torch.arange(len(factors)), factors))}
-        batch = network.backbone.batch_of(inputs)
-        output, reading = network.run_and_read(network.task.output, batch, edits)
-        return output, reading.scores
+        return self.edited(self.backbone.batch_of(inputs), factors)
 
 
 @torch.no_grad()
-def export_onnx(network: Host[Any], path: Path, int8: bool, pairs: bool) -> dict[str, float]:
+def export_onnx(
+    graph: Graph, concepts: list[str], path: Path, int8: bool, pairs: bool
+) -> dict[str, float]:
     """Write `path` only if onnxruntime agrees with torch, and return how far outputs differ.
 
-    The graph of a model that reads `pairs` also takes their token types, if it uses any.
+    The graph must be on the CPU, and no one else's. That of a model that reads `pairs` also takes their token types, if it uses any.
     """
-    _check_exportable(network, path)
-    network = _on_cpu(network)
-    graph = _Graph(network).eval()
-    outputs = [network.task.output_name, "concept_scores"]
-    trial = _inputs(network, _TRIAL, pairs)
+    backbone = graph.float().eval().backbone
+    backbone.precision = "float32"
+    outputs = [backbone.task.output_name, "concept_scores"]
+    trial = _inputs(backbone, len(concepts), _TRIAL, pairs)
     expected = _unpadded(dict(zip(outputs, graph(**trial), strict=True)), trial)
     with atomic_path(path) as draft:
-        _write(graph, _inputs(network, _TRACED, pairs), outputs, draft)
+        _write(graph, _inputs(backbone, len(concepts), _TRACED, pairs), outputs, concepts, draft)
         errors = _errors(draft, trial, expected)
         _check_float32(errors)
         if int8:
             from conceptlayers.formats.quantization import quantize
 
-            quantize(draft, network.backbone.blocks)
+            quantize(draft, backbone.blocks)
             errors = _errors(draft, trial, expected)
             _check_int8(errors, expected)
     return {name: float(error.abs().max()) for name, error in errors.items()}
 
 
-def _on_cpu(network: Host[Any]) -> Host[Any]:
-    """Copy a model to the CPU, in float32. Weights that are there already share their memory."""
-    twins: dict[int, Any] = {id(network.backbone.tokenizer): network.backbone.tokenizer}
-    for parameter in network.parameters():
-        twins[id(parameter)] = nn.Parameter(parameter.detach().cpu().float(), requires_grad=False)
-    copied = copy.deepcopy(network, twins).cpu()
-    copied.original.precision = "float32"
-    copied.backbone.precision = "float32"
-    return copied
-
-
-def _write(graph: _Graph, inputs: Tensors, outputs: list[str], path: Path) -> None:
+def _write(
+    graph: Graph, inputs: Tensors, outputs: list[str], concepts: list[str], path: Path
+) -> None:
     shapes = [None if name == "factors" else {0: "batch", 1: "length"} for name in inputs]
     with warnings.catch_warnings(action="ignore"):
         logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -104,7 +94,7 @@ def _write(graph: _Graph, inputs: Tensors, outputs: list[str], path: Path) -> No
             verbose=False,
         )
     assert program
-    program.model.metadata_props["concepts"] = json.dumps(graph.network.names())
+    program.model.metadata_props["concepts"] = json.dumps(concepts)
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with the paths of the machine that exports.
     program.save(path, external_data=False)
@@ -145,26 +135,22 @@ def _check_int8(errors: Tensors, expected: Tensors) -> None:
             )
 
 
-def _check_exportable(network: Host[Any], path: Path) -> None:
+def check_exportable(backbone: Backbone, path: Path) -> None:
+    """Refuse what can be told before a graph is made."""
     if not all(map(find_spec, ["onnx", "onnxruntime", "onnxscript"])):
         raise InputError("Exporting needs the `onnx` extra: pip install '.[onnx]' in the checkout.")
-    backbone = network.backbone
     if path.suffix.lower() != ".onnx" or path.is_dir():
         raise InputError(f"Expected a file name that ends in .onnx, not {path}.")
     if sum(4 * parameter.numel() for parameter in backbone.parameters()) > 2e9:
         raise InputError("The model is over 2 GB, the limit of one ONNX file.")
-    network.task.check_exportable()
-    try:
-        network.check_removable()
-    except InputError as error:
-        raise InputError(f"An ONNX graph takes factors to attenuate by. {error}") from None
+    backbone.task.check_exportable()
 
 
-def _inputs(network: Host[Any], texts: list[str], pairs: bool) -> Tensors:
+def _inputs(backbone: Backbone, concepts: int, texts: list[str], pairs: bool) -> Tensors:
     given = [("What did it cost?", text) for text in texts] if pairs else texts
-    batch = call_tokenizer(network.backbone.tokenizer, given, padding=True, return_tensors="pt")
+    batch = call_tokenizer(backbone.tokenizer, given, padding=True, return_tensors="pt")
     inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
-    inputs["factors"] = torch.linspace(0, 2, len(network.names()))
+    inputs["factors"] = torch.linspace(0, 2, concepts)
     if pairs and "token_type_ids" in batch:
         inputs["token_type_ids"] = batch["token_type_ids"]
     return inputs

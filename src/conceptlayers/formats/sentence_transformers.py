@@ -6,36 +6,31 @@ of its class, and puts its own default model in the place of any other object, w
 
 import asyncio
 import copy
-import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.util import find_spec
-from itertools import chain
 from typing import Any, NoReturn, Self
 
 from sentence_transformers import SentenceTransformer, SentenceTransformerModelCardData
-from torch import Tensor, nn
+from torch import Tensor
 
-from conceptlayers.backbones.sentence_encoder import SentenceEncoder
+from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.tasks import Inputs
+from conceptlayers.backbones.texts import checked_texts
+from conceptlayers.edits import Edit
 from conceptlayers.errors import InputError
-from conceptlayers.layer.host import Host
+
+_WEIGHTS = "token_weights"  # the feature in which they go from `preprocess` to `forward`
 
 
 class EditedEncoder(SentenceTransformer):
     """A sentence encoder whose every pass makes one edit. `ConceptModel.edited` returns it."""
 
-    _network: Host[Any]
+    _model: Any
 
-    def __init__(self, network: Host[Any], edit: dict[str, Any]) -> None:
-        """`edit` has the arguments of `Host.edits`."""
-        if not isinstance(network.task, SentenceEncoder):
-            raise InputError(
-                f"Only a sentence encoder can be handed on, and this is a {network.task.title}."
-            )
-        network.edits(**edit)  # A mistake is reported now, and not by the library that gets this.
-        twins: dict[int, Any] = {id(p): nn.Parameter(p.data, False) for p in network.parameters()}
-        network = copy.deepcopy(network, twins)
-        encoder = network.task.model
+    def __init__(self, model: Any, edit: dict[str, Any], name: str) -> None:
+        """`model` is a `ConceptModel` that no one else has, and `edit` holds its keywords."""
+        encoder = model._edit(**edit).backbone.model
         super().__init__(
             modules=list(encoder),
             device=str(encoder.device),
@@ -43,9 +38,9 @@ class EditedEncoder(SentenceTransformer):
             default_prompt_name=encoder.default_prompt_name,
             similarity_fn_name=encoder.similarity_fn_name,
             truncate_dim=encoder.truncate_dim,
-            model_card_data=SentenceTransformerModelCardData(model_name=_name(network, edit)),
+            model_card_data=SentenceTransformerModelCardData(model_name=name),
         )
-        vars(self)["_network"] = network  # As a child, it would be run as one more module.
+        self._model = model
         self._edit = copy.deepcopy(edit)
         self.eval()
         if find_spec("langchain_core"):  # Its vector stores check the type of their embeddings.
@@ -54,16 +49,12 @@ class EditedEncoder(SentenceTransformer):
             Embeddings.register(EditedEncoder)
 
     def preprocess(self, inputs: Any, *arguments: Any, **options: Any) -> Inputs:
-        task: Any = self._network.task
-        features: Inputs = task.preprocess(inputs, *arguments, **options)
-        return features
+        return edited_features(self._model._edit(**self._edit), inputs, *arguments, **options)
 
     def forward(self, input: Inputs, **options: Any) -> Inputs:
-        network = self._network
+        edit = self._model._edit(**self._edit)
         forward = super().forward
-        batch = network.backbone.batch_of(input)
-        edits = network.edits(**self._edit)
-        return network.run(lambda features: forward(features, **options), batch, edits)
+        return edit.run(lambda features: forward(features, **options), batch_of(edit, input))
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         """`encode_document`, as LangChain calls it."""
@@ -91,14 +82,23 @@ class EditedEncoder(SentenceTransformer):
 
     def _apply(self, change: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Move the concepts along with the encoder's modules."""
-        if "_network" in vars(self):  # The base class moves its modules while it is made.
-            self._network._apply(change, recurse)  # type: ignore[no-untyped-call]
+        if "_model" in vars(self):  # The base class moves its modules while it is made.
+            self._model._edit().module._apply(change, recurse)
         return super()._apply(change, recurse)
 
 
-def _name(network: Host[Any], edit: dict[str, Any]) -> str:
-    """A name that changes with the edit and the weights, since MTEB caches results by name."""
-    digest = hashlib.sha256(repr((edit, [network.names(cut) for cut in network.cuts])).encode())
-    for tensor in chain(network.parameters(), network.buffers()):
-        digest.update(tensor.detach().cpu().numpy().tobytes())
-    return f"conceptlayers/edited-{digest.hexdigest()[:12]}"
+def edited_features(edit: Edit, texts: Any, prompt: str | None = None, **options: Any) -> Inputs:
+    """The encoder's own `preprocess`, of the texts as an edit rewrites them."""
+    task: Any = edit.backbone.task
+    rewritten = edit.rewrite(list(checked_texts(texts)))
+    features: Inputs = task.preprocess([each.text for each in rewritten], prompt, **options)
+    if any(each.weights for each in rewritten):
+        batch = edit.weighted(edit.backbone.batch_of(features), rewritten, prompt or "")
+        features[_WEIGHTS] = batch.weights
+    return features
+
+
+def batch_of(edit: Edit, features: Inputs) -> Batch:
+    """The batch of what `edited_features` gave."""
+    inputs = {name: value for name, value in features.items() if name != _WEIGHTS}
+    return replace(edit.backbone.batch_of(inputs), weights=features.get(_WEIGHTS))

@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import networkx as nx
 
-from conceptlayers.bottleneck.vectors import Described, GivenConcepts, describe
 from conceptlayers.errors import InputError
 from conceptlayers.ontology.cleaning import clean, general_concepts
+from conceptlayers.ontology.descriptions import Described, GivenConcepts, describe
 from conceptlayers.ontology.edges import general_ontology, read_edges
 from conceptlayers.ontology.wikipedia import API_URL, crawl_categories
 from conceptlayers.ontology.wordnet import wordnet_concepts

@@ -1,99 +1,186 @@
-"""Finding the concepts of a corpus, as directions in which its texts' meanings gather."""
+"""Discovering the concepts of a corpus, with no labels.
 
-import math
+A review speaks of several things, so its passages are clustered, and give its aspects. A message or
+a news item is about one thing, so its passages are clustered as one, and give its intent or topic.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-import scipy.linalg
 import torch
-from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 from torch.nn.functional import normalize
 
-NEIGHBOURS = 30
-# No concept is the mean of fewer texts than this, so none gives away a text's embedding.
-MIN_CLUSTER_SIZE = 3
+from conceptlayers.reading.background import Background
+from conceptlayers.reading.clusters import TEXTS_PER_CONCEPT, find_clusters
+from conceptlayers.reading.concepts import Concept, Detector
+from conceptlayers.reading.documents import Passages
+from conceptlayers.reading.encoder import Encoder
+from conceptlayers.reading.matching import discriminant
+from conceptlayers.reading.naming import Namer, opinion_words
+from conceptlayers.reading.reader import Reader
+from conceptlayers.reading.settings import ReadingSettings
+from conceptlayers.words import STOP_WORDS, WORD, content_stems, fold, is_content_word
 
-# A small corpus yields at most one concept for this many texts.
-TEXTS_PER_CONCEPT = 5
-
-# Cosines are multiplied by this before a softmax turns them into votes.
-SHARPNESS = 10.0
-
-_REFINE_STEPS = 30
-_REFINE_RATE = 0.005
-_BALANCE_WEIGHT = 2.0
-
-
-def neighbour_graph(meanings: Tensor, neighbours: int = NEIGHBOURS) -> sparse.csr_array:
-    """Link each of the (texts, size) meanings to its nearest others, nearer ones more strongly."""
-    directions = normalize(meanings)
-    count = len(directions)
-    neighbours = min(neighbours, count - 1)
-    nearest = []
-    for rows in torch.split(torch.arange(count), 1024):
-        cosines = directions[rows] @ directions.T
-        cosines[torch.arange(len(rows)), rows] = -math.inf
-        nearest.append(cosines.topk(neighbours).indices)
-    weights = np.tile(np.arange(1, neighbours + 1, dtype=np.float32) ** -0.5, count)
-    sources = np.repeat(np.arange(count), neighbours)
-    targets = torch.cat(nearest).flatten().numpy()
-    graph = sparse.csr_array((weights, (sources, targets)), shape=(count, count))
-    return graph + graph.T
+_MOST_UNITS = 10_000
+# Texts are about one thing each if their passages have this cosine with each other on average, or
+# if they are no reviews and have at most so many passages on average.
+_COHERENT = 0.14
+_SHORT = 2.5
+# Texts are reviews if this share of their passages have a word of judgement.
+_JUDGING = 0.3
+# Reviews are cut into more clusters than are wanted, since many are chatter or have one name.
+_SPARE_CLUSTERS = 3
+_FEWEST_REVIEW_CLUSTERS = 60
+_ATTEMPTS = 3
+_SLOPE = 8.0  # the log odds between the mean of a concept's passages and that of the others
+_OPINIONS = "great good excellent nice amazing terrible bad awful poor disappointing"
 
 
-def _spectral_labels(graph: sparse.csr_array, count: int) -> Tensor:
-    """Cut a graph into `count` parts, by the QR method of Damle, Minden and Ying (2019)."""
-    scale = sparse.diags_array(graph.sum(axis=1) ** -0.5)
-    # Adding the identity makes all eigenvalues positive, so singular vectors are eigenvectors.
-    walk = scale @ graph @ scale + sparse.eye_array(graph.shape[0], dtype=np.float32)
-    vectors, _, _ = randomized_svd(walk, count, n_oversamples=50, n_iter=20, random_state=0)
-    _, pivots = scipy.linalg.qr(vectors.T, mode="r", pivoting=True)
-    rotation, _ = scipy.linalg.polar(vectors[pivots[:count]].T)
-    return torch.from_numpy(np.abs(vectors @ rotation).argmax(axis=1))
+@dataclass(frozen=True)
+class Units:
+    """What is clustered: passages, or whole texts."""
+
+    strings: list[str]
+    meanings: Tensor  # (units, size)
+    of_passage: Tensor  # (passages,): each passage's unit, or -1 if it has none
+    coverage: Tensor  # (units,): the share of its text's characters that it has
+    rows: Tensor  # (units,): the place of its text
+    are_reviews: bool
+
+    @classmethod
+    def of(cls, passages: Passages, meanings: Tensor, settings: ReadingSettings) -> Self:
+        """Choose the units, and leave out greetings, signatures and repeats."""
+        words = [WORD.findall(string) for string in passages.strings]
+        opinions = opinion_words(settings.grammar)
+        judging = [not opinions.isdisjoint(map(fold, own)) for own in words]
+        telling = torch.tensor(_telling(passages, words, settings.language), dtype=torch.bool)
+        rows = torch.from_numpy(passages.rows)
+        lengths = torch.tensor([float(len(string)) for string in passages.strings]) * telling
+        are_reviews = bool(np.mean(judging) >= _JUDGING)
+        are_short = int(telling.sum()) <= _SHORT * len(rows[telling].unique())
+        is_coherent = _coherence(meanings[telling], rows[telling]) >= _COHERENT
+        by_text = is_coherent or (are_short and not are_reviews)
+
+        groups: dict[int, list[int]] = {}
+        for place in telling.nonzero()[:, 0].tolist():
+            groups.setdefault(int(passages.rows[place]) if by_text else place, []).append(place)
+        units: dict[str, int] = {}
+        of_passage = torch.full((len(passages),), -1)
+        firsts = []
+        for places in groups.values():
+            string = "\n".join(passages.strings[place] for place in places)
+            if string not in units and len(units) < _MOST_UNITS:
+                units[string] = len(units)
+                firsts.append(places[0])
+            of_passage[places] = units.get(string, -1)
+        kept = of_passage >= 0
+        sums = meanings.new_zeros(len(units), meanings.shape[1])
+        sums.index_add_(0, of_passage[kept], (meanings * lengths[:, None])[kept])
+        totals = torch.zeros(len(passages.texts)).index_add(0, rows, lengths)
+        coverage = torch.tensor([float(len(string)) for string in units]) / totals[rows[firsts]]
+        return cls([*units], normalize(sums), of_passage, coverage, rows[firsts], are_reviews)
 
 
-def average_over_neighbours(graph: sparse.csr_array, values: Tensor) -> Tensor:
-    """Replace each row of (texts, columns) by the weighted mean of its neighbours' rows."""
-    return torch.from_numpy(graph @ values.detach().numpy() / graph.sum(axis=1)[:, None])
+@dataclass(frozen=True)
+class Discovered:
+    concept: Concept
+    direction: Tensor  # (size,): a unit vector amid its passages' meanings
 
 
-@torch.inference_mode(False)
-@torch.enable_grad()
-def _refine(vectors: Tensor, directions: Tensor, graph: sparse.csr_array) -> Tensor:
-    """Turn the vectors so that neighbours share a top concept, while every concept stays in use.
+def discover(
+    passages: Passages,
+    meanings: Tensor,
+    reader: Reader,
+    count: int,
+    taken: Sequence[str] = (),
+) -> list[Discovered]:
+    """At most `count` concepts of some passages, with names unlike those that are `taken`."""
+    encoder, background, settings = reader.encoder, reader.background, reader.settings
+    units = Units.of(passages, meanings, settings)
+    if len(units.strings) < 2 * TEXTS_PER_CONCEPT:
+        return []
+    points = units.meanings
+    wanted = count
+    if units.are_reviews:
+        points = _without_opinions(points, encoder)
+        wanted = max(_FEWEST_REVIEW_CLUSTERS, min(_SPARE_CLUSTERS * count, count + 60))
+    namer = Namer.of(
+        units.strings, units.rows, units.coverage, units.are_reviews, encoder, settings
+    )
+    for _ in range(_ATTEMPTS):
+        directions = find_clusters(points, wanted)
+        labels = (points @ directions.T).argmax(1)
+        named = namer.name(points, labels, taken)
+        # A cluster with no name of its own gives no concept, so a few more are cut.
+        if len(named) >= count or units.are_reviews or wanted >= len(points) // TEXTS_PER_CONCEPT:
+            break
+        wanted += count - len(named) + 1
 
-    This is the loss of SCAN (Van Gansbeke et al. 2020). It moves the borders between concepts to
-    where there are few texts, which centroids alone do not.
-    """
-    directions = directions.clone()  # Autograd refuses a tensor made in inference mode.
-    vectors = vectors.clone().requires_grad_()
-    optimizer = torch.optim.Adam([vectors], lr=_REFINE_RATE)
-    for _ in range(_REFINE_STEPS):
-        votes = (directions @ (SHARPNESS * normalize(vectors)).T).softmax(dim=1)
-        agreement = (votes * average_over_neighbours(graph, votes)).sum(dim=1)
-        usage = votes.mean(dim=0)
-        loss = _BALANCE_WEIGHT * (usage * usage.log()).sum() - 2 * agreement.log().mean()
-        optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        optimizer.step()
-    return normalize(vectors.detach())
+    found = []
+    for name, clusters in named.items():
+        is_member = torch.isin(labels, torch.tensor(clusters))
+        inside = is_member[units.of_passage] & (units.of_passage >= 0)
+        if not inside.all():
+            keywords = (content_stems(name, settings.language),) if units.are_reviews else ()
+            detectors = (_detector(meanings, inside, background),)
+            concept = Concept(name, "texts", keywords=keywords, detectors=detectors)
+            direction = normalize(directions[clusters].mean(0), dim=0)
+            found.append((len(units.rows[is_member].unique()), Discovered(concept, direction)))
+    return [each for _, each in sorted(found, key=lambda pair: -pair[0])[:count]]
 
 
-def discover(meanings: Tensor, count: int) -> Tensor:
-    """Find up to `count` concepts in the (texts, size) meanings, the commonest first.
+def _telling(passages: Passages, words: list[list[str]], language: str) -> list[bool]:
+    """Whether each passage may tell what its text is about, as a greeting or a signature doesn't."""
+    lower = Counter(word for own in words for word in own if word.islower())
+    upper = Counter(word.lower() for own in words for word in own[1:] if not word.islower())
+    stop_words = STOP_WORDS[language]
 
-    The texts must be distinct, and at least ten. The result is (concepts, size).
-    """
-    directions = normalize(meanings)
-    count = max(2, min(count, len(meanings) // TEXTS_PER_CONCEPT))
-    # Links to more than half a cluster's texts would blur small clusters together.
-    half_cluster = max(TEXTS_PER_CONCEPT, len(meanings) // count // 2)
-    graph = neighbour_graph(meanings, min(NEIGHBOURS, half_cluster))
-    labels = _spectral_labels(graph, count)
-    sums = directions.new_zeros(count, directions.shape[1]).index_add(0, labels, directions)
-    large = torch.bincount(labels, minlength=count) >= MIN_CLUSTER_SIZE
-    vectors = _refine(normalize(sums[large]), directions, graph)
-    sizes = torch.bincount((directions @ vectors.T).argmax(dim=1), minlength=len(vectors))
-    order = sizes.argsort(descending=True, stable=True)
-    return vectors[order[sizes[order] >= MIN_CLUSTER_SIZE]]
+    def is_plain(word: str) -> bool:
+        is_name = (
+            language != "german"
+            and lower[word.lower()] <= upper[word.lower()]
+            and not word.islower()
+        )
+        return is_content_word(word, stop_words) and not is_name
+
+    alone = np.bincount(passages.rows)[passages.rows] == 1
+    repeats = Counter(passages.strings)
+    footer = max(10, len(passages.texts) // 10)  # as in "Sent from my phone"
+    return [
+        bool(is_alone or (repeats[string] < footer and (len(own) > 5 or any(map(is_plain, own)))))
+        for string, own, is_alone in zip(passages.strings, words, alone, strict=True)
+    ]
+
+
+def _coherence(meanings: Tensor, rows: Tensor) -> float:
+    """The mean cosine between two passages of one text, over the texts that have several."""
+    _, texts, counts = rows.unique(return_inverse=True, return_counts=True)
+    centred = normalize(meanings - meanings.mean(0))
+    sums = meanings.new_zeros(len(counts), meanings.shape[1]).index_add(0, texts, centred)
+    cosines = (sums.square().sum(1) - counts) / (counts * (counts - 1))
+    return float(cosines[counts > 1].mean().nan_to_num(1))
+
+
+def _without_opinions(meanings: Tensor, encoder: Encoder) -> Tensor:
+    """Remove the main directions in which "a great thing" and the like differ from "a thing"."""
+    nouns = ("thing", "day", "place")
+    frames = ("a {1} {0}", "the {0} was {1}")
+    opinions = ["", *_OPINIONS.split()]
+    texts = [frame.format(noun, word) for word in opinions for frame in frames for noun in nouns]
+    means = encoder.embed(texts).unflatten(0, (len(opinions), len(frames), len(nouns))).mean(2)
+    directions = torch.linalg.svd((means[1:] - means[0]).flatten(0, 1), full_matrices=False).Vh[:4]
+    return normalize(meanings - meanings @ directions.T @ directions)
+
+
+def _detector(meanings: Tensor, inside: Tensor, background: Background) -> Detector:
+    """The detector of the passages `inside` a concept. It finds about as many as there are."""
+    weights = _SLOPE * discriminant(
+        meanings[inside].mean(0) - meanings[~inside].mean(0), background
+    )
+    scores = (meanings @ weights).sort(descending=True).values
+    count = min(int(inside.sum()), len(scores) - 1)
+    return Detector(weights, -float(scores[count - 1 : count + 1].mean()))

@@ -1,137 +1,307 @@
-"""Naming discovered concepts in the texts' own words."""
+"""Naming clusters in the texts' own words, so that a name holds for all of a cluster's passages.
+
+A name has no opinion in it, and is no person's. In reviews it is the noun of the thing that is
+judged: clusters of one noun are joined, and a cluster that is far from any noun is chatter.
+"""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
-from conceptlayers.ontology.phrases import Phrase, PhraseIndex, index_phrases
-from conceptlayers.reading.discovery import TEXTS_PER_CONCEPT, discover
-from conceptlayers.words import STOP_WORDS, fold
+from conceptlayers.reading.encoder import Encoder
+from conceptlayers.reading.lexicon import is_topic, lexicon
+from conceptlayers.reading.passages import Grammar
+from conceptlayers.reading.phrases import Phrase, PhraseIndex, index_phrases
+from conceptlayers.reading.settings import ReadingSettings
+from conceptlayers.words import STOP_WORDS, WORD, content_stems, fold
 
-# This many phrases of each cluster are embedded.
-_SHORTLIST = 40
-_ATTEMPTS = 4
+_SHORTLIST = 40  # So many phrases of each cluster are embedded.
+_FEWEST_TEXTS = 3  # that a concept comes from, so that it gives no one text away
 
-# A name's merit is its cosine with the concept, plus or less these.
-_SHARE_WEIGHT = 0.1
-_PHRASE_BONUS = 0.04
+# A name's merit is its cosine with the cluster, plus or less these.
+_SHARE_WEIGHT = 0.3  # times the root of the share of the cluster that has the phrase
+_PHRASE_BONUS = 0.06
+_TOPIC_BONUS = 0.12  # for one of the packaged ontology's topics, which are broad
 _DANGLING_COST = 0.06
 _WORD_COST = 0.01
 _STOP_WORD_COST = 0.015
-_ENTITY_COST = 0.1
-# The cost of each word of a phrase that only one text has, as happens in small corpora.
-_QUOTE_COST = 0.08
+_QUOTE_COST = 0.08  # for each word of a phrase that only one text has, as in small corpora
+_QUALIFIER_COST = 0.06  # in reviews, for each word before the noun
+
+_TWINS = 0.88  # Two names with this cosine say the same.
+_REVIEW_TWINS = 0.72  # the same for nouns, whose clusters are then joined
+_CHATTER = 0.4  # In reviews, a cluster is no theme unless its name has this merit,
+_SHORTFALL = (
+    0.2  # and comes this near to that of the best phrase, which may be a city or an opinion.
+)
+_RAREST_NOUN = 0.04  # the share of its cluster that must have it
+_SAME_THEME = 0.68  # the cosine from which two clusters of reviews are joined, whatever their nouns
+_PERSON = 0.05  # how much more a word must be like people's names than like other names
 
 
-# Two names whose embeddings are so alike say the same.
-_DUPLICATE_COSINE = 0.9
+def opinion_words(grammar: Grammar) -> frozenset[str]:
+    return grammar.adjectives | {*lexicon().opinions}
 
 
-def discover_and_name(
-    texts: Sequence[str],
-    meanings: Tensor,
-    count: int,
-    embed: Callable[[Sequence[str]], Tensor],
-    stop_words: Collection[str],
-    taken: Sequence[str] = (),
-) -> tuple[list[str], Tensor]:
-    """The names and (concepts, size) vectors of at most `count` concepts, the commonest first.
+@dataclass(frozen=True)
+class _Offer:
+    """A phrase that could name a cluster."""
 
-    A cluster that is too small, or has no phrase of its own, gives no concept. Then the texts are
-    cut again into a few more clusters, as long as there are enough of them.
-    """
-    index = index_phrases(texts, stop_words)
-    clusters = count
-    for _ in range(_ATTEMPTS):
-        vectors = discover(meanings, clusters)
-        names = _name_concepts(index, meanings, vectors, embed, stop_words, taken)
-        named = {name: place for place, name in enumerate(names) if name is not None}
-        if len(named) >= count or clusters >= len(texts) // TEXTS_PER_CONCEPT:
-            break
-        clusters += count - len(named) + 1
-    return [*named][:count], vectors[[*named.values()][:count]]
+    merit: float
+    cluster: int
+    phrase: Phrase
 
 
-def _shortlist(index: PhraseIndex, counts: Counter[Phrase]) -> list[Phrase]:
-    """Return a cluster's most telling phrases, given how many of its texts have each."""
+@dataclass(frozen=True)
+class Namer:
+    """Knows the phrases of the units that are clustered, which are passages or whole texts."""
 
-    def tf_idf(phrase: Phrase) -> float:
-        rarity = math.log(1 + len(index.of_text) / index.text_counts[phrase])
+    index: PhraseIndex
+    rows: Tensor  # (units,): the place of each unit's text
+    coverage: Tensor  # (units,): the share of that text that it has
+    nouns: frozenset[Phrase] | None  # in reviews, the phrases that name a thing
+    encoder: Encoder
+    settings: ReadingSettings
+    _embeddings: dict[str, Tensor] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        strings: Sequence[str],
+        rows: Tensor,
+        coverage: Tensor,
+        are_reviews: bool,
+        encoder: Encoder,
+        settings: ReadingSettings,
+    ) -> Self:
+        index = index_phrases(strings, STOP_WORDS[settings.language])
+        nouns = None
+        if are_reviews:
+            nouns = _noun_phrases(strings, index, settings)
+            index = _with_qualities(index, strings)
+            nouns |= {(quality,) for quality in lexicon().glosses}
+        return cls(index, rows, coverage, nouns, encoder, settings)
+
+    def name(self, meanings: Tensor, labels: Tensor, taken: Sequence[str]) -> dict[str, list[int]]:
+        """Each name with its clusters, given the units' meanings and their (units,) clusters.
+
+        A cluster gets none if it is chatter, or if all its phrases repeat a name or one of `taken`.
+        """
+        offers = [
+            offer
+            for cluster, counts in self._candidates(labels).items()
+            for offer in self._offers(
+                cluster, counts, meanings[labels == cluster], labels == cluster
+            )
+        ]
+        named: dict[str, list[int]] = {name: [] for name in taken}
+        centroids = normalize(
+            torch.zeros(int(labels.max()) + 1, meanings.shape[1]).index_add(0, labels, meanings)
+        )
+        done: dict[int, str] = {}
+        for offer in sorted(offers, key=lambda offer: -offer.merit):
+            if offer.cluster in done:
+                continue
+            name = self.index.spelling[offer.phrase]
+            twin = self._twin(name, [*named])
+            if self.nouns is not None and twin is None:
+                cosines = {
+                    other: centroids[own[0]] @ centroids[offer.cluster]
+                    for other, own in named.items()
+                    if own
+                }
+                twin = next(
+                    (other for other, cosine in cosines.items() if cosine >= _SAME_THEME), None
+                )
+            if twin is None or self.nouns is not None:
+                named.setdefault(twin or name, []).append(offer.cluster)
+                done[offer.cluster] = name
+        # Joined clusters go by the name that holds for most of their units.
+        joined = {}
+        for name, clusters in named.items():
+            votes: Counter[str] = Counter()
+            for cluster in clusters:
+                votes[done[cluster]] += int((labels == cluster).sum())
+            if name not in taken:
+                best = votes.most_common(1)[0][0]
+                joined[name if best in joined or best in named else best] = clusters
+        return joined
+
+    def _candidates(self, labels: Tensor) -> dict[int, Counter[Phrase]]:
+        """For each cluster, its most telling phrases, and how many of its units have each."""
+        counts: defaultdict[int, Counter[Phrase]] = defaultdict(Counter)
+        for label, phrases in zip(labels.tolist(), self.index.of_text, strict=True):
+            counts[label].update(phrases)
+        pool: set[Phrase] = set()
+        for own in counts.values():
+            ranked = sorted(own, key=lambda phrase: -self._telling(phrase, own[phrase]))
+            nouns = [
+                phrase
+                for phrase in ranked
+                if (phrase in self.nouns if self.nouns else is_topic(" ".join(phrase)))
+            ]
+            pool.update(
+                ranked[: _SHORTLIST // 2 if self.nouns else _SHORTLIST], nouns[: _SHORTLIST // 2]
+            )
+        self._embed([self.index.spelling[phrase] for phrase in sorted(pool)])
+        return {
+            cluster: Counter({phrase: uses for phrase, uses in own.items() if phrase in pool})
+            for cluster, own in counts.items()
+            if len(self.rows[labels == cluster].unique()) >= _FEWEST_TEXTS
+        }
+
+    def _telling(self, phrase: Phrase, uses: int) -> float:
+        rarity = math.log(1 + len(self.index.of_text) / self.index.text_counts[phrase])
         # A longer phrase is rarer by nature, and tends to be the better name.
-        return (counts[phrase] - 0.9) * rarity * min(len(phrase), 2)
+        return (uses - 0.9) * rarity * (1 if self.nouns else min(len(phrase), 2))
 
-    return sorted(counts, key=tf_idf, reverse=True)[:_SHORTLIST]
+    def _offers(
+        self, cluster: int, counts: Counter[Phrase], meanings: Tensor, is_member: Tensor
+    ) -> list[_Offer]:
+        """The phrases that may name one cluster."""
+        if not counts:
+            return []
+        embeddings = self._embed([self.index.spelling[phrase] for phrase in counts])
+        cosines = (embeddings @ normalize(meanings.mean(0), dim=0)).tolist()
+        is_subject = float(self.coverage[is_member].mean()) > 0.6
+        offers = []
+        allowed = []
+        for (phrase, uses), cosine in zip(counts.items(), cosines, strict=True):
+            share = uses / len(meanings)
+            offers.append(_Offer(cosine + self._readability(phrase, share), cluster, phrase))
+            if self._is_allowed(phrase, share, is_subject):
+                allowed.append(offers[-1])
+        floor = max(offer.merit for offer in offers) - _SHORTFALL
+        if self.nouns is not None:
+            floor = max(floor, _CHATTER)
+        best = sorted(
+            (offer for offer in allowed if offer.merit >= floor), key=lambda offer: -offer.merit
+        )
+        return [offer for offer in best if not self._names_a_person(offer.phrase)]
+
+    def _readability(self, phrase: Phrase, share: float) -> float:
+        """What to add to the cosine of a name that a `share` of its cluster has."""
+        merit = _SHARE_WEIGHT * math.sqrt(share) - _WORD_COST * len(phrase)
+        merit -= _STOP_WORD_COST * sum(
+            word in STOP_WORDS[self.settings.language] for word in phrase
+        )
+        if self.nouns is not None:
+            merit -= _QUALIFIER_COST * (len(phrase) - 1)
+        elif is_topic(" ".join(phrase)):
+            merit += _TOPIC_BONUS
+        elif len(phrase) > 1:
+            merit += -_DANGLING_COST if phrase[-1] in self.index.dangling_words else _PHRASE_BONUS
+        if self.index.text_counts[phrase] == 1:
+            merit -= _QUOTE_COST * len(phrase)
+        return merit
+
+    def _is_allowed(self, phrase: Phrase, share: float, is_subject: bool) -> bool:
+        """`is_subject` says whether the cluster's texts are mostly about it."""
+        words = self.index.spelling[phrase].split()
+        # Outside German, capitals mark a place or a product.
+        capitals = [
+            word for word in words if word.istitle() or (word.isupper() and self._is_place(word))
+        ]
+        if self.settings.language != "german" and capitals:
+            return is_subject and share >= 0.4
+        if self.nouns is not None:
+            return phrase in self.nouns and share >= _RAREST_NOUN
+        judges = not opinion_words(self.settings.grammar).isdisjoint(phrase)
+        stop_words = STOP_WORDS[self.settings.language]
+        is_vague = all(word in lexicon().vague or word in stop_words for word in phrase)
+        return not is_vague and not (
+            judges and (share < 0.3 or len(phrase) == 1 or {*lexicon().opinions} & {*phrase})
+        )
+
+    def _is_place(self, word: str) -> bool:
+        """Whether an abbreviation is a name, as "NYC" is and "TV" isn't."""
+        places = normalize(self._embed(lexicon().places).mean(0), dim=0)
+        return bool(
+            self._embed([word])[0] @ (places - normalize(self.encoder.plain_word, dim=0)) > 0
+        )
+
+    def _names_a_person(self, phrase: Phrase) -> bool:
+        people = normalize(self._embed(lexicon().people).mean(0), dim=0)
+        others = [
+            self._embed(lexicon().places).mean(0),
+            self._embed(lexicon().brands).mean(0),
+            self.encoder.plain_word,
+        ]
+        words = self._embed(list(phrase))
+        margins = words @ people - (words @ normalize(torch.stack(others)).T).amax(1)
+        return bool((margins > _PERSON).any())
+
+    def _twin(self, name: str, others: list[str]) -> str | None:
+        """The one of `others` that says the same as `name`, if there is one."""
+        if not others:
+            return None
+        stems = {*content_stems(name, self.settings.language)} | ({"not", "no"} & {*name.split()})
+        for other in others:
+            if stems == {*content_stems(other, self.settings.language)} | (
+                {"not", "no"} & {*other.split()}
+            ):
+                return other
+        cosines = self._embed(others) @ self._embed([name])[0]
+        limit = _TWINS if self.nouns is None else _REVIEW_TWINS
+        return others[int(cosines.argmax())] if cosines.max() > limit else None
+
+    def _embed(self, names: Sequence[str]) -> Tensor:
+        if new := [name for name in names if name not in self._embeddings]:
+            self._embeddings.update(zip(new, self.encoder.embed(new), strict=True))
+        return torch.stack([self._embeddings[name] for name in names])
 
 
-def _readability(
-    phrase: Phrase, uses: int, size: int, index: PhraseIndex, stop_words: Collection[str]
-) -> float:
-    """Return what to add to the cosine of a name that `uses` of a cluster's `size` texts have."""
-    words = index.spelling[phrase].split()
-    share = uses / size
-    merit = _SHARE_WEIGHT * math.sqrt(share) - _WORD_COST * len(words)
-    merit -= _STOP_WORD_COST * sum(word in stop_words for word in phrase)
-    if len(words) > 1:
-        merit += -_DANGLING_COST if phrase[-1] in index.dangling_words else _PHRASE_BONUS
-    if index.text_counts[phrase] == 1:
-        merit -= _QUOTE_COST * len(words)
-    # Outside German, capitals mark an entity: a good name only if most of the cluster has it.
-    if share < 0.5 and stop_words != STOP_WORDS["german"]:
-        merit -= _ENTITY_COST * sum(word[0].isupper() for word in words) / len(words)
-    return merit
+def _with_qualities(index: PhraseIndex, strings: Sequence[str]) -> PhraseIndex:
+    """The index, as if each unit that says "clean" or "dirty" had the noun "cleanliness" too."""
+    opinions = opinion_words(Grammar.packaged())
+    judged = {(name,): opinions & {*gloss} for name, gloss in lexicon().glosses.items()}
+    qualities = {name: words for name, words in judged.items() if len(words) > 1}
+    of_text = []
+    for string, phrases in zip(strings, index.of_text, strict=True):
+        words = {*map(fold, WORD.findall(string))}
+        implied = [name for name, signs in qualities.items() if signs & words]
+        of_text.append(list(dict.fromkeys([*phrases, *implied])))
+    spelling = {name: name[0] for name in qualities} | index.spelling
+    counts = Counter(phrase for phrases in of_text for phrase in phrases)
+    return replace(index, of_text=of_text, spelling=spelling, text_counts=counts)
 
 
-def _stems(phrase: Phrase, stop_words: Collection[str]) -> frozenset[str]:
-    """Return a key that phrases share if they differ only in order, endings or stop words."""
-    words = re.split(r"[ -]", " ".join(phrase))
-    kept = [word for word in words if word not in stop_words or word in ("not", "no")]
-    return frozenset(re.sub(r"(ing|ed|es|en|e|s|n)$", "", word) for word in kept)
-
-
-def _name_concepts(
-    index: PhraseIndex,
-    meanings: Tensor,
-    vectors: Tensor,
-    embed: Callable[[Sequence[str]], Tensor],
-    stop_words: Collection[str],
-    taken: Sequence[str] = (),
-) -> list[str | None]:
-    """Name each discovered vector with a phrase of the texts that it wins.
-
-    No name nearly repeats another, or one of `taken`. A vector for which no such phrase is left
-    gets None, and should be dropped.
-    """
-    labels = (meanings @ vectors.T).argmax(dim=1).tolist()
-    sizes = Counter(labels)
-    counts: list[Counter[Phrase]] = [Counter() for _ in vectors]
-    for label, phrases in zip(labels, index.of_text, strict=True):
-        counts[label].update(phrases)
-    pool = list(dict.fromkeys(phrase for count in counts for phrase in _shortlist(index, count)))
-    names: list[str | None] = [None] * len(vectors)
-    if not pool:
-        return names
-    embedded = embed([*(index.spelling[phrase] for phrase in pool), *taken])
-    embeddings = dict(zip(pool, embedded, strict=False))
-
-    offers = []
-    for label, count in enumerate(counts):
-        for phrase in count.keys() & embeddings.keys():
-            cosine = float(embeddings[phrase] @ vectors[label])
-            merit = cosine + _readability(phrase, count[phrase], sizes[label], index, stop_words)
-            offers.append((merit, label, phrase))
-
-    used_stems = {_stems(tuple(fold(name).split()), stop_words) for name in taken}
-    used_embeddings = embedded[len(pool) :]
-    for _, label, phrase in sorted(offers, reverse=True):
-        if names[label] is not None or _stems(phrase, stop_words) in used_stems:
-            continue
-        if (used_embeddings @ embeddings[phrase] > _DUPLICATE_COSINE).any():
-            continue
-        names[label] = index.spelling[phrase]
-        used_stems.add(_stems(phrase, stop_words))
-        used_embeddings = torch.cat([used_embeddings, embeddings[phrase][None]])
-    return names
+def _noun_phrases(
+    strings: Sequence[str], index: PhraseIndex, settings: ReadingSettings
+) -> frozenset[Phrase]:
+    """The phrases of one or two words that name a thing: they often follow "the" or "great"."""
+    grammar = settings.grammar
+    before_nouns = grammar.determiners | grammar.adjectives
+    uses: Counter[Phrase] = Counter()
+    as_noun: Counter[Phrase] = Counter()
+    as_adjective: Counter[Phrase] = Counter()
+    before_adjectives = grammar.copulas | grammar.openers
+    for string in strings:
+        words = ["", *map(fold, WORD.findall(string)), "is"]
+        for size in (1, 2):
+            for place in range(1, len(words) - size):
+                phrase = tuple(words[place : place + size])
+                uses[phrase] += 1
+                is_subject = (
+                    words[place + size] in grammar.copulas and place + size < len(words) - 1
+                )
+                as_noun[phrase] += words[place - 1] in before_nouns or is_subject
+                as_adjective[phrase] += words[place - 1] in before_adjectives
+    excluded = opinion_words(grammar) | STOP_WORDS[settings.language]
+    return frozenset(
+        phrase
+        for phrase in index.spelling
+        if len(phrase) <= 2
+        and as_noun[phrase] >= max(1, uses[phrase] / 5)
+        and as_noun[phrase[-1:]] >= uses[phrase[-1:]] / 5
+        and excluded.isdisjoint(phrase)
+        and phrase[-1] not in lexicon().vague
+        and all(as_adjective[word,] <= uses[word,] / 7 for word in phrase)
+        and not any(word.endswith(("ed", "less")) and len(word) > 5 for word in phrase)
+    )

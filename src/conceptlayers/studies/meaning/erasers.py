@@ -12,7 +12,7 @@ from torch import Tensor
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.weld.neighbours import Embeddings
-from conceptlayers.layer.intervention import THRESHOLD
+from conceptlayers.edits import THRESHOLD
 from conceptlayers.studies.meaning.halves import HALVES
 
 

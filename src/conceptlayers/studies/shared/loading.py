@@ -8,7 +8,9 @@ from conceptlayers.backbones.corpus import Corpus, StateCache
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.backbones.tokens import Tokens
 from conceptlayers.bottleneck.network import Network
-from conceptlayers.formats.saving import Saved, restore, save
+from conceptlayers.bottleneck import saving
+from conceptlayers.formats.folder import Folder, save
+from conceptlayers.formats.manifest import read_manifest
 from conceptlayers.hardware import Precision
 
 
@@ -43,10 +45,13 @@ def save_network(network: Network, encoder: Encoder, folder: Path) -> None:
     """As `save_pretrained` does, in `model/`, with hard links to the original's files."""
     _, layer = network.layer_at(None)
     about = {"original": Path(encoder["name"]).name, "recipe": layer.recipe}
-    save(Saved(network, about), folder / "model", encoder["folder"])
+    save(saving.contents(network), about, folder / "model", original=encoder["folder"])
 
 
 def load_network(encoder: Encoder, folder: Path | None) -> Network:
     """What `save_network` wrote or, with no folder, the original."""
     original = load_original(encoder)
-    return restore(original, folder / "model") if folder else Network(original)
+    if folder is None:
+        return Network(original)
+    saved = Folder(folder / "model", read_manifest(folder / "model"))
+    return saving.restore(original, saved.manifest, saved.tensors())

@@ -9,9 +9,9 @@ import torch
 from torch.nn.functional import one_hot
 
 from conceptlayers.backbones.blocks import Route, following
+from conceptlayers.edits import Amounts, Edit
 from conceptlayers.formats.saving import load
 from conceptlayers.layer.attached import AttachedNetwork
-from conceptlayers.layer.intervention import Amounts, Edit
 
 _BATCH = 72
 # Each class starts so much further into the openings, so that few samples still cover them all.

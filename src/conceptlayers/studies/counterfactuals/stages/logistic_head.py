@@ -7,7 +7,6 @@ import torch
 from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
 
-from conceptlayers.analysis.contributions import as_encoded
 from conceptlayers.errors import InputError
 from conceptlayers.studies.shared.loading import Encoder, load_network
 
@@ -17,7 +16,7 @@ def run(out: Path, *, encoder: Encoder, data: Path, rows: int, logistic_c: float
     if set(train["label"]) != {0, 1}:
         raise InputError("counterfactuals.encoder needs rows of two classes: negative, positive.")
     original = load_network(encoder, None)
-    embeddings = original.embeddings(as_encoded(original.task, train["text"].tolist()))
+    embeddings = original.embeddings([*map(original.backbone.as_encoded, train["text"])])
     head = LogisticRegression(C=logistic_c, max_iter=1000).fit(embeddings, train["label"])
     weights = {"weight": torch.tensor(head.coef_[0]), "bias": torch.tensor(head.intercept_)}
     save_file({name: value.float() for name, value in weights.items()}, out / "head.safetensors")

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from conceptlayers.analysis.contributions import contributions
+from conceptlayers.bottleneck.editing import LayerEdit, LayerFindings
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.words import Alignment, Words
@@ -73,12 +74,13 @@ def deletion_drops(
 
     before = network.run(probabilities, batch)[0]
     predicted = int(before.argmax())
-    effects = contributions(network, batch, probabilities)[0]
+    findings = LayerFindings(network, [backbone.prompted(text)], None)
+    (effects,) = torch.from_numpy(contributions(findings, LayerEdit(network, {}, None), probabilities))
     present = effects.any(1).nonzero()[:, 0]
     ranked = present[effects[present, predicted].argsort(descending=True)].tolist()
     count = min(removed, len(ranked), len(words.spans))
     members = words.members.to(backbone.device)
-    scores = network.layers[batch.depth].read(batch).word_scores(0, members).cpu()
+    scores = network.layers[batch.depth].word_scores(batch, 0, members)
     saliency = members.float() @ _gradient_times_state(network, head, batch, predicted)
     chosen = {
         "main": _strongest_words(scores, ranked[:count]),

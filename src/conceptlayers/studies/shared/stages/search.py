@@ -8,8 +8,9 @@ from torch import Tensor
 
 from conceptlayers.bottleneck.recipes import Pool, Site, choose_concepts
 from conceptlayers.bottleneck.settings import Selection
-from conceptlayers.bottleneck.vectors import describe, without_twins
+from conceptlayers.ontology.descriptions import describe
 from conceptlayers.ontology.edges import read_edges
+from conceptlayers.ontology.twins import without_twins
 from conceptlayers.studies.shared.candidates import Broad, Reachable, at_least
 from conceptlayers.studies.shared.loading import Encoder, Texts, load_corpus, load_network
 

@@ -15,10 +15,10 @@ from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.recipes import Pool, Site, build_layer, choose_concepts
 from conceptlayers.bottleneck.settings import RECIPES, default_schedule
-from conceptlayers.bottleneck.vectors import without_twins
 from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.errors import InputError
 from conceptlayers.hardware import Precision
+from conceptlayers.ontology.twins import without_twins
 from conceptlayers.ontology.vocabulary import Vocabulary
 
 _CACHE_BYTES = 10**9

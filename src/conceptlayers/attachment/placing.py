@@ -1,0 +1,118 @@
+"""Finding where concepts lie in a model: their vectors for scores, and directions for steering."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from conceptlayers.attachment.adapting import adapt_to_covariance, adapt_to_texts
+from conceptlayers.attachment.contrasts import RANK, fit_contrast
+from conceptlayers.attachment.directions import Aimer, Aims
+from conceptlayers.attachment.state import ConceptRows, TextSpread
+from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.ontology.descriptions import Described
+from conceptlayers.reading.clusters import find_clusters
+from conceptlayers.reading.concepts import Concept
+from conceptlayers.reading.encoder import Encoder
+
+# A name joins its concept's phrases if it is this near to them. A label such as "c1" is not.
+_TELLING_NAME = 0.2
+_TOPIC_CHARACTERS = 300
+# If a plain word's embedding is so long, as E5's is, it is most of any name's.
+_CROWDED = 0.75
+
+
+def topic_of(concept: Concept) -> str:
+    """A concept, as a decoder is asked to write about it."""
+    return ", ".join(concept.phrases or [concept.name])[:_TOPIC_CHARACTERS]
+
+
+@dataclass(frozen=True)
+class Placer:
+    """Makes the rows of concepts. Without `texts` it knows only how the fitted ones were spread."""
+
+    model: Backbone
+    encoder: Encoder
+    spread: TextSpread
+    aimer: Aimer
+    texts: Sequence[str] = ()
+    meanings: Tensor | None = None  # (texts, size)
+
+    def named(self, concepts: Sequence[Concept], mentioned: Sequence[bool]) -> ConceptRows:
+        """The rows of named concepts. Those that the texts have `mentioned` move towards them."""
+        topics = [place for place, concept in enumerate(concepts) if not concept.pairs]
+        contrasts = [place for place, concept in enumerate(concepts) if concept.pairs]
+        parts = [self._contrast(concepts[place]) for place in contrasts]
+        if topics:
+            parts.append(
+                self._topics([concepts[p] for p in topics], [mentioned[p] for p in topics])
+            )
+        made = [*contrasts, *topics]
+        return ConceptRows.joined(parts).take([made.index(place) for place in range(len(made))])
+
+    def at(self, vectors: Tensor) -> ConceptRows:
+        """The rows of concepts whose (concepts, size) vectors were found in the texts."""
+        return self._rows(vectors, self.aimer.at_vectors(vectors))
+
+    def chosen(self, count: int, candidates: Described) -> list[Concept]:
+        """At most `count` of an ontology's candidates: one for each cluster of the texts."""
+        assert self.meanings is not None
+        known = [
+            Concept(name, "ontology", tuple(phrase for phrase in phrases if phrase != name))
+            for name, phrases in candidates.items()
+        ]
+        affinity = find_clusters(self.meanings, count)[:count] @ self._seeds(known).T
+        _, columns = linear_sum_assignment(affinity.numpy(), maximize=True)
+        return [known[column] for column in columns]
+
+    def _topics(self, concepts: Sequence[Concept], mentioned: Sequence[bool]) -> ConceptRows:
+        seeds = self._seeds(concepts)
+        if self.meanings is None:
+            vectors = adapt_to_covariance(seeds, self.spread.covariance)
+        else:
+            found = torch.tensor(mentioned)
+            vectors = seeds.clone()
+            vectors[found] = adapt_to_texts(seeds[found], self.meanings)
+        if concepts[0].origin != "user":
+            return self.at(vectors)
+        return self._rows(
+            vectors, self.aimer.at_topics(list(map(topic_of, concepts)), seeds, vectors)
+        )
+
+    def _contrast(self, concept: Concept) -> ConceptRows:
+        """A contrast's score is positive for a text on the side of the pairs' second words."""
+        pairs = dict(concept.pairs)
+        embed = self.encoder.embed_names
+        vector = normalize((embed([*pairs.values()]) - embed([*pairs])).mean(0), dim=0)
+        erasers, midpoints = fit_contrast(self.model, concept.name, pairs, self.texts)
+        rows = self._rows(vector[None], self.aimer.at_contrast(pairs, vector))
+        rows.erasers[0] = erasers
+        rows.midpoints[0] = midpoints
+        return rows
+
+    def _seeds(self, concepts: Sequence[Concept]) -> Tensor:
+        """(concepts, size): the unit mean embedding of each one's name and phrases."""
+        wordings = [(concept.name, *concept.phrases) for concept in concepts]
+        embedded = self.encoder.embed_names([phrase for phrases in wordings for phrase in phrases])
+        means = []
+        for own in embedded.split([len(phrases) for phrases in wordings]):
+            is_label = len(own) > 1 and own[0] @ normalize(own[1:].mean(0), dim=0) < _TELLING_NAME
+            means.append(own[int(is_label) :].mean(0))
+        seeds = torch.stack(means)
+        if self.encoder.plain_word.norm() > _CROWDED:
+            shared = normalize(self.encoder.plain_word, dim=0)
+            seeds -= (seeds @ shared).outer(shared)
+        return normalize(seeds)
+
+    def _rows(self, vectors: Tensor, aims: Aims) -> ConceptRows:
+        pushes, probes = aims
+        return ConceptRows(
+            vectors=vectors,
+            erasers=torch.zeros(len(vectors), RANK, self.model.width),
+            midpoints=torch.zeros(len(vectors), RANK),
+            pushes=pushes,
+            probes=probes,
+        )

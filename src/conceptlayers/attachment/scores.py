@@ -1,0 +1,170 @@
+"""The scores of whole texts and of their words, from a model's own states.
+
+They are cosines in a sentence encoder's space. A text's *meaning* is its unit embedding there, less
+the mean embedding of the fitted texts. A word's lies in the same space.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn.functional import layer_norm, normalize
+
+from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.backbones.batch import Batch, masked_mean
+from conceptlayers.backbones.buffers import Buffers
+from conceptlayers.backbones.texts import Text, joined
+from conceptlayers.backbones.words import Alignment, Words
+from conceptlayers.reading.encoder import Encoder
+
+States = Mapping[int, Tensor]  # (batch, length, width) states, by depth
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """The meanings of a batch's texts and, on request, of their words."""
+
+    texts: Tensor  # (batch, size)
+    # A text's place in the batch and a (words, length) mask of tokens, to (words, size).
+    words: Callable[[int, Tensor], Tensor]
+
+
+class OwnMeanings(Buffers):
+    """Reads a sentence encoder, whose own embeddings are the meaning space."""
+
+    centre: Tensor  # (size,)
+
+    @staticmethod
+    def depths(blocks: int) -> list[int]:
+        """The depths whose states it reads."""
+        return [blocks]
+
+    def forward(
+        self, backbone: Backbone, batch: Batch, states: States, weights: Tensor | None = None
+    ) -> Meanings:
+        """Pool the final states as the encoder does. They already reflect any token `weights`."""
+        task = backbone.task
+        finished = batch.at(backbone.depth, states[backbone.depth])
+        tokens = backbone.run(task.token_embeddings, finished).float()
+        embeddings = task.pool(tokens, batch.pooled)
+        lengths = embeddings.norm(dim=1, keepdim=True).clamp(min=1e-12)
+
+        def words(place: int, members: Tensor) -> Tensor:
+            alone = pool_words(tokens[place], members.to(tokens.device))[:, None]
+            pooled = task.pool(alone, alone.new_ones(len(members), 1))
+            meanings: Tensor = (pooled / lengths[place]).cpu() - self.centre
+            return meanings
+
+        return Meanings((embeddings / lengths).cpu() - self.centre, words)
+
+
+class MappedMeanings(Buffers):
+    """Reads any other model, through a linear map into the space of a borrowed encoder."""
+
+    mean: Tensor  # (features,)
+    weight: Tensor  # (features, size)
+
+    @staticmethod
+    def depths(blocks: int) -> list[int]:
+        """The embeddings say which words there are, and the middle what they mean together."""
+        return [0, blocks // 2]
+
+    @classmethod
+    def features(cls, backbone: Backbone, states: States) -> Tensor:
+        """The tokens' (batch, length, features), normalised so that no huge state swamps a mean."""
+        read = [states[depth].float() for depth in cls.depths(backbone.depth)]
+        return torch.cat([layer_norm(part, part.shape[-1:]) for part in read], -1)
+
+    def forward(
+        self, backbone: Backbone, batch: Batch, states: States, weights: Tensor | None = None
+    ) -> Meanings:
+        """Map the mean features of each text, in which tokens count by their `weights`."""
+        features = self.features(backbone, states)
+        counted = batch.body if weights is None else batch.body * weights
+
+        def words(place: int, members: Tensor) -> Tensor:
+            return (pool_words(features[place].cpu(), members) - self.mean) @ self.weight
+
+        meanings = (masked_mean(features, counted).cpu() - self.mean) @ self.weight
+        return Meanings(meanings * (counted.sum(1, keepdim=True) > 0).cpu(), words)
+
+
+TextMeanings = OwnMeanings | MappedMeanings
+
+
+class MappedEncoder(Encoder):
+    """Embeds passages by a model's map, for a folder of format 2, which holds no borrowed encoder.
+
+    `source` names that encoder, which is loaded only to add a concept.
+    """
+
+    def __init__(
+        self, source: Backbone | str, model: Backbone, meanings: MappedMeanings, centre: Tensor
+    ) -> None:
+        super().__init__(source, device=str(model.device))
+        self.model = model
+        self.meanings = meanings
+        self.centre = centre
+
+    @property
+    def tokenizer(self) -> Any:
+        return self.model.tokenizer
+
+    def embed(self, texts: Sequence[str]) -> Tensor:
+        return text_meanings(self.model, self.meanings, texts, len(self.centre)) + self.centre
+
+
+def text_meanings(
+    backbone: Backbone,
+    meanings: TextMeanings,
+    texts: Sequence[Text],
+    size: int,
+    batch_size: int | None = None,
+) -> Tensor:
+    """The texts' (texts, size) meanings. A long text's is the mean of its parts', by their tokens."""
+    parts = [(row, part) for row, text in enumerate(texts) for _, part in backbone.windows(text)]
+    rows = torch.tensor([row for row, _ in parts], dtype=torch.long)
+    sums = torch.zeros(len(texts), size)
+    totals = torch.zeros(len(texts), 1)
+    for batch, found in _read(backbone, meanings, [part for _, part in parts], batch_size):
+        tokens = batch.mask.sum(1, keepdim=True).float().cpu()
+        sums.index_add_(0, rows[batch.rows], tokens * found.texts)
+        totals.index_add_(0, rows[batch.rows], tokens)
+    return sums / totals
+
+
+def word_table(
+    backbone: Backbone, meanings: TextMeanings, text: Text, vectors: Tensor, names: list[str]
+) -> pd.DataFrame:
+    """The scores of all of a text's words, stop words and punctuation included."""
+    windows = backbone.windows(text)
+    tables = {}
+    for batch, found in _read(backbone, meanings, [part for _, part in windows]):
+        for place, row in enumerate(batch.rows.tolist()):
+            start, part = windows[row]
+            words = Alignment.of(backbone, part, batch.body[place]).all_words()
+            scores = (
+                normalize(found.words(place, words.members)) @ vectors.T
+                if words.spans
+                else vectors[:0]
+            )
+            spans = [(start + first, start + last) for first, last in words.spans]
+            tables[row] = Words(joined(text), spans, words.members).table(scores, names)
+    return pd.concat([tables[row] for row in sorted(tables)])
+
+
+@torch.no_grad()
+def _read(
+    backbone: Backbone, meanings: TextMeanings, texts: Sequence[Text], batch_size: int | None = None
+) -> Iterator[tuple[Batch, Meanings]]:
+    for batch in backbone.batches(backbone.tokenize(map(backbone.prompted, texts)), batch_size):
+        states = backbone.states(batch, meanings.depths(backbone.depth))
+        yield batch, meanings.forward(backbone, batch, states)
+
+
+def pool_words(states: Tensor, members: Tensor) -> Tensor:
+    """Average a text's (length, width) states over each row of a (words, length) mask."""
+    return members.to(states.dtype) @ states / members.sum(1, keepdim=True).clamp(min=1)

@@ -1,0 +1,85 @@
+"""All that an attached model holds. It never changes: a revision makes another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from conceptlayers.attachment.scores import MappedEncoder, TextMeanings
+from conceptlayers.attachment.steering import Steering
+from conceptlayers.backbones.backbone import Backbone, alias
+from conceptlayers.backbones.buffers import Buffers
+from conceptlayers.reading.concepts import Concept
+from conceptlayers.reading.encoder import Encoder
+from conceptlayers.reading.reader import Reader
+
+
+class ConceptRows(Buffers):
+    """Where each concept lies in the model, in a row that is used without any other concept's."""
+
+    vectors: Tensor  # (concepts, size): a text's score is the cosine of its meaning with this
+    erasers: Tensor  # (concepts, rank, width): a contrast's orthonormal directions, or zeros
+    midpoints: Tensor  # (concepts, rank): halfway between a contrast's sides, along those
+    pushes: Tensor  # (concepts, steering depths, width): what steering adds to a state
+    probes: Tensor  # the same shape: a state's product with this is how many pushes it holds
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return type(self)(**{name: value[list(rows)] for name, value in self.named_buffers()})
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns = {name: [part.get_buffer(name) for part in parts] for name in cls.tensor_names()}
+        return cls(**{name: torch.cat(tensors) for name, tensors in columns.items()})
+
+
+class TextSpread(Buffers):
+    """How the fitted texts lie as wholes, so that a concept can be added without them."""
+
+    centre: Tensor  # (size,): their mean embedding
+    covariance: Tensor  # (size, size): of their unit meanings
+
+
+@dataclass(frozen=True)
+class EditSettings:
+    """Where edits act. They are saved with the model."""
+
+    cut: int  # After so many blocks, attention to a passage is scaled by a factor other than 0.
+    steering_depths: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Attachment:
+    """The concepts, and the ways by which they read and edit a model.
+
+    Only the models lie on a device. All other tensors are small, and stay on the CPU.
+    """
+
+    backbone: Backbone
+    reader: Reader  # finds the concepts in passages
+    rows: ConceptRows  # in the order of the reader's concepts
+    meanings: TextMeanings  # reads whole texts and their words from the model's states
+    spread: TextSpread
+    steering: Steering
+    settings: EditSettings
+
+    @property
+    def names(self) -> list[str]:
+        return self.reader.names
+
+    def with_concepts(self, concepts: Sequence[Concept], rows: ConceptRows) -> Self:
+        """An attachment with other concepts, and all else the same."""
+        return replace(self, reader=replace(self.reader, concepts=tuple(concepts)), rows=rows)
+
+    def on(self, device: torch.device) -> Self:
+        """A copy on a device, which shares this one's memory if that is there already."""
+        backbone = alias(self.backbone).to(device)
+        encoder = self.reader.encoder
+        if encoder.source is self.backbone:
+            encoder = Encoder(backbone)
+        else:
+            encoder = encoder.on(device)
+            if isinstance(encoder, MappedEncoder):
+                encoder.model = backbone
+        return replace(self, backbone=backbone, reader=replace(self.reader, encoder=encoder))

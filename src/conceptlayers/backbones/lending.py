@@ -1,0 +1,38 @@
+"""Letting a decoder write along a route, by itself or in other people's code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from conceptlayers.backbones.backbone import Backbone, alias
+from conceptlayers.backbones.blocks import Route, following, set_standing_route
+from conceptlayers.backbones.decoder import Decoder, Prompts
+from conceptlayers.errors import InputError
+
+
+def written(backbone: Backbone, route: Route, prompts: Prompts, **options: Any) -> list[str]:
+    """Continue the prompts, with the model's own `generate`."""
+    with following(route):
+        return decoder_of(backbone).generate(prompts, **options)
+
+
+@contextmanager
+def lend(backbone: Backbone, route: Route, afterwards: Route) -> Iterator[Any]:
+    """Yield the transformers model, which takes `route` in whichever thread calls it.
+
+    It shares the lender's weights, and must stay on their device.
+    """
+    decoder_of(backbone)
+    lent = alias(backbone)
+    set_standing_route(lent.blocks, route)
+    try:
+        yield lent.model
+    finally:
+        set_standing_route(lent.blocks, afterwards)
+
+
+def decoder_of(backbone: Backbone) -> Decoder:
+    """A decoder's task. Any other model is refused."""
+    if not isinstance(backbone.task, Decoder):
+        raise InputError(f"Only a decoder generates, and this is a {backbone.task.title}.")
+    return backbone.task

@@ -1,1 +1,0 @@
-"""Finding concepts for a corpus, and turning them into a layer."""

@@ -1,1 +1,0 @@
-"""The Concept Layer, its scores and edits, and a model that holds such layers."""

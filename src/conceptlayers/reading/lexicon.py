@@ -1,0 +1,55 @@
+"""The packaged lists of words with which concepts are made and named."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from conceptlayers.ontology.edges import general_ontology
+from conceptlayers.words import content_stems
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """`lexicon.toml` explains each list."""
+
+    broad: list[str]
+    specific: list[str]
+    opinions: list[str]
+    vague: list[str]
+    people: list[str]
+    places: list[str]
+    brands: list[str]
+    glosses: dict[str, list[str]]
+
+
+@cache
+def lexicon() -> Lexicon:
+    lists = tomllib.loads(
+        files("conceptlayers.reading").joinpath("lexicon.toml").read_text("utf-8")
+    )
+    glosses = lists.pop("glosses")
+    return Lexicon(**{name: words.split() for name, words in lists.items()}, glosses=glosses)
+
+
+def is_topic(name: str) -> bool:
+    """Whether the packaged ontology has a topic of this name."""
+    return content_stems(name, "english") in _kinds()
+
+
+def kinds_of(name: str) -> list[str]:
+    """The children and grandchildren of a category of the packaged ontology, if the name is one."""
+    return _kinds().get(content_stems(name, "english"), [])
+
+
+@cache
+def _kinds() -> dict[tuple[str, ...], list[str]]:
+    graph = general_ontology()
+    kinds = {}
+    for category in graph:
+        below = [*graph[category], *(kind for child in graph[category] for kind in graph[child])]
+        # A kind with kinds of its own is often only related, as "restaurants" is to "food".
+        kinds[content_stems(category, "english")] = [
+            kind.lower() for kind in below if not graph[kind]
+        ]
+    return {stems: own for stems, own in kinds.items() if stems}

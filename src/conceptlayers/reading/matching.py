@@ -1,0 +1,241 @@
+"""From a concept's name to its detectors, with no labels.
+
+"The waiter was rude" is far from the bare word "service", so the fitted texts widen a name:
+
+1. It moves towards the texts' words that are nearest to it, such as "staff".
+2. It takes the topics that lie near it, and their close neighbours. A topic that is nearer to
+   another of the concepts goes to that one. A broad name, such as "food", may take many more topics
+   than name it, and a specific one, such as "pizza", hardly any.
+3. A linear discriminant tells its topics from the rest.
+
+The threshold thus lies between two sets of topics, however many passages each has. So a concept
+that most texts mention is found as readily as a rare one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from conceptlayers.ontology.descriptions import name_key
+from conceptlayers.reading.background import Background
+from conceptlayers.reading.concepts import Concept, Detector
+from conceptlayers.reading.encoder import Encoder
+from conceptlayers.reading.lexicon import kinds_of, lexicon
+from conceptlayers.words import content_stems
+
+_SOFTNESS = 0.033  # A topic's share in a concept fades over about this range of cosines.
+_NEIGHBOURS = 5  # of a topic
+_FEW_TOPICS = (
+    8  # With fewer, the texts show too few of a category's kinds, such as tennis for sports.
+)
+_PLAIN_SLOPE = 12.0  # log odds for each unit of cosine
+
+
+@dataclass(frozen=True)
+class MatchingSettings:
+    """How far a name is widened. They were chosen on the training rows of eight corpora."""
+
+    lexicon: bool = (
+        True  # whether packaged word lists explain a rare name, and list a category's kinds
+    )
+    synonym: float = 0.6  # A word of the texts is a keyword from this cosine with the name,
+    near_words: float = 0.45  # and it pulls the name if it has this share of the best cosines.
+    touching: float = 0.35  # Without a topic at this cosine, the texts don't touch a concept.
+    anchoring: float = 0.75  # It starts from the topics with this share of the best one's cosine.
+    belonging: float = (
+        0.3  # A topic belongs to it if its cosine is so far above the unrelated ones',
+    )
+    surrounded: float = 0.4  # or if this share of its neighbours do.
+    # A name of several words, such as "card arrival", means something narrow. Its topics need this
+    # share of the best one's cosine.
+    narrowness: float = 0.65
+    # A concept may take `growth` times as many passages as its clear topics have, times the
+    # exponential of `breadth_gain` times its name's breadth.
+    clear: float = 0.4
+    growth: float = 5.0
+    breadth_gain: float = 3.5
+    threshold: float = 0.63  # on the way from the other topics' mean to that of its own
+    slope: float = 8.0  # the log odds that are gained on that whole way
+    # From these cosines, a passage plainly speaks of a name that the texts don't touch, of one that
+    # they do, of one of its topics, and of one of its kinds.
+    untouched_match: float = 0.4
+    touched_match: float = 0.58
+    topic_match: float = 0.68
+    kind_match: float = 0.52
+
+
+@dataclass(frozen=True)
+class _Wordings:
+    """The ways in which some concepts are put: each name alone, and with its examples."""
+
+    owners: Tensor  # (wordings,): the place of its concept
+    seeds: Tensor  # (wordings, size): its direction
+    narrow: Tensor  # (wordings, 1)
+    breadth: Tensor  # (wordings, 1): 0.5 for a typical category, and -0.5 for a typical thing
+
+
+def match(
+    concepts: Sequence[Concept],
+    encoder: Encoder,
+    background: Background,
+    language: str,
+    settings: MatchingSettings = MatchingSettings(),
+) -> list[Concept]:
+    """The concepts with their detectors and keywords. Examples add to what the name finds."""
+    if all(concept.pairs for concept in concepts):
+        return list(concepts)
+    wordings = _wordings(concepts, encoder, language, settings)
+    belonging = _belonging(wordings, background, settings)
+    matched = []
+    for place, concept in enumerate(concepts):
+        rows = (wordings.owners == place).nonzero()[:, 0].tolist()
+        detectors = [
+            detector
+            for row in rows
+            for detector in _detectors(
+                wordings.seeds[row],
+                bool(wordings.narrow[row]),
+                belonging[row],
+                background,
+                settings,
+            )
+        ]
+        if rows and settings.lexicon and belonging[rows].sum(1).max() < _FEW_TOPICS:
+            kinds = encoder.directions(kinds_of(concept.name))
+            detectors += [plain_detector(kind, settings.kind_match) for kind in kinds]
+        words = [concept.name] if rows else []
+        if rows and not wordings.narrow[rows[0]]:
+            cosines = background.word_vectors @ wordings.seeds[rows[0]]
+            words += [background.words[word] for word in (cosines >= settings.synonym).nonzero()]
+        keywords = tuple(dict.fromkeys(content_stems(word, language) for word in words))
+        matched.append(replace(concept, detectors=tuple(detectors), keywords=keywords))
+    return matched
+
+
+def discriminant(difference: Tensor, background: Background) -> Tensor:
+    """The (size,) weights that best tell two groups apart, scaled so that their means differ by 1."""
+    weights = background.whitening(floor=2, power=1) @ difference
+    return weights / (weights @ difference)
+
+
+def plain_detector(direction: Tensor, cosine: float) -> Detector:
+    """The detector of the passages that have this cosine with a (size,) unit vector."""
+    return Detector(_PLAIN_SLOPE * direction, -_PLAIN_SLOPE * cosine)
+
+
+def _wordings(
+    concepts: Sequence[Concept], encoder: Encoder, language: str, settings: MatchingSettings
+) -> _Wordings:
+    glosses = lexicon().glosses if settings.lexicon else {}
+    listed = []
+    for place, concept in enumerate(concepts):
+        examples = concept.phrases or glosses.get(name_key(concept.name), ())
+        if not concept.pairs:
+            own = dict.fromkeys([(concept.name,), (concept.name, *examples)])
+            listed += [(place, phrases) for phrases in own]
+    directions = encoder.directions([phrase for _, phrases in listed for phrase in phrases])
+    parts = directions.split([len(phrases) for _, phrases in listed])
+    broad = encoder.mean_direction(tuple(lexicon().broad))
+    specific = encoder.mean_direction(tuple(lexicon().specific))
+    axis = (broad - specific) / (broad - specific).square().sum()
+    breadth = torch.stack([(part[0] - (broad + specific) / 2) @ axis for part in parts])
+    return _Wordings(
+        owners=torch.tensor([place for place, _ in listed]),
+        seeds=normalize(torch.stack([part.mean(0) for part in parts])),
+        narrow=torch.tensor([[_is_narrow(phrases, language)] for _, phrases in listed]),
+        breadth=breadth.clamp(-0.45, 0.4)[:, None],
+    )
+
+
+def _is_narrow(phrases: Sequence[str], language: str) -> bool:
+    """Whether a lone name qualifies its word, as "card arrival" does and "food and drink" doesn't."""
+    parts = re.split(r" and | or |[,&/]", phrases[0])
+    return len(phrases) == 1 and any(len(content_stems(part, language)) > 1 for part in parts)
+
+
+def _towards_words(wordings: _Wordings, words: Tensor, settings: MatchingSettings) -> Tensor:
+    """Move each seed towards the nearest of the texts' (words, size) words."""
+    vectors = seeds = wordings.seeds
+    if len(words) < 100:  # The nearest of so few need not be near.
+        return seeds
+    for _ in range(2):
+        cosines = vectors @ words.T
+        near = cosines >= settings.near_words * cosines.topk(3).values.mean(1, keepdim=True)
+        vectors = normalize(seeds + 1.3 * normalize(near.float() @ words))
+    return torch.where(wordings.narrow, seeds, vectors)
+
+
+def _belonging(wordings: _Wordings, background: Background, settings: MatchingSettings) -> Tensor:
+    """(wordings, topics): how surely each topic belongs to each wording, from 0 to 1."""
+    topics = background.topics
+    sizes = background.sizes
+    if len(topics) <= _NEIGHBOURS:
+        return topics.new_zeros(len(wordings.seeds), len(topics))
+    as_named = wordings.seeds @ normalize(topics).T
+    touched = as_named.amax(1, keepdim=True) > settings.touching
+    clear = (_over(as_named, settings.clear) * sizes).sum(1, keepdim=True)
+    room = clear * settings.growth * (settings.breadth_gain * wordings.breadth).exp()
+
+    seeds = _towards_words(wordings, background.word_vectors, settings)
+    cosines = seeds @ normalize(topics).T
+    anchors = cosines * (cosines >= settings.anchoring * cosines.amax(1, keepdim=True))
+    # What the whole corpus is about, such as "hotel", would otherwise seem near to every name.
+    whitening = background.whitening(floor=20, power=0.5)
+    whitened = normalize(topics @ whitening)
+    nearness, neighbours = (whitened @ whitened.T).fill_diagonal_(-1).topk(_NEIGHBOURS)
+    nearness = normalize(nearness.clamp(min=1e-3), p=1)
+    for _ in range(2):
+        cosines = normalize((seeds + normalize(anchors @ topics)) @ whitening) @ whitened.T
+        # Meanings are centred, so a common concept pushes all other topics below 0.
+        unrelated = (cosines < settings.belonging) * sizes
+        usual = (cosines * unrelated).sum(1, True) / unrelated.sum(1, True).clamp(min=1)
+        near = _over(cosines, settings.belonging + usual)
+        surrounded = _over((near[:, neighbours] * nearness).sum(2), settings.surrounded)
+        closest = _over(cosines, settings.narrowness * cosines.amax(1, keepdim=True))
+        belonging = torch.where(wordings.narrow, near * closest, torch.maximum(near, surrounded))
+        claims = torch.where((near > 0.5) & touched, cosines, -1)
+        rivals = [
+            claims.masked_fill((wordings.owners == owner)[:, None], -1) for owner in wordings.owners
+        ]
+        belonging *= _over(cosines, torch.stack([each.amax(0) for each in rivals]))
+        order = (cosines + as_named).argsort(1, descending=True)
+        taken = (belonging * sizes).gather(1, order).cumsum(1)
+        fits = (taken <= room) | (taken <= taken[:, :1])
+        belonging *= touched & torch.empty_like(fits).scatter(1, order, fits)
+        anchors = belonging * (belonging > 0.5)
+    return belonging
+
+
+def _over(cosines: Tensor, limit: Tensor | float) -> Tensor:
+    """A soft `cosines > limit`, so that little depends on how the topics happened to be cut."""
+    return torch.sigmoid((cosines - limit) / _SOFTNESS)
+
+
+def _detectors(
+    seed: Tensor,
+    narrow: bool,
+    belonging: Tensor,
+    background: Background,
+    settings: MatchingSettings,
+) -> Iterator[Detector]:
+    """Yield one wording's detectors, given how surely each of the (topics,) belongs to it."""
+    stricter = 0.1 * narrow
+    is_own = belonging > 0.5
+    if is_own.all() or not is_own.any():
+        yield plain_detector(seed, settings.untouched_match + stricter)
+        return
+    yield plain_detector(seed, settings.touched_match + stricter)
+    topics = background.topics
+    others = (1 - belonging) * background.sizes
+    inside = belonging @ topics / belonging.sum()
+    outside = others @ topics / others.sum()
+    weights = settings.slope * discriminant(inside - outside, background)
+    bias = -float(outside @ weights) - settings.slope * (settings.threshold + stricter / 2)
+    yield Detector(weights, bias)
+    # One plane can't hold all of a broad concept: "mussels" lie far from most of "food".
+    for topic in normalize(topics[is_own & (topics @ weights + bias < 1)]):
+        yield plain_detector(topic, settings.topic_match)

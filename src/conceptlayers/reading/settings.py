@@ -1,0 +1,30 @@
+"""All that decides what a model finds in a text, beside its concepts. It is saved with the model."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+from conceptlayers.reading.passages import Grammar
+
+
+@dataclass(frozen=True)
+class ReadingSettings:
+    """The numbers are log odds. A passage mentions a concept if its log odds are over 0."""
+
+    language: str = "english"  # of the fitted texts, as `STOP_WORDS` names it
+    readable: tuple[str, ...] = ("english",)  # the languages that the encoder knows
+    keyword_bonus: float = 5.0  # for a passage that has the very words of a concept's name
+    # "It was cold" has the concepts of the passage before it, less this.
+    reference_cost: float = 1.5
+    # Fast reading asks the encoder about a passage that comes this near to 0 for some concept, if
+    # the fitted texts hardly had this share of its tokens.
+    fast_margin: float = 2.0
+    fast_unfamiliar: float = 0.6
+    grammar: Grammar = field(default_factory=Grammar.packaged)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"grammar": self.grammar.lists()}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        grammar = Grammar.of(saved["grammar"])
+        return replace(cls(**saved), grammar=grammar, readable=tuple(saved["readable"]))
