@@ -78,7 +78,8 @@ class Paraphraser:
         memory = model.base_model(prompt[:, :-1], use_cache=True).cache
         memory.batch_repeat_interleave(self.samples)
         prompts = prompt.repeat(self.samples, 1)
-        with torch.random.fork_rng():
+        # Left to itself, this would open every GPU of the machine.
+        with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
             torch.manual_seed(self.seed)
             output = model.generate(
                 prompts,

@@ -1,7 +1,7 @@
 """Our recipe: ask the model for an example, and cluster by what the words mean. Deterministic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
@@ -34,6 +34,8 @@ class TunedRecipe:
     distance: float = 0.75
     encoder_name: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_revision: str | None = None
+    # Sentences share most of their candidates. It can't outgrow the masked LM's vocabulary.
+    _meanings: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
 
     def candidates(self, sentence: str, paraphrases: Sequence[str]) -> list[Candidate]:
         """The `top_k` content words, with probabilities that sum to 1."""
@@ -56,14 +58,18 @@ class TunedRecipe:
         """A concept weighs its words' summed probability, so that they no longer compete."""
         distances: Floats = np.zeros((len(candidates), len(candidates)))
         if len(candidates) > 1:
-            words = [candidate.word for candidate in candidates]
-            vectors = np.asarray(
-                self._encoder.encode(words, batch_size=256, show_progress_bar=False)
-            )
+            vectors = self._embed([candidate.word for candidate in candidates])
             # What all candidates share is the sentence's topic, which separates none of them.
             distances = cosine_distances(vectors - vectors.mean(0))
         pull = np.array([candidate.probability for candidate in candidates])
         return Ranking(grow(candidates, distances, "average", _total, pull), self.distance)
+
+    def _embed(self, words: list[str]) -> Floats:
+        new = [word for word in words if word not in self._meanings]
+        if new:
+            vectors = self._encoder.encode(new, batch_size=256, show_progress_bar=False)
+            self._meanings.update(zip(new, np.asarray(vectors), strict=True))
+        return np.stack([self._meanings[word] for word in words])
 
     @cached_property
     def _encoder(self) -> SentenceTransformer:
