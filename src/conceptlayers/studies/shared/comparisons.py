@@ -17,6 +17,11 @@ _CAPTION = (
     "Our figure on held-out rows, beside the best of the baselines that were measured on the same "
     "data. Brackets are 95% intervals."
 )
+# Doing nothing may well be the strongest baseline, so it competes wherever it was measured.
+_DOING_NOTHING: Mapping[str, Method] = {
+    "no steering": {"variant": "unsteered"},
+    "no edit": {"variant": "unedited"},
+}
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,14 @@ class Comparison:
     def row(self, data: str, metrics: pd.DataFrame) -> list[Cell] | None:
         """Answer from the metrics of one data set, unless they lack ours or all the baselines."""
         ours = _figure(metrics, self.ours, self.metric)
-        figures = {name: _figure(metrics, m, self.metric) for name, m in self.baselines.items()}
+        methods = {**self.baselines, **_DOING_NOTHING}
+        figures = {name: _figure(metrics, m, self.metric) for name, m in methods.items()}
         baselines = {name: figure for name, figure in figures.items() if figure}
         if not (ours and baselines):
             return None
         best = min if self.lower_is_better else max
         name = best(baselines, key=lambda name: baselines[name].value)
-        cost = self._cost(metrics, self.baselines[name])
+        cost = self._cost(metrics, methods[name])
         return [self.question, data, ours, baselines[name], name, cost, self.shown_in]
 
     def _cost(self, metrics: pd.DataFrame, baseline: Method) -> str | None:
