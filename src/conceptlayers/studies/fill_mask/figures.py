@@ -72,7 +72,7 @@ def draw_figures(
     )
     save(axes, "1_dendrogram", "One sentence's concepts", caption)
 
-    axes = panels(1, 4.6)
+    axes = panels(1, 4.8, 4.6)
     _precision(axes[0], metrics[metrics["metric"] == "precision"])
     caption = f"The mean score of all words in the top k concepts, with 95% intervals. {judge}"
     save(axes, "3_precision", "Precision at k", caption)
@@ -109,10 +109,8 @@ def _precision(axis: Axes, rows: pd.DataFrame) -> None:
             axis.fill_between(
                 k, line["ci_low"], line["ci_high"], color=drawn.get_color(), alpha=0.1
             )
-    axis.set(
-        xlabel="k: concepts, or BERT's words", ylabel="Mean score of their words", ylim=(0, None)
-    )
-    axis.legend(fontsize=8)
+    axis.set(xlabel="k: concepts, or BERT's words", ylabel="Mean score of their words")
+    _legend_below(axis)
 
 
 def _heat_maps(axes: list[Axes], by_recipe: list[pd.DataFrame], buffer: float) -> None:
@@ -151,7 +149,7 @@ def _accumulated(axis: Axes, words: pd.DataFrame, buffer: float) -> None:
             name += f" (r = {np.corrcoef(curve.index, curve)[0, 1]:.2f})"
         axis.plot(curve.index, curve, color=colour, label=name)
     axis.set(xlabel="Rank, as a share of the list", ylabel="Mean score up to that rank")
-    axis.legend()
+    _legend_below(axis)
 
 
 def _threshold(axis: Axes, words: pd.DataFrame, buffer: float) -> None:
@@ -162,4 +160,9 @@ def _threshold(axis: Axes, words: pd.DataFrame, buffer: float) -> None:
         scores = [means.get(scenario, np.nan) for means in disputes]
         axis.plot(widths, scores, marker=".", color=colour, label=name)
     axis.set(xlabel="Width of the buffer", ylabel="Mean score")
-    axis.legend()
+    _legend_below(axis)
+
+
+def _legend_below(axis: Axes) -> None:
+    """Keep the legend out of the axes, where it could cover a curve."""
+    axis.legend(fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2)
