@@ -11,7 +11,7 @@ from conceptlayers.studies.engine.stages import stages_in
 from conceptlayers.studies.fallback import fallback_notice, remember_fallback
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.registry import STUDIES
-from conceptlayers.studies.reporting.publish import publish, publish_reference, publish_runs
+from conceptlayers.studies.reporting.publish import publish, publish_runs
 from conceptlayers.studies.shared.sources import crawl_minutes
 
 RESULTS = Path("results")
@@ -107,6 +107,16 @@ def share_gpu():
         workflow.register_resource("gpu_jobs", COMPUTE.jobs_per_gpu)
     else:
         pipeline.gpu_stages = set()
+
+
+def replace_reference():
+    from conceptlayers.studies.reporting.reference import publish_reference  # It imports torch.
+
+    results = pipeline.results.folder(pipeline.store)
+    if pipeline.is_sweep:
+        publish_reference(results, RESULTS / "reference" / "sweeps" / pipeline.folder.name, None)
+    else:
+        publish_reference(results, RESULTS / "reference", pipeline.report.resolved(pipeline.store))
 
 
 def show_dashboard():

@@ -108,15 +108,14 @@ rule publish_runs:
 
 
 rule reference:
-    """Replace results/reference/, or a sweep in it, with this run's figures. Ask for it by name."""
+    """Replace results/reference/, or a sweep in it, with this run's results. Ask for it by name."""
     input:
         results=pipeline.folders(pipeline.results),
     log:
         pipeline.store / "logs" / "reference.log",
     localrule: True
     run:
-        sweep = Path("sweeps", pipeline.folder.name) if pipeline.is_sweep else ""
-        publish_reference(Path(input.results[0]), RESULTS / "reference" / sweep)
+        replace_reference()
 
 
 rule dashboard:

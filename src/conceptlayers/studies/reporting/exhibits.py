@@ -81,7 +81,8 @@ def _panels(file: Path) -> list[Picture]:
         width, height = image.size
         for left, bottom, right, top in json.loads(image.info.get(PANELS, "[]")) or [(0, 0, 1, 1)]:
             box = (left * width, (1 - top) * height, right * width, (1 - bottom) * height)
-            panel = image.crop(box)
+            # A plot has few colours, and with a palette it takes a third of the bytes.
+            panel = image.crop(box).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
             content = io.BytesIO()
             panel.save(content, "png")
             data = base64.b64encode(content.getvalue()).decode()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from conceptlayers.io.files import atomic_path
-from conceptlayers.studies.registry import FORMS, QUOTING
+from conceptlayers.studies.registry import FORMS
 
 # Outputs that only some configs make. One left from an earlier run would pass for this run's.
 _OPTIONAL = ["figures", "validation.csv", "points"]
@@ -29,15 +29,6 @@ def publish_runs(tracked: Sequence[Path], target: Path) -> None:
         content = run.name.rpartition("-")[2].partition("_")[0]
         if not any(target.glob(f"wandb/offline-run-*-{content}_*")):
             _copy(run, target / "wandb" / run.name)
-
-
-def publish_reference(results: Path, target: Path) -> None:
-    """Replace `target` with a run's figures, less what quotes data. Its `sweeps/` stay."""
-    private = shutil.ignore_patterns(*QUOTING, *FORMS, ".*", "points")
-    with atomic_path(target) as draft:
-        shutil.copytree(results, draft, ignore=private)
-        if (target / "sweeps").exists():
-            shutil.copytree(target / "sweeps", draft / "sweeps")
 
 
 def _remove(item: Path) -> None:
