@@ -21,6 +21,7 @@ run:
 
 studies: [layers, meaning, counterfactuals, discovery, steering, fill_mask]
 scopes: [agnostic, specific] # of the layers study: welded on the general corpus, or on the task too
+double_tasks: null # the data sets that get a double model too; null is all
 grid: [] # overrides that sweep, as conf/sweep/ has them
 
 seed: 0 # of row sampling, random concepts, the order of welding and the bootstrap

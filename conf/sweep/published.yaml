@@ -1,6 +1,7 @@
 # @package _global_
 # The published recipe and schedule on our samples: one task-specific, single-layer weld for each
-# task, scored after several of its epochs. Table 4 is repeated at the end.
+# task, scored after several of its epochs. Table 4 is repeated at the end. A double model is two
+# more welds, which together cost three times the single one, so only AG News gets it.
 defaults:
   - override /data: [ag_news, yelp_polarity]
   - override /recipe: [paper]
@@ -10,8 +11,7 @@ run:
   name: ${experiment}_published
 studies: [layers, meaning]
 scopes: [specific]
-cuts:
-  double: null
+double_tasks: [ag_news]
 controls:
   no_weld: []
   random_concepts: []

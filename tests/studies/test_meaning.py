@@ -51,7 +51,7 @@ def test_the_claim_on_edits_names_both_concepts_and_goes_by_table_4s():
         }
     ).assign(recipe="paper", concept="price", factor=0.0)
     rows = rows.assign(ci_low=rows.value - 0.1, ci_high=rows.value + 0.1)
-    *_, claim = claims(load_config(ROOT / "conf", []))
+    *_, claim = claims(load_config(ROOT / "conf", ["data.source=folder"]))
     outcome = claim.test(rows)
     assert outcome.figure == (
         'Removing "Economy" flips 0% of price complaints, and 50.0% of the rest. '

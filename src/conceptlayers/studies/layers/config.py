@@ -17,9 +17,19 @@ class Controls(Section):
 
 class LayersConfig(Config):
     scopes: Annotated[list[Literal["agnostic", "specific"]], Field(min_length=1)]
+    double_tasks: list[str] | None
     controls: Controls
 
     @model_validator(mode="after")
     def _check_controls(self) -> Self:
         self.check_recipes(recipe for _, recipes in self.controls for recipe in recipes)
+        return self
+
+    @model_validator(mode="after")
+    def _check_double_tasks(self) -> Self:
+        for task in self.double_tasks or ():
+            if task not in self.data.tasks:
+                raise ValueError(
+                    f"double_tasks names {task!r}, which is not in data. Use [] for none"
+                )
         return self

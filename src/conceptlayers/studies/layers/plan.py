@@ -59,8 +59,10 @@ class LayersPlan:
 
         yield part(evaluate(original), "none", "original", 0, "main")
         yield part(evaluate(models.classifier(task, None)), "none", "original", 0, "head_seeds")
+        doubled = self.config.double_tasks
+        all_cuts = models.cuts if doubled is None or task in doubled else models.cuts[:1]
         for recipe in self.config.recipe:
-            for scope, cuts in product(self.config.scopes, models.cuts):
+            for scope, cuts in product(self.config.scopes, all_cuts):
                 welded = models.fit(recipe, task if scope == "specific" else None, cuts).welded
                 job = evaluate(models.classifier(task, welded))
                 yield part(job, recipe, scope, len(cuts), "main")

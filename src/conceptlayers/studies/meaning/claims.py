@@ -18,6 +18,7 @@ def claims(config: MeaningConfig) -> Iterator[Claim]:
         rule="A text's top concept predicts its class better than with random concepts: each data "
         "set's 95% interval of the gain lies above 0.",
         test=_beats_random,
+        needs="a model of the recipe in the meaning study",
         shown_in=["meaning_top_concepts"],
     )
     yield Claim(
@@ -26,10 +27,10 @@ def claims(config: MeaningConfig) -> Iterator[Claim]:
         theirs='three reviews that flip without "Economy", and no rate',
         rule="Removing the first concept named flips a larger share of the held-out complaints "
         "than of other sentences: the 95% intervals don't meet.",
-        test=partial(_flips_complaints, config.meaning),
+        test=partial(_flips_complaints, config),
+        needs="people's labels: restaurant_aspects under data.root, or meaning.path",
         needs_full_weld=True,
         all_variants=True,
-        has_labels=config.data.source == "folder" or bool(config.meaning.path),
         shown_in=["meaning_erasure", "table_04_flip_rates"],
     )
 
@@ -44,7 +45,14 @@ def _beats_random(rows: pd.DataFrame) -> Outcome | None:
     )
 
 
-def _flips_complaints(settings: Meaning, rows: pd.DataFrame) -> Outcome | None:
+def _flips_complaints(config: MeaningConfig, rows: pd.DataFrame) -> Outcome | None:
+    """Show the figure of the model-labelled stand-in sentences too, but judge nothing by it."""
+    outcome = _judged_removal(config.meaning, rows)
+    has_labels = config.data.source == "folder" or config.meaning.path
+    return Outcome(outcome.figure, None) if outcome and not has_labels else outcome
+
+
+def _judged_removal(settings: Meaning, rows: pd.DataFrame) -> Outcome | None:
     """Judge by the concept of Table 4. If that isn't the aspect's own, show the latter too."""
     aspect = settings.erasure.first_aspect
     removed = matching(rows, concept=aspect, factor=0.0)

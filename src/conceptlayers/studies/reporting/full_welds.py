@@ -19,8 +19,10 @@ def full_weld_metrics(config: Config, reference: Path) -> Path | None:
     if config.data.source == "demo" or not paper_weld_is_shortened(config):
         return None
     theirs = yaml.safe_load((folder / "config.yaml").read_bytes())
-    same_model = _model(config.model_dump(mode="json")) == _model(theirs)
-    return folder / "metrics.csv" if same_model else None
+    own = config.model_dump(mode="json")
+    doubles = [each["cuts"]["double"] for each in (own, theirs)]
+    same_doubles = None in doubles or doubles[0] == doubles[1]
+    return folder / "metrics.csv" if same_doubles and _model(own) == _model(theirs) else None
 
 
 def _model(config: Any) -> list[object]:

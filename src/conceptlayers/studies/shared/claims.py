@@ -16,7 +16,8 @@ class Outcome:
     """Our figure as the claims table shows it, and whether it passes the claim's rule."""
 
     figure: str
-    passed: bool
+    passed: bool | None  # `None` if the figure is from labels that can't settle the claim
+    basis: str = ""  # sentences on what the verdict rests on, where the rule doesn't say it all
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Claim:
     theirs: str  # the published figure
     rule: str
     test: Callable[[pd.DataFrame], Outcome | None]
+    needs: str = "its figure"  # what a run lacks if `test` settles nothing
     needs_full_weld: bool = False  # A weld shorter than the published one can't settle it.
     all_variants: bool = False  # `test` gets the controls' rows too.
-    has_labels: bool = True  # False if it needs people's labels, and this run has none.
     shown_in: Sequence[str] = ()  # the names of the tables and figures that have our figure

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from conceptlayers.studies.registry import STUDIES
 from conceptlayers.studies.reporting import provenance
-from conceptlayers.studies.reporting.claims import NOT_REPRODUCED, REPRODUCED
+from conceptlayers.studies.reporting.claims import NOT_REPRODUCED, REPRODUCED, recipes_in, tally
 from conceptlayers.studies.reporting.exhibits import Exhibit, parse_exhibit, read_exhibit
 from conceptlayers.studies.shared.render import SHOWN_IN
 from conceptlayers.studies.shared.study import ReportSection
@@ -102,6 +102,8 @@ def run(
     loader = PackageLoader("conceptlayers.studies.reporting")
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     templates.filters["markdown"] = MarkdownIt("commonmark", {"html": False}).render
+    templates.filters["recipes"] = recipes_in
+    templates.filters["tally"] = tally
     templates.globals["SHOWN_IN"] = SHOWN_IN
     templates.globals["VERDICTS"] = {REPRODUCED: "reproduced", NOT_REPRODUCED: "not-reproduced"}
     page = templates.get_template("page.html").render(
