@@ -4,7 +4,7 @@ model: # any masked LM
 hub: community-datasets/proto_qa # where the answers are, for hub data
 revision: main
 split: test # or development: choose settings there
-sentences: null # only the first so many
+sentences: null # only so many of each data set
 recipes: [paper, tuned]
 
 paraphrases: shipped # or generate, none, or a JSON file
@@ -27,7 +27,10 @@ tuned:
   distance: 0.75
 
 buffer: 0.15 # the middle of both rankings, in which nothing is disputed
-ratings: [] # filled rating sheets, to judge by instead of the answers
+ratings: shipped # which are model-labelled; or a list of filled sheets, or [] to judge by the answers
+claire_sentences: # only the shortest so many, if data.root has claire/dev; null is all
+  paper: 100 # Each takes a pass through the model for each of 100 words.
+  tuned: null
 word2vec: null # a file of word vectors for coherence; else this model's input embeddings:
 vectors:
   name: distilbert/distilgpt2

@@ -108,7 +108,64 @@ rule judge:
         logged("judge"),
     params:
         recipes=setting("recipes"),
+        least_rated=setting("least_rated"),
         vectors=setting("vectors"),
+        buffer=setting("buffer"),
+        resamples=setting("resamples"),
+        seed=setting("seed"),
+    resources:
+        **LIGHT,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule claire:
+    """Rank CLAIRE's rated fillers by one recipe, and by the masked LM."""
+    output:
+        stored("claire"),
+    log:
+        logged("claire"),
+    params:
+        model=setting("model"),
+        name=setting("name"),
+        settings=setting("settings"),
+        limit=setting("limit"),
+    priority: 2
+    threads: THREADS
+    resources:
+        **HEAVY,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule cloze:
+    """Guess the cloze norms' answers by single words and by concepts."""
+    output:
+        stored("cloze"),
+    log:
+        logged("cloze"),
+    params:
+        model=setting("model"),
+        settings=setting("settings"),
+        limit=setting("limit"),
+    priority: 2
+    threads: THREADS
+    resources:
+        **HEAVY,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule judge_norms:
+    """Score CLAIRE and the cloze norms, and the model's ratings against people's."""
+    input:
+        claire=made_by("claire"),
+        cloze=made_by("cloze"),
+    output:
+        stored("judge_norms"),
+    log:
+        logged("judge_norms"),
+    params:
         buffer=setting("buffer"),
         resamples=setting("resamples"),
         seed=setting("seed"),
@@ -122,7 +179,7 @@ rule fill_mask_tables:
     """Render the concept-BERT tables and figures."""
     input:
         questions=made_by("questions"),
-        scores=made_by("judge"),
+        scores=made_by("judge", "judge_norms"),
         examples=made_by("complete"),
     output:
         stored("fill_mask_tables"),

@@ -11,8 +11,8 @@ from typing import Any
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.words import STOP_WORDS, stem
 
-# A question's clusters, each a count of people and the strings that they gave.
-Clusters = list[tuple[int, list[str]]]
+# A question's clusters, each a count or a share of people, and the strings that they gave.
+Clusters = list[tuple[float, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Question:
 
 def read_answers(path: Path) -> dict[str, Clusters]:
     """Read each question's clusters from a file in ProtoQA's JSON Lines format."""
-    found = {}
+    found: dict[str, Clusters] = {}
     for number, line in enumerate(path.read_bytes().splitlines(), start=1):
         try:
             if line.strip():

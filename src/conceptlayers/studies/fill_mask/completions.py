@@ -4,12 +4,16 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-# A recipe or baseline, and its variant: `main`, or `no_paraphrases`.
+# A recipe or baseline, and its variant, such as `main` or `no_paraphrases`.
 System = tuple[str, str]
 BERT: System = ("bert", "main")
 FILTERED: System = ("bert_filtered", "main")
 FRAMES: System = ("bert_frames", "main")  # the `tuned` recipe's words, with no concepts
 BASELINES = [BERT[0], FILTERED[0], FRAMES[0]]
+BACKED: System = ("tuned", "backed_words")  # single words, favoured by their concept's weight
+RATER = "rater"  # the `recipe` of the metrics on the model that made the shipped ratings
+# The values of `dataset` in the study's metrics.
+PROTOQA, CLAIRE, CLOZE = "protoqa", "claire", "cloze_norms"
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,14 @@ class FillMask(Section):
     paper: PaperClustering
     tuned: TunedClustering
     buffer: Share
-    ratings: list[str]
+    ratings: Literal["shipped"] | list[str]
+    claire_sentences: dict[Literal["paper", "tuned"], PositiveInt | None]
     word2vec: str | None
     vectors: ModelSource
+
+    @property
+    def own_sheets(self) -> list[str]:
+        return [] if self.ratings == "shipped" else self.ratings
 
 
 class FillMaskConfig(Config):

@@ -4,10 +4,16 @@ from pathlib import Path
 
 from conceptlayers.errors import InputError
 from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
+from conceptlayers.studies.fill_mask.completions import CLAIRE, CLOZE
 from conceptlayers.studies.fill_mask.config import FillMaskConfig
 from conceptlayers.studies.shared import sources
 from conceptlayers.studies.shared.config import ModelSource
 from conceptlayers.studies.shared.hub import describe_model, pin
+
+_MODEL_RATINGS = Path(__file__).parent / "model_ratings"
+# The shipped ratings are of BERT's words. Another model's rated words would be just those that
+# it shares with BERT, which are its better ones, so the ratings must cover nearly all.
+_LEAST_RATED = 0.9
 
 
 class FillMaskPlan:
@@ -19,6 +25,7 @@ class FillMaskPlan:
         self.demo = config.data.source == "demo"
         self.shipped = sources.DEMO / "protoqa" if self.demo else Path(__file__).parent
         self.model = self._pinned(self.settings.model) | {"device": Unkeyed(config.compute.device)}
+        self.resampling = {"resamples": config.evaluation.resamples, "seed": config.seed}
         self.questions = self._questions()
 
     def jobs(self) -> list[Job]:
@@ -40,6 +47,7 @@ class FillMaskPlan:
         arguments = {
             "questions": self.questions,
             "judged": judged,
+            "norms": self._norms(),
             "recipes": recipes,
             "buffer": settings.buffer,
             "demo": self.demo,
@@ -47,7 +55,7 @@ class FillMaskPlan:
             "model": Path(settings.model.name).name,
             "paraphrases": provenance,
             "vectors": vectors,
-            "sheets": len(settings.ratings),
+            "sheets": len(settings.own_sheets),
         }
         fingerprints = tuple(self.revisions.items())
         jobs = [
@@ -122,7 +130,10 @@ class FillMaskPlan:
     def _judge(self, completed: Arguments) -> tuple[Job, str]:
         """Describe the job that scores completions, and name its word vectors for a caption."""
         settings = self.settings
-        sheets = [_existing_file(sheet, "fill_mask.ratings") for sheet in settings.ratings]
+        sheets = [_existing_file(sheet, "fill_mask.ratings") for sheet in settings.own_sheets]
+        is_shipped = settings.ratings == "shipped" and not self.demo
+        if is_shipped:
+            sheets = [_MODEL_RATINGS / "completions.csv"]
         files = list(sheets)
         if settings.word2vec:
             file = _existing_file(settings.word2vec, "fill_mask.word2vec")
@@ -134,11 +145,50 @@ class FillMaskPlan:
             name = f"the centred input embeddings of {Path(settings.vectors.name).name}"
         arguments = {
             "sheets": Unkeyed(sheets),
+            "least_rated": _LEAST_RATED if is_shipped else 0,
             "vectors": vectors,
-            "resamples": self.config.evaluation.resamples,
-            "seed": self.config.seed,
+            **self.resampling,
         }
         return Job("judge", settings.split, completed | arguments, content_digest(files)), name
+
+    def _norms(self) -> Job | None:
+        """Describe the job that scores CLAIRE and the cloze norms, if the data folder has any."""
+        settings = self.settings
+        recipes = self._recipes()
+        is_test = settings.split == "test"
+        # CLAIRE decides a claim and has one split, so no settings are to be chosen on it.
+        rated = self._optional_file(CLAIRE, "dev") if is_test else None
+        answered = self._optional_file(CLOZE, "test" if is_test else "train")
+        claire: dict[str, Job] = {}
+        rater: dict[str, Path] = {}
+        cloze = None
+        if rated:
+            for name in settings.recipes:
+                limits = filter(None, [settings.sentences, settings.claire_sentences.get(name)])
+                own = {"name": name, "settings": recipes[name], "limit": min(limits, default=None)}
+                claire[name] = self._completing("claire", name, CLAIRE, rated, own)
+            rater = {"file": rated, "sheet": _MODEL_RATINGS / "claire.csv"}
+        if answered and "tuned" in recipes:
+            own = {"settings": recipes["tuned"], "limit": settings.sentences}
+            cloze = self._completing("cloze", settings.split, CLOZE, answered, own)
+        if not (claire or cloze):
+            return None
+        arguments = {"claire": claire, "cloze": cloze, "rater": Unkeyed(rater)}
+        scoring = {"buffer": settings.buffer, **self.resampling}
+        content = content_digest(rater.values())
+        return Job("judge_norms", settings.split, arguments | scoring, content)
+
+    def _optional_file(self, name: str, split: str) -> Path | None:
+        if self.config.data.source != "folder":
+            return None
+        folder = sources.data_root(self.config) / name
+        return sources.data_file(folder, split) if folder.exists() else None
+
+    def _completing(self, stage: str, label: str, dataset: str, file: Path, own: Arguments) -> Job:
+        """Describe a job in which the masked LM completes the sentences of one file."""
+        content = content_digest([file])
+        arguments = {"file": Unkeyed(file), "model": self.model, **own}
+        return Job(stage, label, arguments, content, ((dataset, content),))
 
     def _pinned(self, model: ModelSource) -> Arguments:
         """Name a model by its exact revision, and note that revision for the report."""

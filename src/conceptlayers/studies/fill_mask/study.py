@@ -1,7 +1,7 @@
 """The concept-BERT study's entry in the registry."""
 
 from conceptlayers.studies.fill_mask.claims import claims
-from conceptlayers.studies.fill_mask.completions import BASELINES
+from conceptlayers.studies.fill_mask.completions import BASELINES, RATER
 from conceptlayers.studies.fill_mask.config import FillMaskConfig
 from conceptlayers.studies.fill_mask.plan import FillMaskPlan
 from conceptlayers.studies.shared.study import Headline, ReportSection, Study, WandbDetails
@@ -29,15 +29,18 @@ FILL_MASK = Study(
             [
                 "fill_mask_figure_1_*",
                 "fill_mask_coverage.*",
+                "fill_mask_cloze.*",
                 "fill_mask_coherence.*",
+                "fill_mask_precision.*",
+                "fill_mask_claire.*",
                 "fill_mask_*",
             ],
             _INTRODUCTION,
-            ["fill_mask_precision.*", "fill_mask_figure_[2345]_*"],
+            ["fill_mask_rater.*", "fill_mask_figure_[2345]_*"],
         )
     ],
     claims=claims,
-    baselines=BASELINES,
+    baselines=[*BASELINES, RATER],
     headlines={
         "coverage": Headline("Coverage at 10", rows=lambda rows: matching(rows, k=10)),
         "ari": Headline("Adjusted Rand index", digits=2),

@@ -21,10 +21,10 @@ _SCENARIOS = {
     "buffer": "Buffer",
     "lowered": "Concepts low, BERT high",
 }
-_BRACKETS = "Brackets are 95% bootstrap intervals over sentences."
+BRACKETS = "Brackets are 95% bootstrap intervals over sentences."
 _BASELINES = {BERT: "BERT", FILTERED: "BERT, filtered", FRAMES: "BERT, frames only"}
-_COVERAGE = Comparison(
-    "What share of the answers to a survey do the tuned recipe's top ten concepts cover? (%)",
+COVERAGE = Comparison(
+    "What share of the answers that people gave do the tuned recipe's top ten concepts cover? (%)",
     "coverage",
     ours={"recipe": "tuned", "variant": "main"},
     baselines={name: {"recipe": recipe} for (recipe, _), name in _BASELINES.items()},
@@ -37,7 +37,7 @@ def system_name(system: System) -> str:
     recipe, variant = system
     if system in _BASELINES:
         return _BASELINES[system]
-    return ours(recipe) if variant == "main" else f"{ours(recipe)}, no paraphrases"
+    return ours(recipe) if variant == "main" else f"{ours(recipe)}, {variant.replace('_', ' ')}"
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class FillMaskTables:
     judge: str  # what scores a completion
     answers: str  # whose answers coverage and the Rand index use
     vectors: str
-    rated: bool  # whether people's ratings judged the completions
+    rated: bool  # whether ratings judged the completions, and not the answers
 
     def all(self) -> Iterator[ResultTable]:
         yield from (self._examples(), self._disputes(), self._precision())
         yield from (self._coverage(), self._coherence())
 
     def comparison(self, data: str) -> list[Cell] | None:
-        return _COVERAGE.row(data, matching(self.metrics, k=10))
+        return COVERAGE.row(data, matching(self.metrics, k=10))
 
     def _examples(self) -> ResultTable:
         """Make Table 1: the completions on which a recipe and BERT differ most."""
@@ -87,9 +87,14 @@ class FillMaskTables:
             for scenario, name in _SCENARIOS.items():
                 system = (recipe, "main")
                 score = f"{scenario}_score"
-                count = Number(self._rows(system, score)["n"].sum(), 0)
-                cells = [self._cell(system, m, digits=3) for m in (score, f"{scenario}_normalised")]
+                count = Number(_rows(self.metrics, system, score)["n"].sum(), 0)
+                cells = [
+                    _cell(self.metrics, system, m, digits=3)
+                    for m in (score, f"{scenario}_normalised")
+                ]
                 rows.append([ours(recipe), name, count, *cells])
+            gain = _cell(self.metrics, (recipe, "main"), "dispute_gain", digits=3)
+            rows.append([ours(recipe), "The first less the last", None, gain, None])
         for scenario, (mean, norm) in _THEIR_DISPUTES.items():
             theirs = [Number(mean), Number(norm, 3) if norm else None]
             rows.append(["published", _SCENARIOS[scenario], None, *theirs])
@@ -97,8 +102,8 @@ class FillMaskTables:
             "If the concept ranking is right, the words that it ranks high and BERT low score "
             f"better than the reverse. The buffer is the middle {self.buffer:.0%} of both "
             "rankings, where they agree. Normalising subtracts the sentence's mean score in the "
-            f"buffer. {self.judge} {_BRACKETS} {_THEIRS}, "
-            "rated for plausibility"
+            f"buffer. {self.judge} {BRACKETS} {_THEIRS}, "
+            "which people rated for plausibility"
             + ("." if self.rated else ": a more lenient measure than ours.")
         )
         header = ["System", "Scenario", "Completions", "Mean score", "Normalised score"]
@@ -109,15 +114,18 @@ class FillMaskTables:
     def _precision(self) -> ResultTable:
         names = {"precision": "Precision", "one_good": "One good", "two_good": "Two good"}
         columns = {f"{name} at {k}": (m, k, 100) for m, name in names.items() for k in (1, 10)}
-        rows = self._by_system(columns)
+        if self.rated:
+            columns["Words rated"] = ("rated_share", 10, 100)
+        rows = by_system(self.metrics, columns)
         caption = (
             "Precision is the mean score of all words in the top k concepts, so a large concept is "
             "harder to get right than BERT's single word. The other columns are the share of those "
-            f"concepts with at least one or two words that score above 0. {self.judge} {_BRACKETS}"
+            f"concepts with at least one or two words that score above 0. {self.judge} {BRACKETS}"
         )
         if self.rated:  # Only then is it the paper's measure.
-            rows.append(["published concept-BERT", *(Number(v, 0) for v in _THEIR_PRECISION)])
-            caption += f" {_THEIRS}."
+            theirs = [Number(value, 0) for value in _THEIR_PRECISION]
+            rows.append(["published concept-BERT", *theirs, None])
+            caption += f" {_THEIRS}, by the highest of three people's ratings."
         title = "Precision of the top concepts (%)"
         header = ["System", *columns]
         return ResultTable("fill_mask_precision", title, caption, header, rows, self.scale)
@@ -134,10 +142,10 @@ class FillMaskTables:
             "whichever is better. The gain over frames is what is left to credit to concepts and "
             "paraphrases. The Rand index compares a recipe's grouping of the answers with the "
             f"labelled one, on {clustered:g} sentences: 0 is chance, and 1 is the same. "
-            f"{self.answers} {_BRACKETS}"
+            f"{self.answers} {BRACKETS}"
         )
         header = ["System", *columns]
-        rows = self._by_system(columns)
+        rows = by_system(self.metrics, columns)
         title = "Share of a survey's answers covered (%)"
         return ResultTable("fill_mask_coverage", title, caption, header, rows, self.scale)
 
@@ -147,41 +155,44 @@ class FillMaskTables:
             "Between": ("coherence_between", 10, 1),
             "Words a concept": ("concept_size", 10, 1),
         }
-        rows = self._by_system(columns)
+        rows = by_system(self.metrics, columns)
         for name, (within, between) in _THEIR_COHERENCE.items():
             rows.append([name, Number(within) if within else None, Number(between), None])
         caption = (
             "How alike two words are, by their cosine, within one of the top ten concepts and "
             "between two of them. Good concepts are high within and low between. Each of BERT's "
-            f"top ten words is a concept of its own. The vectors are {self.vectors}. {_BRACKETS} "
+            f"top ten words is a concept of its own. The vectors are {self.vectors}. {BRACKETS} "
             f"{_THEIRS}, with word2vec."
         )
         title = "Coherence of the concepts"
         header = ["System", *columns]
         return ResultTable("fill_mask_coherence", title, caption, header, rows, self.scale)
 
-    def _by_system(self, columns: dict[str, tuple[str, int, int]]) -> list[list[Cell]]:
-        """Make a row for each system. A column is a metric, its k, and a factor of 1 or 100."""
-        systems = dict.fromkeys(zip(self.metrics["recipe"], self.metrics["variant"], strict=True))
-        rows: list[list[Cell]] = []
-        for system in systems:
-            cells = [
-                self._cell(system, metric, k, factor, digits=1 if factor == 100 else 2)
-                for metric, k, factor in columns.values()
-            ]
-            rows.append([system_name(system), *cells])
-        return rows
 
-    def _rows(self, system: System, metric: str, k: int = 0) -> pd.DataFrame:
-        """Find one system's rows of a metric. `k` is 0 for a metric that has none."""
-        key = self.metrics[["recipe", "variant", "metric", "k"]].fillna({"k": 0})
-        return self.metrics[key.eq([*system, metric, k]).all(axis=1)]
+def by_system(metrics: pd.DataFrame, columns: dict[str, tuple[str, int, int]]) -> list[list[Cell]]:
+    """Make a row for each system. A column is a metric, its k, and a factor of 1 or 100."""
+    systems = dict.fromkeys(zip(metrics["recipe"], metrics["variant"], strict=True))
+    rows: list[list[Cell]] = []
+    for system in systems:
+        cells = [
+            _cell(metrics, system, metric, k, factor, digits=1 if factor == 100 else 2)
+            for metric, k, factor in columns.values()
+        ]
+        rows.append([system_name(system), *cells])
+    return rows
 
-    def _cell(
-        self, system: System, metric: str, k: int = 0, factor: int = 1, digits: int = 2
-    ) -> Cell:
-        rows = self._rows(system, metric, k)
-        if rows.empty:
-            return None
-        value, low, high = factor * rows[["value", "ci_low", "ci_high"]].to_numpy()[0]
-        return Number(value, digits, interval=(low, high))
+
+def _rows(metrics: pd.DataFrame, system: System, metric: str, k: int = 0) -> pd.DataFrame:
+    """Find one system's rows of a metric. `k` is 0 for a metric that has none."""
+    key = metrics[["recipe", "variant", "metric", "k"]].fillna({"k": 0})
+    return metrics[key.eq([*system, metric, k]).all(axis=1)]
+
+
+def _cell(
+    metrics: pd.DataFrame, system: System, metric: str, k: int = 0, factor: int = 1, digits: int = 2
+) -> Cell:
+    rows = _rows(metrics, system, metric, k)
+    if rows.empty:
+        return None
+    value, low, high = factor * rows[["value", "ci_low", "ci_high"]].to_numpy()[0]
+    return Number(value, digits, interval=None if pd.isna(low) else (low, high))

@@ -4,47 +4,24 @@ They are the masked LM's own ranking, the same without stop words and repeated i
 that again with the sentence put into the `tuned` recipe's frames.
 """
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from conceptlayers.fill_mask.masked_lm import MaskedLM
 from conceptlayers.fill_mask.tuned import TunedRecipe
-from conceptlayers.fill_mask.words import is_content, stem
 from conceptlayers.studies.fill_mask.answers import load_questions
-from conceptlayers.studies.fill_mask.completions import (
-    BERT,
-    FILTERED,
-    FRAMES,
-    Answer,
-    Answers,
-    save_answers,
-)
-
-_TOP = 100
+from conceptlayers.studies.fill_mask.completions import FRAMES, Answers, save_answers
+from conceptlayers.studies.fill_mask.rankings import TOP_WORDS, filtered, own_rankings
 
 
 def run(out: Path, *, questions: Path, model: dict[str, Any]) -> None:
     masked_lm = MaskedLM(**model)
-    framing = TunedRecipe(masked_lm, _TOP)
+    framing = TunedRecipe(masked_lm, TOP_WORDS)
     asked = load_questions(questions)
-    all_scores = masked_lm.log_probabilities([question.sentence for question in asked])
-    answers: Answers = {BERT: {}, FILTERED: {}, FRAMES: {}}
-    for question, scores in zip(asked, all_scores, strict=True):
-        tokens = np.argsort(-scores, kind="stable")[:_TOP].tolist()
-        words = (masked_lm.word(token, question.sentence) for token in tokens)
-        framed = framing.candidates(question.sentence, [])
-        answers[BERT][question.id] = Answer([[masked_lm.text(token)] for token in tokens])
-        answers[FILTERED][question.id] = _filtered(word for word in words if word)
-        answers[FRAMES][question.id] = _filtered(candidate.word for candidate in framed)
+    rankings = own_rankings(masked_lm, [question.sentence for question in asked])
+    answers: Answers = {}
+    for question, own in zip(asked, rankings, strict=True):
+        framed = filtered(each.word for each in framing.candidates(question.sentence, []))
+        for system, answer in {**own, FRAMES: framed}.items():
+            answers.setdefault(system, {})[question.id] = answer
     save_answers(answers, out)
-
-
-def _filtered(ranked: Iterable[str]) -> Answer:
-    """Keep the content words, each in its first form only, as concepts of one word."""
-    forms: dict[str, str] = {}
-    for word in filter(is_content, ranked):
-        forms.setdefault(stem(word), word)
-    return Answer([[word] for word in forms.values()])

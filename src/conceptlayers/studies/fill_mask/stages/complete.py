@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from conceptlayers.fill_mask.augmentation import read_paraphrases
-from conceptlayers.fill_mask.masked_lm import MaskedLM
 from conceptlayers.fill_mask.paper import PaperRecipe
 from conceptlayers.fill_mask.tree import Candidate
 from conceptlayers.fill_mask.tuned import TunedRecipe
 from conceptlayers.io.progress import progress
 from conceptlayers.studies.fill_mask.answers import Question, load_questions
 from conceptlayers.studies.fill_mask.completions import Answer, Answers, save_answers
+from conceptlayers.studies.fill_mask.rankings import load_recipe
 
 
 def run(
@@ -24,8 +24,7 @@ def run(
     name: str,
     settings: dict[str, Any],
 ) -> None:
-    kind = PaperRecipe if name == "paper" else TunedRecipe
-    recipe = kind(MaskedLM(**model), **settings)
+    recipe = load_recipe(model, name, settings)
     known = read_paraphrases(paraphrases / "paraphrases.json") if paraphrases else {}
     answers: Answers = {}
     for place, question in enumerate(progress(load_questions(questions), "completing")):

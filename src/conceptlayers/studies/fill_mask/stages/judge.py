@@ -1,6 +1,6 @@
-"""Judge every system's completions, by people's answers or by filled rating sheets."""
+"""Judge every system's completions, by ratings or else by people's answers."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +9,12 @@ import pandas as pd
 
 from conceptlayers.errors import InputError
 from conceptlayers.studies.fill_mask.answers import Question, load_questions
-from conceptlayers.studies.fill_mask.completions import (
-    BASELINES,
-    BERT,
-    FILTERED,
-    FRAMES,
-    load_answers,
-)
-from conceptlayers.studies.fill_mask.disputes import classify, normalised, shared_words
+from conceptlayers.studies.fill_mask.completions import Answer, load_answers
+from conceptlayers.studies.fill_mask.disputes import classify, shared_words
+from conceptlayers.studies.fill_mask.estimates import KEY, dispute_rows, mean_rows
 from conceptlayers.studies.fill_mask.measures import TOP, measure
 from conceptlayers.studies.fill_mask.ratings import item, read_ratings
 from conceptlayers.studies.fill_mask.vectors import model_vectors, word2vec_vectors
-from conceptlayers.studies.shared.metrics import Floats, estimate
-
-_KEY = ["recipe", "variant", "metric", "k"]
 
 
 def run(
@@ -32,18 +24,26 @@ def run(
     completions: list[Path],
     recipes: list[str],
     sheets: list[Path],
+    least_rated: float,
     vectors: dict[str, Any],
     buffer: float,
     resamples: int,
     seed: int,
 ) -> None:
-    """Write the metrics to `test.csv`, and the words that BERT also ranks to `words.parquet`."""
+    """Write the metrics to `test.csv`, and the words that BERT also ranks to `words.parquet`.
+
+    The sheets judge if they rate the share `least_rated` of every system's top words. Only then
+    do the metrics include `rated_share`.
+    """
     asked = {question.id: question for question in load_questions(questions)}
     answers = load_answers(completions)
     ratings = read_ratings(sheets)
+    shares = {system: _rated_share(own, asked, ratings) for system, own in answers.items()}
+    main = [share for (_, variant), share in shares.items() if variant == "main"]
+    is_rated = bool(sheets) and min(main) >= least_rated
 
     def judge(question: Question, word: str) -> float:
-        if sheets:
+        if is_rated:
             return ratings.get(item(question.sentence, word), np.nan)
         return float(question.match(word) is not None)
 
@@ -58,7 +58,7 @@ def run(
             for question, answer in by_question.items()
             for metric, k, value in measure(asked[question], answer, judge, word_vectors)
         ],
-        columns=[*_KEY, "question", "value"],
+        columns=[*KEY, "question", "value"],
     ).dropna()
     if not (values["metric"] == "precision").any():
         raise InputError("fill_mask.ratings: the sheets rate none of this run's completions.")
@@ -70,41 +70,24 @@ def run(
     shared = shared.dropna().reset_index(drop=True)
     shared.to_parquet(out / "words.parquet")
 
-    values = pd.concat([values, *_gains(values)])
-    rows: list[dict[str, object]] = [
-        dict(zip(_KEY, key, strict=True)) | estimate(group["value"].to_numpy(), resamples, seed)
-        for key, group in values.groupby(_KEY, sort=False)
-    ]
+    rows = list(mean_rows(values, resamples, seed))
     for name in recipes:
-        disputes = _disputes(classify(shared[shared["recipe"] == name], buffer), resamples, seed)
-        rows += [{"recipe": name, "variant": "main", **row} for row in disputes]
+        disputed = classify(shared[shared["recipe"] == name], buffer)
+        own = dispute_rows(disputed, resamples, seed)
+        rows += [{"recipe": name, "variant": "main", **row} for row in own]
+    for system, share in shares.items() if is_rated else ():
+        rows.append(dict(zip([*KEY, "value"], [*system, "rated_share", TOP, share], strict=True)))
     pd.DataFrame(rows).replace({"k": {0: np.nan}}).to_csv(out / "test.csv", index=False)
 
 
-def _gains(values: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Subtract the baselines' coverage from the others', for each sentence and k."""
-
-    def gain(rows: pd.DataFrame, baseline: "pd.Series[float]", metric: str) -> pd.DataFrame:
-        return rows.assign(metric=metric, value=rows["value"] - rows["question"].map(baseline))
-
-    for _, rows in values[values["metric"] == "coverage"].groupby("k"):
-        by_system = rows.pivot(index="question", columns=["recipe", "variant"], values="value")
-        better = max((by_system[BERT], by_system[FILTERED]), key=lambda column: column.mean())
-        yield gain(rows[~rows["recipe"].isin([BERT[0], FILTERED[0]])], better, "coverage_gain")
-        yield gain(rows[~rows["recipe"].isin(BASELINES)], by_system[FRAMES], "coverage_over_frames")
-
-
-def _disputes(disputed: pd.DataFrame, resamples: int, seed: int) -> Iterator[dict[str, object]]:
-    """Average over completions, as the paper does. The intervals resample whole sentences."""
-    scores = disputed.assign(normalised=normalised(disputed))
-    for scenario, rows in scores.groupby("scenario"):
-        for column in ("score",) if scenario == "buffer" else ("score", "normalised"):
-            sums = rows.dropna(subset=column).groupby("question")[column].agg(["sum", "count"])
-            if len(sums):
-                figure = estimate(sums.to_numpy(), resamples, seed, _pooled_mean)
-                yield {"metric": f"{scenario}_{column}", **figure, "n": sums["count"].sum()}
-
-
-def _pooled_mean(sums_and_counts: Floats) -> float:
-    total, count = sums_and_counts.sum(0)
-    return float(total / count)
+def _rated_share(
+    answers: Mapping[str, Answer], asked: Mapping[str, Question], ratings: Mapping[str, float]
+) -> float:
+    """Tell what share of the words in one system's top concepts has a rating."""
+    rated = [
+        item(asked[question].sentence, word) in ratings
+        for question, answer in answers.items()
+        for words in answer.concepts[:TOP]
+        for word in words
+    ]
+    return sum(rated) / max(len(rated), 1)
