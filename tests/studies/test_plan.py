@@ -85,6 +85,7 @@ def test_every_config_composes(file):
         ("steering.focus=news", "choose from ag_news, dbpedia_14, yelp_polarity"),
         ("steering.scorer.name=distilbert/distilgpt2", "must be another model"),
         ("fill_mask.paraphrases=genrate", "shipped, generate, none or a file"),
+        ("double_tasks=[ag_new]", "double_tasks names 'ag_new'"),
         ("fill_mask.ratings=[/no/such.csv]", "no file /no/such.csv"),
         ("seed", "Can't apply the overrides"),
     ],
@@ -185,7 +186,9 @@ def test_the_published_sweep_scores_one_full_weld_several_times(plan):
     sweep = plan("sweep=published data.source=demo")
     welds = [job for job in sweep.jobs.values() if job.stage == "weld"]
     published = load_config(ROOT / "conf", ["experiment=paper"]).weld["paper"].schedule
-    assert [job.arguments["settings"].schedule for job in welds] == [published] * 2
+    assert [job.arguments["settings"].schedule for job in welds] == [published] * 4
+    doubles = [job.label for job in welds if "cut 4" in job.label]
+    assert sorted(doubles) == ["paper ag_news cut 4", "paper ag_news cut 4+5"]
     assert sum(job.stage == "after_epoch" for job in sweep.jobs.values()) == 6
     assert sweep.is_sweep
     table_4 = [job for job in sweep.jobs.values() if job.stage.startswith("intervene")]

@@ -1,11 +1,19 @@
 """The report's parts. test_workflow.py and test_sweeps.py open whole runs' reports."""
 
 import pandas as pd
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from reports import open_report
+from samples import ROOT
 
+from conceptlayers.studies.composing import load_config
+from conceptlayers.studies.fill_mask import figures as fill_mask_figures
+from conceptlayers.studies.meaning import figures as meaning_figures
+from conceptlayers.studies.meaning.tables import MeaningTables
 from conceptlayers.studies.reporting.exhibits import parse_exhibit, read_exhibit
 from conceptlayers.studies.reporting.grids import Grid
+from conceptlayers.studies.reporting.reference import publish_reference
 from conceptlayers.studies.reporting.stages import report
 from conceptlayers.studies.shared.comparisons import Comparison
 from conceptlayers.studies.shared.plotting import panels, save_figure
@@ -57,6 +65,63 @@ def test_a_comparison_takes_the_strongest_baseline():
         comparison = Comparison("?", "flips", {"variant": "main"}, baselines, "t", lower_is_better)
         assert comparison.row("data", metrics)[2:5] == [Number(50), Number(value), name]
         assert comparison.row("data", metrics[:1]) is None
+
+
+def test_doing_nothing_is_a_baseline_that_no_study_can_leave_out():
+    rows = {"variant": ["main", "prompt", "unsteered"], "value": [0.75, 0.375, 0.5]}
+    baselines = {"prompting": {"variant": "prompt"}}
+    comparison = Comparison("?", "on_topic", {"variant": "main"}, baselines, "t")
+    row = comparison.row("data", pd.DataFrame(rows).assign(metric="on_topic"))
+    assert row[3:5] == [Number(50), "no steering"]
+
+
+def test_the_references_report_has_the_tally_first_and_nothing_private(tmp_path, page):
+    results = tmp_path / "run"
+    folder = {"source": "folder", "root": "/home/ann/data"}
+    settings = {"data": folder, "sheets": ["~/ann/first.csv"], "model": "org/name"}
+    header = ["Claim", "Theirs", "Verdict (paper)", "Rule", "Paper"]
+    verdicts = ["reproduced", "not reproduced", "reproduced"]
+    claims = [[f"Claim {i}", "1", each, "A rule.", "A paper"] for i, each in enumerate(verdicts)]
+    ResultTable("claims", "Claims", "", header, claims).write(results / "tables")
+    for name, text in {"table_04_reviews": "A quoted review", "controls": "A figure"}.items():
+        ResultTable(name, "Title", "", ["Text"], [[text]]).write(results / "tables")
+    (results / "config.yaml").write_text(yaml.safe_dump(settings))
+
+    reference = tmp_path / "reference"
+    publish_reference(results, reference, {"name": "x", "logs": [], "fingerprints": []})
+    everything = "".join(file.read_text() for file in reference.rglob("*.*"))
+    assert "/ann" not in everything
+    assert "A quoted review" not in everything
+    open_report(page, reference / "report.html")
+    text = page.inner_text("body")
+    assert "A figure" in text
+    assert "model: org/name" in text
+    assert "2 reproduced, 1 not reproduced" in page.inner_text("header #tally")
+    assert text.index("Rule: A rule.") < text.index("Whose figure is which")
+
+
+def test_no_legend_or_label_lies_on_a_figures_curves(tmp_path, monkeypatch):
+    """The figures are drawn from the reference's own metrics."""
+    drawn = []
+    for module in (fill_mask_figures, meaning_figures):
+        monkeypatch.setattr(module, "save_figure", lambda axes, *texts: drawn.append((axes, texts)))
+    metrics = pd.read_csv(ROOT / "results/reference/metrics.csv")
+    config = load_config(ROOT / "conf", [])
+    meaning = MeaningTables(config, metrics.query("study == 'meaning'"), "", "")
+    meaning_figures.draw_trade_off(tmp_path / "f.png", meaning)
+    assert "logarithmic" in drawn[0][1][2]
+    words = {"recipe": "paper", "bert": [0.1, 0.9], "concept": [0.9, 0.1], "score": [1.0, 0.0]}
+    trees = {"paper": {"sentence": "", "tree": None, "distance": 0.5}}
+    fill_mask_figures.draw_figures(tmp_path, metrics, pd.DataFrame(words), trees, 0.15, "", "")
+
+    with_legends = [axis for axes, _ in drawn for axis in axes if axis.get_legend()]
+    assert len(with_legends) == 5
+    for axis in with_legends:
+        axis.get_figure(root=True).draw_without_rendering()
+        legend = axis.get_legend().get_window_extent()
+        assert not legend.overlaps(axis.get_window_extent())
+        assert not legend.overlaps(axis.xaxis.label.get_window_extent())
+        assert not axis.texts
 
 
 def test_a_demo_says_why_it_is_one(tmp_path):

@@ -82,6 +82,8 @@ def test_a_change_runs_only_its_jobs_and_changing_back_restores_the_tables(run):
     assert "] done in" not in snakemake(run, f"experiment=demo {SMALL}", "all", "reference")
     assert metrics.read_bytes() == before == (run / "results/reference/metrics.csv").read_bytes()
     kept = "".join(file.read_text("latin-1") for file in run.glob("results/reference/**/*.*"))
+    assert 'id="tally"' in (run / "results/reference/report.html").read_text()
+    assert str(run) not in kept
     assert not any(text in kept for text in demo_rows("restaurant_aspects").text)
     assert not any(text in kept for text in demo_rows("yelp_polarity", "test").text)
 

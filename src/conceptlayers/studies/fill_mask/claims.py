@@ -77,6 +77,8 @@ def _precise(own_sheets: bool, rows: pd.DataFrame) -> Outcome | None:
     share = rated["value"].iloc[0]
     if share < 1:
         figure += f", with {share:.1%} of the words rated"
+    bert = matching(rows, recipe=BERT[0], metric="precision", k=10)["value"].mean()
+    figure += f" (BERT's top ten words: {bert:.0%})"
     basis = _OWN_SHEETS if own_sheets else _MODEL_RATINGS + _agreement(rows)
     return Outcome(figure, bool(value >= 67 - 5), basis)
 
