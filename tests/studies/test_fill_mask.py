@@ -85,6 +85,7 @@ def test_measures():
     expected = {
         ("precision", 1): 2 / 3,
         ("precision", 10): 4 / 6,
+        ("good_words", 10): 4 / 6,
         ("one_good", 3): 1,
         ("two_good", 3): 1 / 3,
         ("coverage", 1): 0.5,

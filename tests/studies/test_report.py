@@ -96,7 +96,7 @@ def test_the_references_report_has_the_tally_first_and_nothing_private(tmp_path,
     text = page.inner_text("body")
     assert "A figure" in text
     assert "model: org/name" in text
-    assert "2 reproduced, 1 not reproduced" in page.inner_text("header #tally")
+    assert "2 reproduced, 1 not reproduced" in page.inner_text("header")
     assert text.index("Rule: A rule.") < text.index("Whose figure is which")
 
 

@@ -14,8 +14,8 @@ _PAPER = "Towards Concept-Aware Language Models (Shani, Vreeken and Shahaf)"
 _OWN_SHEETS = "It rests on the rating sheets that this run was given."
 _MODEL_RATINGS = (
     "It rests on model-labelled ratings, and not on people's: one language model rated each word, "
-    "blind to system and rank. The paper took the highest of three people's ratings, which is "
-    "more lenient."
+    "blind to system and rank. The rule may be stricter than the paper's measure, which took the "
+    "highest of three people's ratings, and may have counted a possible word in full."
 )
 _CLAIRE = (
     "It rests on people's ratings of CLAIRE's fillers. Unlike in the paper, the sentences are "
@@ -39,7 +39,8 @@ def claims(config: FillMaskConfig) -> Iterator[Claim]:
         text="The top concepts' completions make sense",
         paper=_PAPER,
         theirs="precision 72% at 1 and 67% at 10",
-        rule="Precision at 10, by ratings, is at most 5 points under theirs.",
+        rule="Precision at 10, as the mean of ratings of 1 (likely), 0.5 (possible) or 0, is at "
+        "most 5 points under theirs.",
         test=partial(_precise, own_sheets),
         needs="ratings of its completions, in fill_mask.ratings: the shipped ones are of the "
         "default model's, on the test sentences",
@@ -74,11 +75,12 @@ def _precise(own_sheets: bool, rows: pd.DataFrame) -> Outcome | None:
         return None
     value, low, high = 100 * precision[["value", "ci_low", "ci_high"]].to_numpy()[0]
     figure = f"precision {value:.0f}% [{low:.0f}, {high:.0f}] at 10"
+    bert = matching(rows, recipe=BERT[0], metric="precision", k=10)["value"].mean()
+    good = _recipes(rows, metric="good_words", k=10)["value"].mean()
+    figure += f" (BERT: {bert:.0%}), or {good:.0%} if a possible word counts in full"
     share = rated["value"].iloc[0]
     if share < 1:
         figure += f", with {share:.1%} of the words rated"
-    bert = matching(rows, recipe=BERT[0], metric="precision", k=10)["value"].mean()
-    figure += f" (BERT's top ten words: {bert:.0%})"
     basis = _OWN_SHEETS if own_sheets else _MODEL_RATINGS + _agreement(rows)
     return Outcome(figure, bool(value >= 67 - 5), basis)
 

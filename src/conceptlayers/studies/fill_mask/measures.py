@@ -24,6 +24,7 @@ def measure(
     for k in range(1, TOP + 1):
         judged = [concept for concept in scores[:k] if len(concept)]
         yield "precision", k, _mean([score for concept in judged for score in concept])
+        yield "good_words", k, _mean([score > 0 for concept in judged for score in concept])
         yield "one_good", k, _mean([(concept > 0).sum() >= 1 for concept in judged])
         yield "two_good", k, _mean([(concept > 0).sum() >= 2 for concept in judged])
         yield "coverage", k, question.coverage([words[0] for words in top[:k]])

@@ -115,16 +115,18 @@ class FillMaskTables:
         names = {"precision": "Precision", "one_good": "One good", "two_good": "Two good"}
         columns = {f"{name} at {k}": (m, k, 100) for m, name in names.items() for k in (1, 10)}
         if self.rated:
+            columns["Good words at 10"] = ("good_words", 10, 100)
             columns["Words rated"] = ("rated_share", 10, 100)
         rows = by_system(self.metrics, columns)
         caption = (
             "Precision is the mean score of all words in the top k concepts, so a large concept is "
-            "harder to get right than BERT's single word. The other columns are the share of those "
-            f"concepts with at least one or two words that score above 0. {self.judge} {BRACKETS}"
+            "harder to get right than BERT's single word. A word is good if it scores above 0, "
+            "and the next columns are the share of those concepts with at least one or two good "
+            f"words. {self.judge} {BRACKETS}"
         )
         if self.rated:  # Only then is it the paper's measure.
             theirs = [Number(value, 0) for value in _THEIR_PRECISION]
-            rows.append(["published concept-BERT", *theirs, None])
+            rows.append(["published concept-BERT", *theirs, None, None])
             caption += f" {_THEIRS}, by the highest of three people's ratings."
         title = "Precision of the top concepts (%)"
         header = ["System", *columns]
