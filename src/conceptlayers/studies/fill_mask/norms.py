@@ -42,11 +42,11 @@ def read_cloze(path: Path) -> list[Question]:
     if table.empty or not (table.groupby("id")["share"].sum() > 0).all():
         raise InputError(f"{path} needs sentences, each with an answer whose share is above 0.")
     questions = []
-    for question, rows in table.groupby("id", sort=False):
+    for key, rows in table.groupby("id", sort=False):
         forms = (same for _, same in rows.groupby("stem"))
         clusters = [(same["share"].sum(), same["answer"].tolist()) for same in forms]
         sentence = rows["sentence"].iloc[0]
-        questions.append(Question(str(question), sentence, clusters, crowdsourced=False))
+        questions.append(Question(str(key), sentence, clusters, crowdsourced=False))
     return questions
 
 

@@ -23,7 +23,8 @@ def publish_reference(results: Path, target: Path, page: Mapping[str, Any] | Non
         _hide_paths(draft / "config.yaml")
         if page:
             # Made anew from the copy, so that it can show nothing that the copy leaves out.
-            report.run(draft, **{**page, "results": draft, "fallback": None})
+            arguments: dict[str, Any] = {**page, "results": draft, "fallback": None}
+            report.run(draft, **arguments)
         if (target / "sweeps").exists():
             shutil.copytree(target / "sweeps", draft / "sweeps")
 
