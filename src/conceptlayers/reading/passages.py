@@ -43,8 +43,9 @@ _BOUNDARIES = {
 }
 _EDGES = f" \t\n\r\f\v\xa0.,;:!?…*_#>=~()[]-{_DASHES}{_BULLETS}{_WIDE_STOPS}"
 _BRACKETS = {")": "(", "]": "["}
-_OPENING_MARKUP = re.compile(rf"{_TAG}|\+ |\d{{1,2}}[.)] ")
-_CLOSING_MARKUP = re.compile(rf"{_TAG}$")
+_LEADING_MARKUP = re.compile(rf"{_TAG}|\+ |\d{{1,2}}[.)] ")
+_TRAILING_TAG = re.compile(rf"{_TAG}$")
+_PRESENT = re.compile(r"\w\w[^su']s$")  # as in "the battery lasts"
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -67,6 +68,7 @@ class Grammar:
     subjects: frozenset[str]
     pronouns: frozenset[str]
     determiners: frozenset[str]
+    relatives: frozenset[str]
     subordinators: frozenset[str]
     copulas: frozenset[str]
     verbs: frozenset[str]
@@ -113,7 +115,7 @@ class Grammar:
     @cached_property
     def function_words(self) -> frozenset[str]:
         """The words that are no noun."""
-        joining = self.turns | self.additions | self.subordinators
+        joining = self.turns | self.additions | self.relatives | self.subordinators
         return joining | self.finite | self.openers | self.determiners
 
 
@@ -180,7 +182,8 @@ def _divides(text: str, start: int, found: re.Match[str], grammar: Grammar) -> b
     before = _word_before(text, found.start())
     following = text[found.end() : found.end() + 2]
     if following[:1].isalnum():  # The space may have been forgotten: "good.The", "ok...but".
-        is_address = "/" in before or "@" in before or before.startswith("www")
+        whole = before + text[found.start() : found.end() + 80].split()[0]
+        is_address = "/" in whole or "@" in whole or whole.startswith("www")
         return not is_address and (len(found[0]) > 1 or (following.istitle() and len(before) > 1))
     if found[0] != ".":
         return True
@@ -237,26 +240,21 @@ def _starts_anew(
     if after == "colon" or _has_subject(core, grammar):
         return True
     # In a list of verdicts, as in "lovely pasta, far too expensive", each stands alone.
-    has_verb = not grammar.finite.isdisjoint(said)
-    return (
-        not has_verb
-        and len(words) > 1
-        and words is not core
-        and core[0] in grammar.adjectives
-        and len(core) < len(words)
-    )
+    is_verdict = core[0] in grammar.adjectives and len(core) < len(words)
+    return is_verdict and grammar.finite.isdisjoint(said)
 
 
 def _is_complete(words: list[str], grammar: Grammar) -> bool:
     """Whether words say something by themselves. "The food" and "it has large" wait for more."""
+    has_verb = not grammar.finite.isdisjoint(words)
     if words[-1] in grammar.adjectives:
-        is_predicate = not grammar.copulas.isdisjoint(words) or words[0] in grammar.subjects
         if len(words) > 1 and words[-2] in grammar.determiners:
             return False
-        return is_predicate or (grammar.finite.isdisjoint(words) and _has_noun(words, grammar))
-    if not grammar.finite.isdisjoint(words) or len(words) >= _ENOUGH_WORDS:
+        is_predicate = not grammar.copulas.isdisjoint(words) or words[0] in grammar.subjects
+        return is_predicate or (not has_verb and _has_noun(words, grammar))
+    if has_verb or len(words) >= _ENOUGH_WORDS:
         return True
-    has_verdict = not grammar.adjectives.isdisjoint(words) or _has_past_tense(words)
+    has_verdict = not grammar.adjectives.isdisjoint(words) or any(map(_is_past_tense, words))
     return len(words) > 1 and has_verdict
 
 
@@ -265,33 +263,36 @@ def _has_subject(words: list[str], grammar: Grammar) -> bool:
     first = words[0]
     if first in grammar.subjects:
         return len(words) > 1
-    if first in grammar.subordinators:
-        return not grammar.subjects.isdisjoint(words[2:]) and first not in ("which", "who", "that")
-    if (
-        first in grammar.finite
-        or (first.endswith(("ed", "ing"))
-        and words[1:2]
-        and words[1] not in grammar.copulas)
-    ):
+    if first in grammar.relatives or first in grammar.finite:
         return False
-    # A later verb may belong to an inner clause, as in "forgot that we were there".
+    if first in grammar.subordinators:  # as in "for dessert we had cake"
+        return not grammar.subjects.isdisjoint(words[2:])
+    if first.endswith(("ed", "ing")) and grammar.copulas.isdisjoint(words[1:2]):
+        return False  # as in "ignored us", but not "parking is hard"
+    return _has_own_verb(words, grammar) or _is_verdict(words, grammar)
+
+
+def _has_own_verb(words: list[str], grammar: Grammar) -> bool:
+    """Whether a verb follows a noun. That of an inner clause, as in "forgot that we were", doesn't count."""
     for place, word in enumerate(words[1:_ENOUGH_WORDS], 1):
-        if word in grammar.subjects or word in ("that", "which", "who", "to"):
-            break
-        if word in grammar.finite or (
-            word.endswith("ed") and words[place - 1] not in grammar.determiners
-        ):
-            return _has_noun(words[:place], grammar) or first in grammar.determiners
-    opening = list(dropwhile(grammar.determiners.__contains__, words))
-    if len(opening) < 2:
-        return False
-    if opening[0] in grammar.adjectives:  # "terrible service"
-        return _has_noun(opening[1:2], grammar) or (
-            opening[1] in grammar.adjectives and _has_noun(opening[2:3], grammar)
-        )
+        if word in grammar.subjects or word in grammar.relatives or word == "to":
+            return False
+        is_past = _is_past_tense(word) and words[place - 1] not in grammar.determiners
+        is_present = place == 2 and words[0] in grammar.determiners and _PRESENT.search(word)
+        if word in grammar.finite or is_past or (is_present and _has_noun(words[1:2], grammar)):
+            return words[0] in grammar.determiners or _has_noun(words[:place], grammar)
+    return False
+
+
+def _is_verdict(words: list[str], grammar: Grammar) -> bool:
+    """Whether words judge a thing with no verb, as "terrible service" and "the staff friendly" do."""
+    words = list(dropwhile(grammar.determiners.__contains__, words))
+    after_adjectives = list(dropwhile(grammar.adjectives.__contains__, words))
+    if len(after_adjectives) < len(words):
+        return _has_noun(after_adjectives[:1], grammar)
     return (
-        words[-1] in grammar.adjectives and _has_noun(opening[:1], grammar) and len(opening) <= 4
-    )  # "the staff friendly"
+        2 <= len(words) <= 4 and words[-1] in grammar.adjectives and _has_noun(words[:1], grammar)
+    )
 
 
 def _has_noun(words: list[str], grammar: Grammar) -> bool:
@@ -301,8 +302,8 @@ def _has_noun(words: list[str], grammar: Grammar) -> bool:
     )
 
 
-def _has_past_tense(words: list[str]) -> bool:
-    return any(word.endswith("ed") and len(word) > 4 for word in words)
+def _is_past_tense(word: str) -> bool:
+    return word.endswith("ed") and len(word) > 4
 
 
 def _shortened(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -318,21 +319,24 @@ def _shortened(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def _trimmed(text: str, start: int, end: int, grammar: Grammar) -> tuple[int, int]:
     """A stretch without the punctuation, bullets, tags and conjunctions at its ends."""
+    limit = end
     while True:
         start = end - len(text[start:end].lstrip(_EDGES))
-        found = grammar.conjunction.match(text, start, end) or _OPENING_MARKUP.match(
+        found = grammar.conjunction.match(text, start, end) or _LEADING_MARKUP.match(
             text, start, end
         )
         if not found:
             break
         start = found.end()
     while True:
-        kept = text[start:end].rstrip(_EDGES)
-        bracket = _BRACKETS.get(text[start + len(kept) : end][:1], "")
-        closes = bool(bracket) and kept.rfind(bracket) > kept.rfind(text[start + len(kept)])
-        end = start + len(kept) + closes
-        if not (kept.endswith(">") or text[end : end + 1] == ">") or not (
-            found := _CLOSING_MARKUP.search(text, start, end + 1)
-        ):
-            return start, end
+        end = start + len(text[start:end].rstrip(_EDGES))
+        found = _TRAILING_TAG.search(text, start, end + 1) if text.startswith(">", end) else None
+        if not found:
+            break
         end = found.start()
+    # A bracket that opened inside the passage is closed there too.
+    closing = text[end : min(end + 1, limit)]
+    opening = _BRACKETS.get(closing)
+    if opening and text.rfind(opening, start, end) > text.rfind(closing, start, end):
+        end += 1
+    return start, end
