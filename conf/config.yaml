@@ -8,6 +8,7 @@ defaults:
   - weld: laptop
   - head: mlp
   - meaning: default
+  - mentions: default
   - counterfactuals: default
   - discovery: default
   - steering: default
@@ -19,7 +20,7 @@ defaults:
 run:
   name: ${experiment} # outputs go to results/<name>/
 
-studies: [layers, meaning, counterfactuals, discovery, steering, fill_mask]
+studies: [layers, meaning, mentions, counterfactuals, discovery, steering, fill_mask]
 scopes: [agnostic, specific] # of the layers study: welded on the general corpus, or on the task too
 double_tasks: null # the data sets that get a double model too; null is all
 grid: [] # overrides that sweep, as conf/sweep/ has them

@@ -10,6 +10,9 @@ data:
 meaning:
   contributions:
     rows: 20
+mentions:
+  answers: [10]
+  nli: null
 counterfactuals:
   classifier: null
   encoder:

@@ -1,4 +1,4 @@
-"""An edit: a model with some of its concepts turned down, up or on, and the way of texts through it."""
+"""An edit: a model with some of its concepts changed, and the way of texts through it."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -67,7 +67,7 @@ class Rewritten:
 class Edit:
     """This class changes nothing. Each form of model has a subclass that does.
 
-    An edit can act in two places: `rewrite` changes the texts, and `route` the states between blocks.
+    An edit acts in two places: `rewrite` changes the texts, and `route` the states between blocks.
     """
 
     def __init__(self, backbone: Backbone) -> None:
@@ -142,7 +142,7 @@ def check_amounts(kind: str, given: Factors | None, known: Sequence[str]) -> dic
         raise InputError(
             f'Expected concepts with their {noun}s, as in {{"price": {1.0 - neutral}}}.'
         )
-    numbers = {}
+    numbers: dict[str, float] = {}
     for name, number in given.items():
         concept = find_name(name, known)
         if concept in numbers:

@@ -54,7 +54,7 @@ class ConceptFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         options = self.options or {}
         saved = isinstance(self.model, str | os.PathLike) and has_concepts(self.model)
         if not (saved or isinstance(self.model, ConceptModel)):
-            self.model_ = attach(self.model, texts, **chosen, **options)
+            self.model_: ConceptModel = attach(self.model, texts, **chosen, **options)
         elif chosen or (options and not saved):
             unused = next(iter(chosen), "options")
             raise InputError(f"This model has its concepts already, so `{unused}` can't be set.")

@@ -7,6 +7,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from conceptlayers.layer.clauses import ClauseSplitter
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -17,7 +18,6 @@ from transformers import ByT5Tokenizer
 
 from conceptlayers import InputError, attach
 from conceptlayers.attachment.contrasts import swap_words
-from conceptlayers.layer.clauses import ClauseSplitter
 
 PRICE = "The pasta was lovely, but the prices are far too high."
 RUDE = "I loved the pasta, but the waiter was rude and slow."

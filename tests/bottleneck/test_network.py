@@ -14,9 +14,7 @@ from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.moments import Moments
 from conceptlayers.bottleneck.network import Network
-from conceptlayers.bottleneck.vectors import directions
-from conceptlayers.bottleneck.vectors import ground
-from conceptlayers.bottleneck.vectors import plain_vectors
+from conceptlayers.bottleneck.vectors import directions, ground, plain_vectors
 from conceptlayers.errors import InputError
 from conceptlayers.model import ConceptModel
 from conceptlayers.ontology.edges import general_ontology

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from conceptlayers.formats.saving import Saved, restore, save
 from numpy.testing import assert_allclose
 from samples import NAMES, demo_rows
 
@@ -14,7 +15,6 @@ from conceptlayers.bottleneck.weld.checkpoint import Checkpoint
 from conceptlayers.bottleneck.weld.schedule import Schedule
 from conceptlayers.bottleneck.weld.training import distillation_loss, weld
 from conceptlayers.errors import InputError
-from conceptlayers.formats.saving import Saved, restore, save
 
 SHORT = Schedule(tokens=1500, batch_tokens=256, learning_rate=3e-4, warmup_steps=1)
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from conceptlayers.concepts.survey import Survey
+from conceptlayers.reading.space import DEFAULT_ENCODER, MeaningSpace
 from hypothesis import given
 from hypothesis import strategies as st
 from runs import snakemake, stored
@@ -14,9 +16,7 @@ from samples import ROOT, demo_rows
 from conceptlayers import ConceptModel
 from conceptlayers.attachment.attach import attach_to
 from conceptlayers.backbones.loading import load_backbone
-from conceptlayers.concepts.survey import Survey
 from conceptlayers.errors import InputError
-from conceptlayers.reading.space import DEFAULT_ENCODER, MeaningSpace
 from conceptlayers.studies.discovery.measures import (
     class_names,
     commonest_classes,

@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 _HELD_OUT = 200
 # To discover concepts with no texts, a decoder writes so many times its usual general passages.
 _DISCOVERY_PASSAGES = 4
-# Attention spreads each passage over the whole text, so a passage must be weighed in an early block.
+# Attention spreads each passage over the whole text, so it must be weighed in an early block.
 _CUT_SHARE = 1 / 6
 
 

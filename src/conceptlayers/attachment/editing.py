@@ -50,8 +50,8 @@ class AttachedEdit(Edit):
         self.steer = Amounts.of(check_amounts("steer", steer, names), names, device)
         if any(self.topics.values()) and not self.backbone.weighs_tokens:
             raise InputError(
-                f"A {self.backbone.base.config.model_type!r} model's attention takes no weights, so "
-                "it can only keep a passage or leave it out. Attenuate by 0."
+                f"A {self.backbone.base.config.model_type!r} model's attention takes no weights, "
+                "so it can only keep a passage or leave it out. Attenuate by 0."
             )
 
     def passage_factors(

@@ -25,7 +25,7 @@ _PASSAGES_FOR_WORDS = 10
 
 
 def explanation(reader: Reader, text: Text, k: int) -> Explanation:
-    """Up to `k` concepts that a text mentions, the likeliest first. The user's own get the places first."""
+    """Up to `k` concepts that a text mentions, the likeliest first. The user's own have priority."""
     (reading,) = reader.read([text])
     (strongest,) = reading.strongest()
     mentioned = [
@@ -62,7 +62,7 @@ def _words_behind(reader: Reader, column: int, passages: Sequence[Word]) -> tupl
     ]
     best, places = logits.topk(min(_SHOWN_WORDS, len(words)))
     return tuple(
-        replace(words[place], score=float(logit.sigmoid()))
+        replace(words[place], score=float(reader.settings.probabilities(logit.numpy())))
         for logit, place in zip(best, places.tolist(), strict=True)
         if logit >= best[0] - _SHOWN_WITHIN
     )
@@ -115,7 +115,9 @@ class AttachedFindings(Findings):
         for column in np.flatnonzero(self.pervasive & wanted.any(0)):
             places = np.flatnonzero(wanted[:, column])
             edit = AttachedEdit(self.attachment, {self.names[column]: 0})
-            outputs = edit.outputs(readout, [self.texts[row] for row in places], batch_size)
+            outputs = edit.outputs(
+                readout, [self.texts[row] for row in places.tolist()], batch_size
+            )
             yield Removals(places, np.full_like(places, column), outputs)
 
     def _shortened(

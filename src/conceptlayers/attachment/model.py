@@ -72,8 +72,8 @@ class AttachedModel(ConceptModel):
     def tag(self, texts: str | Iterable[Text], *, fast: bool = False) -> pd.DataFrame:
         """Whether each text (row) mentions each concept (column).
 
-        `fast` is for millions of texts. It looks words up in a table instead of running the encoder,
-        and `.fidelity` says how well the two agree.
+        `fast` is for millions of texts. It looks words up in a table instead of running the
+        encoder, and `.fidelity` says how well the two agree.
         """
         names = []
         tags = []
@@ -182,7 +182,7 @@ class AttachedModel(ConceptModel):
         return self
 
     def merge(self, names: Iterable[str], name: str) -> Self:
-        """Join concepts into one called `name`, which has all of their passages. Return this model."""
+        """Join concepts into one with all of their passages, and return this model."""
         self._attachment = revising.merged(self._attachment, names, name)
         return self
 
@@ -196,10 +196,10 @@ class AttachedModel(ConceptModel):
     def teach(
         self, concept: str, yes: str | Iterable[Text] = (), no: str | Iterable[Text] = ()
     ) -> Self:
-        """Correct what a concept matches, and return this model. It may be called again, also after loading.
+        """Correct what a concept matches, and return this model.
 
         A `yes` text has some passage about the concept, and a `no` text has none. The texts
-        themselves are not kept.
+        themselves are not kept. Teaching can go on at any time, also after loading.
         """
         self._attachment = revising.taught(
             self._attachment, concept, self._texts(yes), self._texts(no)

@@ -124,7 +124,7 @@ def text_meanings(
     size: int,
     batch_size: int | None = None,
 ) -> Tensor:
-    """The texts' (texts, size) meanings. A long text's is the mean of its parts', by their tokens."""
+    """The texts' (texts, size) meanings. A long text's is a weighted mean of its parts'."""
     parts = [(row, part) for row, text in enumerate(texts) for _, part in backbone.windows(text)]
     rows = torch.tensor([row for row, _ in parts], dtype=torch.long)
     sums = torch.zeros(len(texts), size)

@@ -39,7 +39,7 @@ def describe(concepts: GivenConcepts) -> Described:
 
 
 def find_name(name: str, known: Sequence[str]) -> str:
-    """The known concept that a name means. An unknown one is refused, with the nearest spellings."""
+    """The known concept that a name means. If there is none, the error lists the nearest."""
     if name in known:
         return name
     keys = {name_key(other): other for other in known}

@@ -1,4 +1,4 @@
-"""A concept as a record: what the user said of it, and what decides whether a passage is about it."""
+"""A concept as a record: what the user said of it, and what tells the passages about it."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -35,7 +35,7 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False)
 class Concept:
-    """A passage's log odds are the highest of its detectors' and parts', corrected by its lesson."""
+    """A passage's log odds are the highest of its detectors' or parts', plus its lesson's."""
 
     name: str
     origin: Origin = "user"
@@ -55,7 +55,7 @@ def define(given: OwnConcepts) -> list[Concept]:
     if isinstance(given, Mapping):
         contrasts = {name: each for name, each in given.items() if isinstance(each, Mapping)}
         given = {name: name if name in contrasts else each for name, each in given.items()}
-    described = describe(given)  # type: ignore[arg-type]
+    described = describe(given)
     for name, uses in Counter(map(name_key, described)).items():
         if uses > 1:
             raise InputError(f"The concept {name!r} is named more than once.")

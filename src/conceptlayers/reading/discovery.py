@@ -134,7 +134,7 @@ def discover(
 
 
 def _telling(passages: Passages, words: list[list[str]], language: str) -> list[bool]:
-    """Whether each passage may tell what its text is about, as a greeting or a signature doesn't."""
+    """Whether each passage may tell what its text is about. A greeting or a signature doesn't."""
     lower = Counter(word for own in words for word in own if word.islower())
     upper = Counter(word.lower() for own in words for word in own[1:] if not word.islower())
     stop_words = STOP_WORDS[language]

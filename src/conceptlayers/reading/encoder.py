@@ -116,4 +116,4 @@ class Encoder:
     def _plain(self) -> Tensor:
         """(frames, size): the mean embedding of the plain words in each frame."""
         texts = [frame.format(word) for frame in _FRAMES for word in _PLAIN_WORDS.split()]
-        return self.embed_names(texts).unflatten(0, (len(_FRAMES), -1)).mean(1)
+        return self.embed_names(texts).reshape(len(_FRAMES), len(texts) // len(_FRAMES), -1).mean(1)

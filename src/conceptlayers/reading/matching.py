@@ -117,7 +117,7 @@ def match(
 
 
 def discriminant(difference: Tensor, background: Background) -> Tensor:
-    """The (size,) weights that best tell two groups apart, scaled so that their means differ by 1."""
+    """The (size,) weights that best tell two groups apart. Their means then score 1 apart."""
     weights = background.whitening(floor=2, power=1) @ difference
     return weights / (weights @ difference)
 
@@ -152,7 +152,7 @@ def _wordings(
 
 
 def _is_narrow(phrases: Sequence[str], language: str) -> bool:
-    """Whether a lone name qualifies its word, as "card arrival" does and "food and drink" doesn't."""
+    """Whether a lone name is qualified, as "card arrival" is and "food and drink" isn't."""
     parts = re.split(r" and | or |[,&/]", phrases[0])
     return len(phrases) == 1 and any(len(content_stems(part, language)) > 1 for part in parts)
 

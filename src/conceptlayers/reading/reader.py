@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -34,6 +33,7 @@ class Reading:
     first_row: int  # the place of the batch's first text in the whole input
     passages: Passages
     meanings: Tensor  # (passages, size)
+    settings: ReadingSettings
     names: list[str]
     logits: NDArray[np.float32]  # (passages, concepts): the log odds of a mention
 
@@ -59,7 +59,7 @@ class Reading:
                 "start": passages.starts[places],
                 "end": passages.ends[places],
                 "passage": pd.array([passages.quote(place) for place in places], "str"),
-                "probability": torch.from_numpy(self.logits[places, columns]).double().sigmoid(),
+                "probability": self.settings.probabilities(self.logits[places, columns]),
             }
         )
 
@@ -140,7 +140,7 @@ class Reader:
         found = logits.numpy()
         later = np.flatnonzero(passages.refers_back)
         found[later] = np.maximum(found[later], found[later - 1] - self.settings.reference_cost)
-        return Reading(0, passages, meanings, self.names, found)
+        return Reading(0, passages, meanings, self.settings, self.names, found)
 
     @cached_property
     def _languages(self) -> LanguageCheck:

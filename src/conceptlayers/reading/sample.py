@@ -76,11 +76,11 @@ class Sample:
 
     @classmethod
     def for_reader(cls, texts: Sequence[Text], reader: Reader) -> Self:
-        """Read more texts for a fitted reader. Their topics widen a name if they far outnumber its own."""
+        """Read more texts for a fitted reader. Their topics are used if they are far more."""
         passages = _thinned(reader.split(affordable(texts)))
         meanings = reader.meanings(passages.strings)
         background = reader.background
-        if len(passages) > max(2 * background.sizes.sum(), FEWEST_TEXTS):
+        if len(passages) > max(2 * float(background.sizes.sum()), FEWEST_TEXTS):
             language = reader.settings.language
             background = Background.fit(
                 passages, meanings, background.centre, reader.encoder, language
@@ -137,7 +137,9 @@ def _thinned(passages: Passages) -> Passages:
 
 
 def _report_unreadable(passages: Passages) -> None:
-    unread = [joined(passages.texts[row])[:1000] for row in np.flatnonzero(~passages.readable)]
+    unread = [
+        joined(passages.texts[row])[:1000] for row in np.flatnonzero(~passages.readable).tolist()
+    ]
     if len(unread) >= _UNREADABLE_SHARE * len(passages.texts):
         language = language_of(unread).title().replace("Unknown", "to be in another language")
         logger.warning(

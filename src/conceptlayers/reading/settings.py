@@ -1,7 +1,11 @@
-"""All that decides what a model finds in a text, beside its concepts. It is saved with the model."""
+"""What decides how a text is read, beside the concepts. It is saved with the model."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
 
 from conceptlayers.reading.passages import Grammar
 
@@ -12,6 +16,7 @@ class ReadingSettings:
 
     language: str = "english"  # of the fitted texts, as `STOP_WORDS` names it
     readable: tuple[str, ...] = ("english",)  # the languages that the encoder knows
+    temperature: float = 2.5  # Log odds are divided by this to give calibrated probabilities.
     keyword_bonus: float = 5.0  # for a passage that has the very words of a concept's name
     # "It was cold" has the concepts of the passage before it, less this.
     reference_cost: float = 1.5
@@ -20,6 +25,11 @@ class ReadingSettings:
     fast_margin: float = 2.0
     fast_unfamiliar: float = 0.6
     grammar: Grammar = field(default_factory=Grammar.packaged)
+
+    def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float64]:
+        """The chance that people would call each of these a mention."""
+        probabilities: NDArray[np.float64] = expit(logits.astype(np.float64) / self.temperature)
+        return probabilities
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"grammar": self.grammar.lists()}

@@ -1,8 +1,8 @@
 """Correcting a concept from a user's answers, and choosing the passages to ask about.
 
-A lesson is a Bayesian logistic regression that is added to the concept's log odds. It keeps only its
-weights and their precision (Laplace's approximation), which are the prior of the next answers. So
-teaching goes on after loading, although no text is kept.
+A lesson is a Bayesian logistic regression that is added to the concept's log odds. It keeps only
+its weights and their precision (Laplace's approximation), which are the prior of the next answers.
+So teaching goes on after loading, although no text is kept.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ from conceptlayers.reading.reader import Reader
 from conceptlayers.reading.scoring import lesson_features
 
 _STEPS = 30
-_SHORTLIST = 300  # of each batch's passages, for `doubtful`
+_SHORTLIST = 300  # the passages that `doubtful` reads exactly
 
 # How far answers may move a concept, as standard deviations in log odds:
 _USUAL_SPREAD = 1.5  # for a typical passage, along the ways in which the fitted texts vary
@@ -41,7 +41,7 @@ def taught(
     yes: Sequence[Text],
     no: Sequence[Text],
 ) -> Concept:
-    """The concept after more answers. A `yes` text has some passage about it, and a `no` text none."""
+    """The concept after more answers. A `yes` text has a passage about it, and a `no` has none."""
     passages = _checked_passages(reader, yes, no)
     meanings = reader.meanings(passages.strings)
     untaught = _untaught(reader, concept, passages.strings, meanings).double()
@@ -84,25 +84,12 @@ def doubtful(
 ) -> pd.DataFrame:
     """The passages whose answers would teach most: near the threshold, and unlike each other."""
     reader = replace(reader, concepts=(concept,))
+    table, passages = _shortlist(reader, texts, max(_SHORTLIST, 4 * count))
+    meanings = reader.meanings(passages)
+    logits = reader.scorer.forward(meanings, reader.scorer.stems_in(passages))[:, 0]
+    table["probability"] = reader.settings.probabilities(logits.numpy())
+    features = lesson_features(meanings, _untaught(reader, concept, passages, meanings))
     covariance = torch.linalg.inv((concept.lesson or _blank(reader.background)).precision)
-    tables = []
-    shortlists = []
-    for reading in reader.read(texts):
-        passages = reading.passages
-        # A passage that leans on the one before can't be judged alone.
-        distances = np.where(passages.refers_back, np.inf, np.abs(reading.logits[:, 0]))
-        places = np.argsort(distances, kind="stable")[
-            : min(_SHORTLIST, np.isfinite(distances).sum())
-        ]
-        untaught = _untaught(
-            reader, concept, passages.take(places).strings, reading.meanings[places]
-        )
-        shortlists.append(lesson_features(reading.meanings[places], untaught))
-        tables.append(reading.table(places, np.zeros_like(places)))
-    table = pd.concat(tables, ignore_index=True)
-    table = table[~table["passage"].map(name_key).duplicated()]
-    features = torch.cat(shortlists)[table.index.to_numpy(copy=True)]
-    logits = torch.tensor(table["probability"].to_numpy()).logit(1e-9).float()
     chosen: list[int] = []
     projected = features @ covariance
     for _ in range(min(count, len(table))):
@@ -115,6 +102,24 @@ def doubtful(
             variances[best] + 2
         )
     return table.iloc[chosen].reset_index(drop=True)
+
+
+def _shortlist(reader: Reader, texts: Iterable[Text], count: int) -> tuple[pd.DataFrame, list[str]]:
+    """The different passages that fast reading puts nearest to the threshold, and their strings."""
+    tables: list[pd.DataFrame] = []
+    for reading in reader.read(texts, fast=True):
+        # A passage that leans on the one before can't be judged alone.
+        (alone,) = np.nonzero(~reading.passages.refers_back)
+        distances = np.abs(reading.logits[alone, 0])
+        table = pd.DataFrame(
+            {"string": reading.passages.take(alone).strings, "distance": distances}
+        )
+        nearest = table.drop_duplicates("string").nsmallest(count, "distance")
+        places = alone[nearest.index]
+        found = reading.table(places, np.zeros_like(places)).join(nearest.reset_index(drop=True))
+        found = pd.concat([*tables, found], ignore_index=True)
+        tables = [found[~found["passage"].map(name_key).duplicated()].nsmallest(count, "distance")]
+    return tables[0].drop(columns=["string", "distance"]), tables[0]["string"].tolist()
 
 
 def _untaught(reader: Reader, concept: Concept, strings: list[str], meanings: Tensor) -> Tensor:

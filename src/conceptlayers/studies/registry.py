@@ -9,6 +9,7 @@ from conceptlayers.studies.discovery.study import DISCOVERY
 from conceptlayers.studies.fill_mask.study import FILL_MASK
 from conceptlayers.studies.layers.study import LAYERS
 from conceptlayers.studies.meaning.study import MEANING
+from conceptlayers.studies.mentions.study import MENTIONS
 from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.study import Study
 from conceptlayers.studies.steering.study import STEERING
@@ -17,6 +18,7 @@ from conceptlayers.studies.steering.study import STEERING
 STUDIES: list[Study[Any]] = [
     LAYERS,
     MEANING,
+    MENTIONS,
     COUNTERFACTUALS,
     DISCOVERY,
     STEERING,

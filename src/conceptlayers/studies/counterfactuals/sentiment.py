@@ -10,11 +10,10 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from conceptlayers.analysis.contributions import as_encoded
 from conceptlayers.backbones.batch import masked_mean
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.errors import InputError
-from conceptlayers.layer.host import Host
+from conceptlayers.model import ConceptModel
 from conceptlayers.studies.shared.metrics import Floats
 
 
@@ -24,12 +23,14 @@ class Sentiment:
     A text's *summary* is the mean final state of the tokens that the output is read from.
     """
 
-    def __init__(self, host: Host[Any], head: Path | None) -> None:
-        if head is None and len(host.task.labels or ()) != 2:
+    def __init__(self, model: ConceptModel, head: Path | None) -> None:
+        self.model = model
+        self.edit = model._edit()
+        self.backbone = self.edit.backbone
+        if head is None and len(self.backbone.task.labels or ()) != 2:
             raise InputError(
                 "counterfactuals.classifier needs two labels: negative, then positive."
             )
-        self.host = host
         self.head = load_file(head / "head.safetensors") if head else None
         self._summaries: dict[str, Floats] = {}
 
@@ -42,10 +43,11 @@ class Sentiment:
         """The texts' (texts, width) summaries. The model reads each distinct text only once."""
         texts = list(texts)
         new = [text for text in dict.fromkeys(texts) if text not in self._summaries]
-        task = self.host.task
-        for batch in self.host.stream(as_encoded(task, new), self.host.backbone.depth):
-            focus = task.focus(batch.ids)
-            means = masked_mean(batch.states.float(), batch.mask if focus is None else focus)
+        depth = self.backbone.depth
+        for batch in self.edit.batches(self.edit.rewrite(new)):
+            states = self.backbone.states(batch, [depth], self.edit.route(batch))[depth]
+            focus = self.backbone.task.focus(batch.ids)
+            means = masked_mean(states.float(), batch.mask if focus is None else focus)
             for row, mean in zip(batch.rows, means.cpu().numpy(), strict=True):
                 self._summaries[new[row]] = mean
         return np.stack([self._summaries[text] for text in texts])
@@ -53,13 +55,13 @@ class Sentiment:
     @torch.no_grad()
     def of_summaries(self, summaries: Floats) -> Floats:
         """Run just the model's pooling and head, on dummy texts whose states are the summaries."""
-        backbone = self.host.backbone
+        backbone = self.backbone
         probabilities = np.empty(len(summaries))
-        for batch in self.host.batches(["a"] * len(summaries)):
+        for batch in self.edit.batches(self.edit.rewrite(["a"] * len(summaries))):
             states = torch.from_numpy(summaries[batch.rows]).to(backbone.device)
             states = states[:, None].expand(-1, batch.ids.shape[1], -1)
             finished = batch.at(backbone.depth, states)
-            probabilities[batch.rows] = self.host.run(self._positive, finished)
+            probabilities[batch.rows] = self.edit.run(self._positive, finished)[:, 0]
         return probabilities
 
     @torch.no_grad()
@@ -68,25 +70,25 @@ class Sentiment:
     ) -> Floats:
         """Each text's probability, with the concept at the same place scaled by 0.
 
-        Texts resume from the cut, and only if the edit changes them.
+        A text is read again only if the edit changes it.
         """
-        host = self.host
-        cut, layer = host.layer_at(None)
-        distinct = list(dict.fromkeys(texts))
+        names = self.model.concepts
+        distinct: list[Any] = list(dict.fromkeys(texts))
         rows = pd.Index(distinct).get_indexer(pd.Index(texts))
-        columns = pd.Index(layer.names).get_indexer(pd.Index(concepts))
-        wanted = np.zeros((len(distinct), len(layer.names)), bool)
+        columns = pd.Index(names).get_indexer(pd.Index(concepts))
+        wanted = np.zeros((len(distinct), len(names)), bool)
         wanted[rows, columns] = True
-        found = np.repeat(self.unedited(distinct)[:, None], len(layer.names), axis=1)
-        for batch in host.stream(as_encoded(host.task, distinct), cut):
-            changed = wanted[batch.rows]
-            if how == "attenuate":
-                changed &= layer.removable(batch).cpu().numpy()
-            for column in np.flatnonzero(changed.any(0)):
-                factors = {layer.names[column]: 0.0}
-                edits = host.edits(factors) if how == "attenuate" else host.edits(multiply=factors)
-                part = batch.take(np.flatnonzero(changed[:, column]).tolist())
-                found[part.rows, column] = host.run(self._positive, part, edits)
+        found = np.repeat(self.unedited(distinct)[:, None], len(names), axis=1)
+        if how == "attenuate":
+            for removed in self.model._findings(distinct).removals(wanted, self._positive):
+                found[removed.rows, removed.columns] = removed.outputs[:, 0]
+        else:
+            for column in np.flatnonzero(wanted.any(0)):
+                places = np.flatnonzero(wanted[:, column])
+                edit = self.model._edit(multiply={names[column]: 0.0})
+                found[places, column] = edit.outputs(
+                    self._positive, [distinct[place] for place in places]
+                )[:, 0]
         probabilities: Floats = found[rows, columns]
         return probabilities
 
@@ -98,8 +100,8 @@ class Sentiment:
         return pd.concat([table.assign(variant=name, after=edited[name]) for name in edited])
 
     def _positive(self, inputs: Inputs) -> Tensor:
-        task = self.host.task
+        task = self.backbone.task
         if self.head is None:
-            return task.output(inputs)[:, 1].cpu()
+            return task.output(inputs)[:, 1:].cpu()
         embeddings = task.embed(inputs).float().cpu()
-        return torch.sigmoid(embeddings @ self.head["weight"] + self.head["bias"])
+        return torch.sigmoid(embeddings @ self.head["weight"] + self.head["bias"])[:, None]

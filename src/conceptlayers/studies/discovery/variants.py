@@ -11,12 +11,13 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment.attach import attach_to
-from conceptlayers.attachment.meanings import MappedReader
-from conceptlayers.concepts.making import define
-from conceptlayers.concepts.survey import Survey
-from conceptlayers.layer.attachment import Attachment
+from conceptlayers.attachment.attach import fit_attachment
+from conceptlayers.attachment.scores import MappedMeanings
+from conceptlayers.attachment.state import Attachment
+from conceptlayers.attachment.survey import Survey
 from conceptlayers.ontology.vocabulary import Vocabulary
+from conceptlayers.reading.concepts import define
+from conceptlayers.reading.sample import Sample
 from conceptlayers.studies.discovery.measures import commonest_classes
 from conceptlayers.studies.shared.metrics import Floats, Labels
 
@@ -33,7 +34,7 @@ class Variant:
 
     @classmethod
     def of(cls, vectors: Tensor, classes: Labels) -> Self:
-        return cls(vectors.cpu().numpy(), classes, np.zeros(len(vectors), np.float32))
+        return cls(vectors.numpy(), classes, np.zeros(len(vectors), np.float32))
 
     @classmethod
     def load(cls, file: Path) -> Self:
@@ -54,7 +55,7 @@ class Variant:
 
 
 def unlabelled_variants(
-    survey: Survey, attachment: Attachment, labels: Labels, seed: int
+    survey: Survey, sample: Sample, attachment: Attachment, labels: Labels, seed: int
 ) -> dict[str, Variant]:
     """Return the discovered concepts, their bare names, and two controls of the same number.
 
@@ -64,12 +65,12 @@ def unlabelled_variants(
     clusters = KMeans(count, n_init=_KMEANS_STARTS, random_state=seed)
     clusters.fit(normalize(survey.meanings).numpy())
     topics = _random_topics(count, seed)
-    random = attach_to(survey, attachment.setup.encoder, {}, count, topics).attachment
+    random = fit_attachment(survey, sample, [], count, topics)
     vectors = {
-        "main": attachment.rows.vectors.cpu(),
-        "bare_names": survey.space.embed_phrases(attachment.names),
+        "main": attachment.rows.vectors,
+        "bare_names": survey.encoder.embed(attachment.names),
         "kmeans": normalize(torch.from_numpy(clusters.cluster_centers_)),
-        "random_concepts": random.rows.vectors.cpu(),
+        "random_concepts": random.rows.vectors,
     }
     meanings = meanings_as_read(survey, attachment)
     variants = {}
@@ -79,15 +80,13 @@ def unlabelled_variants(
     return variants
 
 
-def named_variants(
-    survey: Survey, borrowed: str | None, names: Sequence[str]
-) -> dict[str, Variant]:
+def named_variants(survey: Survey, sample: Sample, names: Sequence[str]) -> dict[str, Variant]:
     """Return the classes' names as concepts and, for a sentence encoder, as plain embeddings."""
     classes = np.arange(len(names))
-    attachment = attach_to(survey, borrowed, define(names), len(names)).attachment
+    attachment = fit_attachment(survey, sample, define(names), len(names))
     variants = {"main": Variant.of(attachment.rows.vectors, classes)}
-    if borrowed is None:
-        embeddings = survey.space.embed_phrases(names)
+    if survey.features is None:
+        embeddings = survey.encoder.embed(names)
         # A meaning is an embedding less the centre, so the offsets give back the plain cosine.
         offsets = embeddings @ survey.centre
         variants["plain_cosine"] = Variant(embeddings.numpy(), classes, offsets.numpy())
@@ -96,11 +95,11 @@ def named_variants(
 
 def meanings_as_read(survey: Survey, attachment: Attachment) -> Tensor:
     """Return the (texts, size) meanings that an attachment reads in a survey's texts."""
-    reader = attachment.reader
-    if not isinstance(reader, MappedReader):
+    mapped = attachment.meanings
+    if not isinstance(mapped, MappedMeanings):
         return survey.meanings
     assert survey.features is not None
-    return (survey.features - reader.mean.cpu()) @ reader.weight.cpu()
+    return (survey.features - mapped.mean) @ mapped.weight
 
 
 def _random_topics(count: int, seed: int) -> Vocabulary:

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -109,8 +110,20 @@ def _parse(file: Path, module: str) -> _ParsedModule:
         can_have_docstring = ast.Module | ast.ClassDef | ast.FunctionDef
         if isinstance(node, can_have_docstring) and ast.get_docstring(node) is not None:
             del node.body[0]
+    # A module's behaviour also depends on a packaged list of words that it names.
+    named = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    lists = sorted(
+        {
+            file.parent / name
+            for name in named
+            if str(name).endswith(".toml") and isinstance(name, str)
+        }
+    )
+    data = [tomllib.loads(each.read_text(encoding="utf-8")) for each in lists if each.is_file()]
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
-    return _ParsedModule(ast.unparse(tree), list(_imports(tree, package)), own_names)
+    return _ParsedModule(
+        "\n".join([ast.unparse(tree), *map(repr, data)]), list(_imports(tree, package)), own_names
+    )
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[tuple[str, _Import]]:

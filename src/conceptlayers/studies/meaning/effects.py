@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from scipy.stats import binomtest
 
+from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.weld.neighbours import Embeddings
 from conceptlayers.errors import InputError
-from conceptlayers.layer.host import Host
 from conceptlayers.studies.meaning.halves import DESIGN, HALVES, HELD_OUT
 from conceptlayers.studies.shared.heads import predict
 from conceptlayers.studies.shared.metrics import Floats, estimate
@@ -31,7 +31,8 @@ def positive_probability(heads: Path, embeddings: Embeddings) -> Floats:
 class Effects:
     def __init__(
         self,
-        network: Host[Any],
+        original: Backbone,
+        names: list[str],
         heads: Path,
         sentences: pd.DataFrame,
         unedited: Embeddings,
@@ -48,8 +49,8 @@ class Effects:
         self.before = positive_probability(heads, unedited)
         # Not every method acts in the layer. So concepts are read at the output: as the similarity
         # to a name's embedding, in its standard deviations.
-        self.names = network.names()
-        probes = Network(network.original).embeddings(self.names).T
+        self.names = names
+        probes = Network(original).embeddings(self.names).T
         self.probes = probes / (unedited @ probes).std(0)
 
     def complaints(self, aspect: str) -> NDArray[np.bool_]:

@@ -10,10 +10,12 @@ from concept_erasure import LeaceEraser
 from torch import Tensor
 
 from conceptlayers.backbones.corpus import Corpus
+from conceptlayers.bottleneck.calibration import ScoreSettings
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.weld.neighbours import Embeddings
-from conceptlayers.edits import THRESHOLD
 from conceptlayers.studies.meaning.halves import HALVES
+
+THRESHOLD = ScoreSettings().threshold
 
 
 class Erasers:
@@ -35,7 +37,7 @@ class Erasers:
 
     def matched_threshold(self, concept: str, like: str) -> float:
         """Find the threshold at which `concept` is gated on as many tokens as `like` is."""
-        if not self.layer.gated:
+        if not self.layer.selective:
             return THRESHOLD
         own = self._token_scores[:, self.layer.names.index(concept)]
         other = self._token_scores[:, self.layer.names.index(like)]

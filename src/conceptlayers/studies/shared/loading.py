@@ -7,8 +7,8 @@ from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.corpus import Corpus, StateCache
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.backbones.tokens import Tokens
-from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck import saving
+from conceptlayers.bottleneck.network import Network
 from conceptlayers.formats.folder import Folder, save
 from conceptlayers.formats.manifest import read_manifest
 from conceptlayers.hardware import Precision

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from conceptlayers.attachment.model import AttachedModel
 from conceptlayers.errors import InputError
-from conceptlayers.formats.saving import load
 from conceptlayers.studies.counterfactuals.baselines import delete_keywords, fit_leace
 from conceptlayers.studies.counterfactuals.pairs import MENTIONED, NOT_MENTIONED, label_column
 from conceptlayers.studies.counterfactuals.sentiment import Sentiment
@@ -26,7 +26,7 @@ def run(
     unrelated: str,
     device: str,
 ) -> None:
-    sentiment = Sentiment(load(model / "model", device=device, precision="float32").network, head)
+    sentiment = Sentiment(AttachedModel.from_pretrained(model / "model", device=device), head)
     train = pd.read_parquet(reviews / "train.parquet")
     cases = pd.read_parquet(reviews / "cases.parquet")
     texts = cases["text"].tolist()
@@ -36,7 +36,7 @@ def run(
         "words": cases["aspect"].tolist(),
         "unrelated": [unrelated] * len(cases),
     }
-    # One call for all three, so that each text is carried to the cut only once.
+    # One call for all three, so that each text's passages are read only once.
     listed = [concept for own in concepts.values() for concept in own]
     attenuated = sentiment.without(texts * len(concepts), listed, "attenuate")
     edited = dict(zip(concepts, np.split(attenuated, len(concepts)), strict=True))

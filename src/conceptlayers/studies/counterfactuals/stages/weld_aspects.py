@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from conceptlayers.bottleneck.conceptualize import conceptualize
-from conceptlayers.formats.saving import load
 from conceptlayers.studies.counterfactuals.config import BottleneckBaseline
 from conceptlayers.studies.counterfactuals.sentiment import Sentiment
 from conceptlayers.studies.shared.loading import Encoder
@@ -35,7 +34,7 @@ def run(
     )
     model.save_pretrained(out / "model")
 
-    sentiment = Sentiment(load(out / "model", device=device, precision="float32").network, head)
+    sentiment = Sentiment(model, head)
     cases = pd.read_parquet(reviews / "cases.parquet")
     texts = cases["text"].tolist()
     concepts = cases["aspect"].tolist()

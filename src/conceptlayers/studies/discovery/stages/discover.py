@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from conceptlayers.attachment.attach import attach_to
+from conceptlayers.attachment import saving
+from conceptlayers.attachment.attach import fit_attachment, read_texts
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.backbones.sampling import sample_texts
-from conceptlayers.concepts.survey import Survey
-from conceptlayers.formats.saving import Saved, save
-from conceptlayers.reading.space import MeaningSpace, encoder_to_borrow
+from conceptlayers.formats.folder import save
 from conceptlayers.studies.discovery.measures import class_names
 from conceptlayers.studies.discovery.variants import named_variants, unlabelled_variants
 from conceptlayers.studies.shared.summary import read_json
@@ -43,16 +42,20 @@ def run(
     }
 
     backbone = load_backbone(model, device=device, precision="float32")
-    borrowed = encoder_to_borrow(backbone)
     texts = sample_texts(list(label_of), seed)
-    survey = Survey.take(backbone, MeaningSpace.of(backbone, borrowed), texts)
-    network = attach_to(survey, borrowed, {}, count)
-    save(Saved(network, {"original": model_name}), out / "model", model)
+    survey, sample = read_texts(backbone, texts)
+    attachment = fit_attachment(survey, sample, [], count)
+    save(
+        saving.contents(attachment, linked=True),
+        {"original": model_name},
+        out / "model",
+        original=model,
+    )
 
-    truth = np.array([label_of[text] for text in survey.texts])
-    by_metric = {"top_accuracy": unlabelled_variants(survey, network.attachment, truth, seed)}
+    truth = np.array([label_of[text] for text in texts[: len(survey.texts)]])
+    by_metric = {"top_accuracy": unlabelled_variants(survey, sample, attachment, truth, seed)}
     if names:
-        by_metric["class_accuracy"] = named_variants(survey, borrowed, names)
+        by_metric["class_accuracy"] = named_variants(survey, sample, names)
     for metric, variants in by_metric.items():
         for name, variant in variants.items():
             variant.save(out / metric / f"{name}.npz")

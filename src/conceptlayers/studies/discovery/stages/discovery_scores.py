@@ -2,49 +2,21 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import pandas as pd
-import torch
 
-from conceptlayers.analysis.explanation import Finding
-from conceptlayers.analysis.finding import score_words
-from conceptlayers.formats.saving import load
-from conceptlayers.layer.attached import AttachedNetwork
+from conceptlayers.analysis.explanation import Explanation
+from conceptlayers.attachment.model import AttachedModel
+from conceptlayers.attachment.scores import text_meanings
 from conceptlayers.studies.discovery.measures import is_stop_word, pooled_share
 from conceptlayers.studies.discovery.variants import Variant
 from conceptlayers.studies.shared.metrics import Floats, Labels, estimate
 from conceptlayers.studies.shared.summary import read_json
 from conceptlayers.words import STOP_WORDS
 
-_SHOWN = 5  # concepts at most, as `explain` has it by default
-
-
-@dataclass(frozen=True)
-class ReadTexts:
-    """What an attached model makes of some texts."""
-
-    meanings: Floats  # (texts, size)
-    findings: list[tuple[Finding, ...]]  # each text's explanation
-
-    @classmethod
-    @torch.no_grad()
-    def of(cls, network: AttachedNetwork, texts: Sequence[str]) -> Self:
-        backbone = network.backbone
-        attachment = network.attachment
-        meanings = np.empty((len(texts), attachment.rows.vectors.shape[1]), np.float32)
-        findings: list[tuple[Finding, ...]] = [()] * len(texts)
-        for batch in network.batches([backbone.prompted(text) for text in texts]):
-            states = backbone.states(batch, attachment.reader.depths(backbone.depth))
-            meanings[batch.rows] = attachment.reader.forward(backbone, batch, states).texts.cpu()
-            reading = attachment.read(backbone, batch, states)
-            scored = score_words(network, attachment, texts, batch, reading)
-            for row, text in zip(batch.rows, scored, strict=True):
-                findings[row] = text.findings(_SHOWN)
-        return cls(meanings, findings)
+_EXPLAINED = 500  # texts of a split
 
 
 def run(
@@ -59,27 +31,31 @@ def run(
     device: str,
 ) -> None:
     """Write the metrics of each split, and `concepts.parquet` and `summary.json` for the tables."""
-    network = load(fitted / "model", device=device, precision="float32").network
-    assert isinstance(network, AttachedNetwork)
+    model = AttachedModel.from_pretrained(fitted / "model", device=device)
+    assert isinstance(model, AttachedModel)
+    attachment = model._attachment
     lines = stop_list.read_text(encoding="utf-8").splitlines()
     listed = " ".join(line for line in lines if not line.startswith("#")).split()
-    stop_words = {*listed, *STOP_WORDS[network.attachment.setup.language]}
+    stop_words = {*listed, *STOP_WORDS[attachment.reader.settings.language]}
     for split in ("validation", "test"):
         table = pd.read_parquet(data / f"{split}.parquet").iloc[:rows]
         labels = table["label"].to_numpy()
-        read = ReadTexts.of(network, table["text"].tolist())
+        texts = table["text"].tolist()
+        size = attachment.rows.vectors.shape[1]
+        meanings = text_meanings(attachment.backbone, attachment.meanings, texts, size).numpy()
+        explanations = [model.explain(text) for text in texts[:_EXPLAINED]]
         metrics = [
-            *_accuracies(fitted, read.meanings, labels, resamples, seed),
-            *_explanations(read.findings, stop_words, resamples, seed),
+            *_accuracies(fitted, meanings, labels, resamples, seed),
+            *_explanations(explanations, stop_words, resamples, seed),
         ]
         pd.DataFrame(metrics).to_csv(out / f"{split}.csv", index=False)
 
     summary = read_json(fitted / "summary.json")
     main = Variant.load(fitted / "top_accuracy" / "main.npz")
-    top = main.top(read.meanings)
+    top = main.top(meanings)
     count = len(main.classes)
     concepts = {
-        "name": network.names(),
+        "name": model.concepts,
         "class": [summary["classes"][place] for place in main.classes],
         "texts": np.bincount(top, minlength=count),
         "right": np.bincount(top[main.classes[top] == labels], minlength=count),
@@ -104,7 +80,7 @@ def _accuracies(
 
 
 def _explanations(
-    findings: Sequence[Sequence[Finding]], stop_words: Collection[str], resamples: int, seed: int
+    findings: Sequence[Explanation], stop_words: Collection[str], resamples: int, seed: int
 ) -> Iterator[dict[str, object]]:
     """Yield the share of texts that get a concept, and of concepts that rest on a stop word."""
     shown = np.array([len(text) for text in findings])

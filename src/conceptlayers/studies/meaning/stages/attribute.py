@@ -13,10 +13,10 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from conceptlayers.analysis.contributions import contributions
-from conceptlayers.bottleneck.editing import LayerEdit, LayerFindings
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.words import Alignment, Words
+from conceptlayers.bottleneck.editing import LayerEdit, LayerFindings
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.studies.shared.heads import head_from
 from conceptlayers.studies.shared.loading import Encoder, load_network
@@ -75,7 +75,9 @@ def deletion_drops(
     before = network.run(probabilities, batch)[0]
     predicted = int(before.argmax())
     findings = LayerFindings(network, [backbone.prompted(text)], None)
-    (effects,) = torch.from_numpy(contributions(findings, LayerEdit(network, {}, None), probabilities))
+    (effects,) = torch.from_numpy(
+        contributions(findings, LayerEdit(network, {}, None), probabilities)
+    )
     present = effects.any(1).nonzero()[:, 0]
     ranked = present[effects[present, predicted].argsort(descending=True)].tolist()
     count = min(removed, len(ranked), len(words.spans))

@@ -31,9 +31,18 @@ def run(
     network = load_network(encoder, model)
     sentences = pd.read_parquet(data / "test.parquet")
     erasers = Erasers(network, load_corpus(network, texts, "test"), sentences)
-    effects = Effects(network, heads, sentences, erasers.unedited, aspects, resamples, seed)
+    effects = Effects(
+        network.original,
+        network.names(),
+        heads,
+        sentences,
+        erasers.unedited,
+        aspects,
+        resamples,
+        seed,
+    )
     first = settings.first_aspect
-    gated = erasers.layer.gated  # The paper's layer has no gate, and so no threshold.
+    gated = erasers.layer.selective  # The paper's layer has no gate, and so no threshold.
 
     rows: list[dict[str, Any]] = []
     if gated:

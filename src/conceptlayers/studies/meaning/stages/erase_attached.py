@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from conceptlayers.attachment.attach import attach
-from conceptlayers.formats.saving import load
 from conceptlayers.studies.meaning.effects import Effects
 from conceptlayers.studies.meaning.halves import write_halves
 from conceptlayers.studies.shared.loading import Encoder
@@ -31,23 +30,20 @@ def run(
     fitted = pd.read_parquet(reviews / "train.parquet")["text"].head(rows).tolist()
     model = attach(encoder["folder"], fitted, [*removed, *unrelated], seed=seed, device=device)
     model.save_pretrained(out / "model")
-    network = load(out / "model", device=device, precision="float32").network
 
     sentences = pd.read_parquet(data / "test.parquet")
-    texts = [network.backbone.prompted(text) for text in sentences["text"]]
-    unedited = network.embeddings(texts)
-    cut, layer = network.layer_at(None)
-    changed = pd.DataFrame(False, sentences.index, layer.names)
-    for batch in network.stream(texts, cut):
-        changed.iloc[batch.rows] = layer.removable(batch).cpu().numpy()
-
-    effects = Effects(network, heads, sentences, unedited, aspects, resamples, seed)
+    texts = sentences["text"].tolist()
+    unedited = model.encode(texts)
+    mentions = model.tag(sentences["text"])
+    effects = Effects(
+        model._backbone, model.concepts, heads, sentences, unedited, aspects, resamples, seed
+    )
     figures: list[dict[str, Any]] = []
     for aspect in removed:
-        places = changed.index[changed[aspect]]
+        places = mentions.index[mentions[aspect]]
         edited = unedited.copy()
-        edit = network.edits({aspect: 0.0})
-        edited[places] = network.embeddings([texts[place] for place in places], edit)
+        if len(places):
+            edited[places] = model.encode([texts[place] for place in places], attenuate={aspect: 0})
         key = {"variant": "attached", "concept": aspect, "factor": 0.0}
         figures += [key | figure for figure in effects.figures(aspect, [edited])]
     # This model has few other concepts, so their shift can't be compared with a bottleneck's.

@@ -29,6 +29,8 @@ def run(
     corpus = load_corpus(network, texts, "test")
     unedited = network.embeddings(corpus)
     edited = network.embeddings(corpus, network.edits({concept: 0.0}))
-    effects = Effects(network, heads, sentences, unedited, aspects, resamples, seed)
+    effects = Effects(
+        network.original, network.names(), heads, sentences, unedited, aspects, resamples, seed
+    )
     key = {"variant": "table_4", "concept": aspect, "factor": 0.0}
     write_halves((key | figure for figure in effects.figures(aspect, [edited])), out)

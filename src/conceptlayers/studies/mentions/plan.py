@@ -1,0 +1,71 @@
+"""From a config to the jobs of the mentions study. Nothing here imports torch."""
+
+from pathlib import Path
+
+from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
+from conceptlayers.studies.mentions.config import Corpus, MentionsConfig
+from conceptlayers.studies.shared import sources
+from conceptlayers.studies.shared.models import ModelJobs
+
+RECIPE = "attach"  # in `metrics.csv`
+_STAND_IN = Corpus(
+    title="Restaurant sentences (model-written stand-in)",
+    folder="restaurant_aspects",
+    test=None,
+    concepts=["price", "food", "service", "ambience"],
+    taught=True,
+)
+
+
+class MentionsPlan:
+    def __init__(self, config: MentionsConfig, models: ModelJobs) -> None:
+        self.config = config
+        self.settings = config.mentions
+        self.models = models
+
+    def jobs(self) -> list[Job]:
+        """Describe the job that writes the tables, which needs all the others."""
+        config = self.config
+        root = sources.data_root(config) if config.data.source == "folder" else None
+        corpora = self.settings.corpora.items()
+        parts = [
+            self._corpus(name, corpus, root)
+            for name, corpus in corpora
+            if root and (root / corpus.folder).is_dir()
+        ]
+        parts = parts or [self._corpus(_STAND_IN.folder, _STAND_IN, sources.DEMO)]
+        intent = self.settings.intent
+        taught = None
+        if intent and root and (root / intent.folder).is_dir():
+            arguments = {"settings": intent}
+            taught = self._job(
+                "teach_intent", intent.folder, root / intent.folder, ["train", "test"], arguments
+            )
+        arguments = {"parts": parts, "intent": taught, "experiment": config.experiment}
+        return [Job("mention_tables", config.experiment, arguments)]
+
+    def _corpus(self, name: str, corpus: Corpus, root: Path) -> Arguments:
+        settings = self.settings
+        arguments = {
+            "corpus": corpus,
+            "answers": settings.answers if corpus.taught else [],
+            "answers_a_round": settings.answers_a_round,
+            "nli": self.models.model_job(settings.nli) if settings.nli else None,
+            "nli_characters": settings.nli_characters,
+        }
+        splits = [corpus.train, *filter(None, [corpus.test])]
+        job = self._job("find_mentions", name, root / corpus.folder, splits, arguments)
+        columns = {"study": "mentions", "recipe": RECIPE, "dataset": name}
+        return {"folder": job, "columns": columns, "title": corpus.title}
+
+    def _job(self, stage: str, label: str, folder: Path, splits: list[str], own: Arguments) -> Job:
+        """Describe a job that attaches concepts on the files of some splits."""
+        files = [sources.data_file(folder, split) for split in splits]
+        content = content_digest(files)
+        arguments = {
+            "model": self.models.model_job(self.config.model),
+            "files": Unkeyed(files),
+            "device": Unkeyed(self.config.compute.device),
+            **self.models.resampling,
+        }
+        return Job(stage, label, arguments | own, content, ((label, content),))

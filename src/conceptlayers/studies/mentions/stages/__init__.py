@@ -1,0 +1,1 @@
+"""The mentions study's stages."""
