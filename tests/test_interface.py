@@ -9,20 +9,41 @@ from conceptlayers import ConceptFillMask, ConceptModel, Explanation, Finding, I
 from conceptlayers.fill_mask.sentences import checked
 
 
+def members(model):
+    return {name for name in dir(model) if not name.startswith("_")}
+
+
+def test_a_bottleneck_says_what_only_an_attachment_can_do(fitted, attached):
+    assert isinstance(fitted, ConceptModel)
+    assert isinstance(attached, ConceptModel)
+    assert not hasattr(fitted, "tag")
+    with pytest.raises(InputError, match="Only a model from `attach` has `add`"):
+        fitted.add("wine")
+
+
 def test_the_public_names():
     names = (
-        "Audit Concept ConceptFeatures ConceptFillMask ConceptModel Explanation Finding InputError "
-        "Ranking Word attach conceptualize"
+        "AttachedModel Audit BottleneckModel Concept ConceptFeatures ConceptFillMask ConceptModel "
+        "Explanation Finding InputError Ranking Word attach conceptualize"
     )
     assert conceptlayers.__all__ == names.split()
     assert all(getattr(conceptlayers, name).__name__ == name for name in conceptlayers.__all__)
-    members = (
-        "add audit concept_scores concepts contributions cuts device drop edited encode "
-        "encode_document encode_query eval explain export fidelity from_pretrained generate "
-        "predict push_to_hub rename save_pretrained steering to tokenizer truncated word_scores "
-        "word_weights"
+    shared = (
+        "audit concept_scores concepts contributions cuts device edited encode encode_document "
+        "encode_query eval exclusive_labels explain export fidelity from_pretrained generate kind "
+        "name phrases predict push_to_hub reads_pairs save_pretrained steering to tokenizer "
+        "truncated word_scores word_weights"
     )
-    assert [name for name in dir(ConceptModel) if name[0] != "_"] == members.split()
+    attached = (
+        "add contrasts doubtful drop form mentions merge readable rename tag teach weighs_passages"
+    )
+    assert members(ConceptModel) == {*shared.split()}
+    assert members(conceptlayers.AttachedModel) - members(ConceptModel) == {*attached.split()}
+    assert members(conceptlayers.BottleneckModel) - members(ConceptModel) == {
+        "concepts_at",
+        "form",
+        "recipe",
+    }
     arguments = (
         "model texts concepts include ontology cut recipe weld_tokens prompts tokenizer seed "
         "device precision"

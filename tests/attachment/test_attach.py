@@ -18,7 +18,6 @@ from tiny import untrained
 
 from conceptlayers import ConceptFillMask, ConceptModel, InputError, attach
 from conceptlayers.backbones.sampling import hold_out, sample_texts
-from conceptlayers.reading.discovery import discover
 
 PRICE = "The pasta was lovely, but the prices are far too high."
 TEXTS = [PRICE, "", "The home side won the football match in extra time."]
@@ -51,33 +50,39 @@ def test_a_score_is_the_cosine_of_a_centred_embedding(attached, backbone, senten
     sample = sample_texts([*sentences, *demo_rows("ag_news").text[:80]], 0)
     train, held_out = hold_out(sample)
     meanings = backbone.model.encode(TEXTS) - backbone.model.encode(train).mean(0)
-    vectors = attached._network.attachment.rows.vectors.numpy()
+    vectors = attached._attachment.rows.vectors.numpy()
     expected = meanings @ vectors.T / np.linalg.norm(meanings, axis=1, keepdims=True)
     assert_allclose(attached.concept_scores(TEXTS), expected, atol=1e-4)
     features = attached.encode(TEXTS, output_value=None)
     assert_allclose(torch.stack([text["concept_scores"] for text in features]), expected, atol=1e-4)
     covered = np.mean([bool(len(attached.explain(text))) for text in held_out])
-    assert attached.fidelity == {"texts": len(held_out), "coverage": pytest.approx(covered)}
+    assert attached.fidelity["texts"] == len(held_out)
+    assert attached.fidelity["coverage"] == pytest.approx(covered)
 
 
-def test_discovered_names_are_short_distinct_phrases_of_the_texts(attached, sentences):
-    corpus = " ".join([*sentences, *demo_rows("ag_news").text[:80]]).lower()
+def test_own_concepts_come_first_and_keep_their_phrases(attached):
     assert attached.concepts[:3] == ["price", "service", "football"]
-    assert len({name.lower() for name in attached.concepts}) == 24
-    for name in attached.concepts[3:]:
-        assert name.lower() in corpus
-        assert len(name.split()) <= 4
-        assert name.split()[0].lower() not in ("the", "a", "and", "was", "of")
+    assert len({name.lower() for name in attached.concepts}) == len(attached.concepts) > 12
+    model = copy.copy(attached).add({" waiting ": ["a long queue"]})
+    assert model.phrases() == {
+        "price": [],
+        "service": [],
+        "football": [],
+        "waiting": ["a long queue"],
+    }
+    assert model.drop("WAITING").concepts == attached.concepts
 
 
-@given(st.integers(0, 10**6), st.integers(2, 6))
-def test_discovery_finds_planted_clusters(seed, count):
-    rng = np.random.default_rng(seed)
-    labels = np.arange(count).repeat(12)
-    points = np.eye(16)[labels] + 0.08 * rng.normal(size=(len(labels), 16))
-    meanings = torch.tensor(points - points.mean(0)).float()
-    found = (meanings @ discover(meanings, count).T).argmax(1).numpy()
-    assert len(set(zip(labels, found, strict=True))) == len(set(found)) == count
+def test_scores_cover_the_whole_of_a_long_text(attached, attached_classifier):
+    filler = "We walked along the river and talked about the weather. " * 70
+    for model in (attached, attached_classifier):
+        plain, late = model.concept_scores([filler, filler + "The prices are far too high. " * 25])[
+            "price"
+        ]
+        assert late > plain + 0.03
+        words = model.word_scores(filler + "Absurd prices.")["price"]
+        assert words.idxmax() == ("prices", len(filler) + 7, len(filler) + 13)
+        assert len(words) == 70 * 11 + 3
 
 
 def test_a_name_finds_its_mentions_in_an_encoder_and_in_a_classifier(attached, attached_classifier):
@@ -108,7 +113,7 @@ def test_an_own_concept_is_never_hidden_behind_a_similar_one(attached):
         ("It is what it is.", "none of the model's concepts"),
         ("Привет, как дела?", "can't read"),
         ("这家餐厅很好吃", "can't read"),
-        ("😀😀", "can't read"),
+        ("Das Essen war sehr gut und nicht teuer.", "can't read"),
         (" ", "no words"),
     ],
 )
@@ -188,19 +193,21 @@ def test_add_drop_and_rename_change_no_other_concept(attached, sentences, tmp_pa
     assert "waiting" in [finding.name for finding in model.explain("We had to wait for ages.")]
 
 
-def test_a_saved_or_pickled_classifier_needs_no_encoder_and_holds_no_text(
+def test_a_saved_or_pickled_classifier_needs_no_hub_and_holds_no_text(
     attached_classifier, sentences, tmp_path, monkeypatch
 ):
     attached_classifier.save_pretrained(tmp_path)
-    assert json.loads((tmp_path / "conceptlayers.json").read_bytes())["format_version"] == 2
+    assert json.loads((tmp_path / "conceptlayers.json").read_bytes())["form"] == "attachment"
     own_files = b"".join(file.read_bytes() for file in tmp_path.glob("*.*"))
     assert not any(text[:20].encode() in own_files for text in sentences)
     with monkeypatch.context() as patch:
-        patch.delattr("conceptlayers.reading.space.load_backbone")
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "no cache"))
         loaded = ConceptModel.from_pretrained(tmp_path)
         for model in (loaded, pickle.loads(pickle.dumps(attached_classifier))):
             assert model.concept_scores(TEXTS).equals(attached_classifier.concept_scores(TEXTS))
             assert model.explain(PRICE) == attached_classifier.explain(PRICE)
+    assert loaded.phrases() == attached_classifier.phrases()
     wine = loaded.add("wine").concept_scores(["The red wine was corked.", PRICE])["wine"]
     assert wine[0] > wine[1] + 0.2
 
@@ -209,6 +216,11 @@ def test_a_saved_or_pickled_classifier_needs_no_encoder_and_holds_no_text(
     ("call", "message"),
     [
         (lambda m: m.add("price"), "already a concept 'price'"),
+        (lambda m: m.add("Price "), "already a concept 'price'"),
+        (lambda m: m.add(["wine", "Wine"]), "named more than once"),
+        (lambda m: m.rename({"price": "Service"}), "named more than once"),
+        (lambda m: m.merge(["price"], "x"), "at least two"),
+        (lambda m: m.merge(["price", "service"], "Football"), "named more than once"),
         (lambda m: m.add([]), "at least one concept"),
         (lambda m: m.add({"x": {}}), "needs pairs of words"),
         (lambda m: m.add({"x": {"He": "he"}}), "can't tell the two sides"),

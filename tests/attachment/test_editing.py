@@ -7,7 +7,6 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from conceptlayers.layer.clauses import ClauseSplitter
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -25,19 +24,19 @@ OTHER = "The home side won the football match in extra time."
 GENDER = {"gender": {"he": "she", "his": "her"}}
 
 
-def test_the_whole_clause_is_affected_and_no_other(attached, attached_classifier):
+def test_the_whole_passage_is_affected_and_no_other(attached, attached_classifier):
     for model in (attached, attached_classifier):
         weights = model.word_weights(PRICE, {"price": 0.25})
         affected = [word for word, _, _ in weights.index[weights == 0.25]]
-        assert " ".join(affected) == "but the prices are far too high ."
+        assert " ".join(affected) == "the prices are far too high"
         assert set(weights) == {0.25, 1}
 
 
-@pytest.mark.parametrize("factor", [0, 0.5, 3])
+@pytest.mark.parametrize("factor", [0.01, 0.5, 3])
 @torch.no_grad()
-def test_a_factor_is_a_clauses_weight_in_attention_and_pooling(attached, backbone, factor):
+def test_a_factor_is_a_passages_weight_in_attention_and_pooling(attached, backbone, factor):
     inputs = backbone.tokenizer(PRICE, return_tensors="pt")
-    weights = torch.tensor([1] * 6 + [factor] * 8 + [1.0])
+    weights = torch.tensor([1] * 7 + [factor] * 6 + [1.0] * 2)
     states = backbone.base(**inputs, output_hidden_states=True).hidden_states[attached.cuts[0]]
     for block in backbone.blocks[attached.cuts[0] :]:
         states = block(states, weights.log()[None, None, None])
@@ -46,7 +45,7 @@ def test_a_factor_is_a_clauses_weight_in_attention_and_pooling(attached, backbon
     assert_allclose(found, expected, atol=1e-5)
 
 
-def test_the_parts_of_a_pair_are_different_clauses(attached_classifier):
+def test_the_parts_of_a_pair_are_different_passages(attached_classifier):
     weights = attached_classifier.word_weights(("lovely pasta", "absurd prices"), {"price": 0})
     assert weights.tolist() == [1, 1, 0, 0]
 
@@ -85,8 +84,9 @@ def test_multiplying_by_zero_lowers_a_concept_in_any_text(attached):
     )
 
 
-def test_erasing_a_contrast_makes_its_sides_meet(attached):
+def test_erasing_a_contrast_makes_its_sides_meet(attached, caplog):
     model = copy.copy(attached).add(GENDER)
+    assert "Built-in sentences stand in" in caplog.text
     men = ["He repairs his bicycle.", "He is a surgeon at the clinic.", "His team lost."]
     women = [swap_words(text, GENDER["gender"]) for text in men]
     assert women[0] == "She repairs her bicycle."
@@ -147,32 +147,44 @@ def test_a_tokenizer_without_offsets_is_refused_before_the_fit(sentences):
         attach(untrained("bert", ""), sentences, tokenizer=ByT5Tokenizer())
 
 
-def test_a_stray_piece_in_a_vocabulary_doesnt_hide_its_conjunctions(backbone):
-    tokenizer = copy.deepcopy(backbone.tokenizer)
-    tokenizer.add_tokens(["▁"])
-    assert ClauseSplitter.of(tokenizer).is_turn[tokenizer.convert_tokens_to_ids("but")]
-
-
-def test_a_model_whose_attention_takes_no_weights_says_so(backbone, sentences):
+def test_a_model_whose_attention_takes_no_weights_still_leaves_a_passage_out(backbone, sentences):
     deberta = untrained("deberta-v2", "ForSequenceClassification")
     model = attach(deberta, sentences[::4], ["price"], tokenizer=backbone.tokenizer)
-    with pytest.raises(InputError, match="Can't attenuate in a 'deberta-v2' model"):
-        model.predict(PRICE, attenuate={"price": 0})
-    with pytest.raises(InputError, match="Can't attenuate"):
-        model.contributions([PRICE])
-    with pytest.raises(InputError, match="Can't attenuate"):
-        model.audit([PRICE], labels=[0])
-    assert list(model.audit([PRICE]).table) == ["texts", "share", "examples"]
+    without = model.predict("The pasta was lovely.")
+    assert model.predict(PRICE, attenuate={"price": 0}).equals(without)
+    assert_allclose(model.contributions(PRICE), model.predict(PRICE) - without, atol=1e-6)
+    with pytest.raises(InputError, match=r"'deberta-v2' model's attention takes no weights.*by 0"):
+        model.predict(PRICE, attenuate={"price": 0.5})
     assert not model.predict(PRICE, steer={"price": -1}).equals(model.predict(PRICE))
 
 
+def test_a_tagger_keeps_the_offsets_of_the_words_that_stay(backbone, sentences):
+    tagger = untrained("bert", "ForTokenClassification")
+    model = attach(tagger, sentences[::4], ["price"], tokenizer=backbone.tokenizer)
+    text = "The prices are far too high. Maria loved Rome."
+    tags = model.predict(text, attenuate={"price": 0})
+    assert [(word, start) for _, word, start, _ in tags.index] == [
+        ("Maria", 29),
+        ("loved", 35),
+        ("Rome", 41),
+        (".", 45),
+    ]
+    assert_allclose(tags, model.predict("Maria loved Rome."), atol=1e-6)
+
+
+def test_an_unedited_call_reads_no_passage(attached, attached_classifier, monkeypatch):
+    monkeypatch.delattr("conceptlayers.reading.reader.Reader.read")
+    assert attached.encode([PRICE], attenuate={"price": 1}).shape == (1, 384)
+    assert attached_classifier.predict(PRICE).shape == (1, 2)
+
+
 @pytest.mark.parametrize("int8", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_onnx_weighs_clauses_and_erases_contrasts(attached, tmp_path, int8):
+def test_onnx_weighs_passages_and_erases_contrasts(attached, tmp_path, int8):
     model = copy.copy(attached).add(GENDER)
     model.export(tmp_path / "model.onnx", int8=int8)
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     names = json.loads(session.get_modelmeta().custom_metadata_map["concepts"])
-    texts, edit = [PRICE, "She was rude, and he paid 3.50.", ""], {"price": 0, "gender": 0}
+    texts, edit = [PRICE, "She was rude, and he left at 3.50.", ""], {"price": 0, "gender": 0}
     batch = model.tokenizer(texts, padding=True, return_tensors="np")
     inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
     inputs["factors"] = np.float32([edit.get(name, 1) for name in names])

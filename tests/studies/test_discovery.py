@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from conceptlayers.concepts.survey import Survey
-from conceptlayers.reading.space import DEFAULT_ENCODER, MeaningSpace
 from hypothesis import given
 from hypothesis import strategies as st
 from runs import snakemake, stored
 from samples import ROOT, demo_rows
 
-from conceptlayers import ConceptModel
-from conceptlayers.attachment.attach import attach_to
+from conceptlayers import AttachedModel, ConceptModel
+from conceptlayers.reading.concepts import define
+from conceptlayers.attachment.attach import fit_attachment, read_texts
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.errors import InputError
 from conceptlayers.studies.discovery.measures import (
@@ -55,14 +54,14 @@ def test_stop_words_are_counted_over_concepts_and_not_over_texts():
     assert pooled_share(np.array([[1, 1], [0, 3]])) == 0.25
 
 
-def test_a_classifiers_training_texts_are_scored_as_its_users_would_see(backbone):
+def test_a_classifiers_training_texts_are_scored_as_its_users_would_see():
     classifier = load_backbone(ROOT / "tests/formats/1-classifier/model/original", device="cpu")
     texts = demo_rows("banking77").text.tolist()[:50]
-    survey = Survey.take(classifier, MeaningSpace(backbone), texts)
-    network = attach_to(survey, DEFAULT_ENCODER, {"card": ["card"], "refund": ["refund"]}, 2)
-    meanings = torch.nn.functional.normalize(meanings_as_read(survey, network.attachment))
-    expected = ConceptModel(network, {}).concept_scores(texts)
-    assert np.allclose(meanings @ network.attachment.rows.vectors.T, expected, atol=1e-3)
+    survey, sample = read_texts(classifier, texts)
+    attachment = fit_attachment(survey, sample, define(["card", "refund"]), 2)
+    meanings = torch.nn.functional.normalize(meanings_as_read(survey, attachment))
+    expected = AttachedModel(attachment, {}).concept_scores(texts)
+    assert np.allclose(meanings @ attachment.rows.vectors.T, expected, atol=1e-3)
 
 
 def test_a_data_folder_without_the_intents_gets_the_stand_in_and_says_so(tmp_path):
@@ -80,6 +79,7 @@ def test_a_data_folder_without_the_intents_gets_the_stand_in_and_says_so(tmp_pat
     assert "model-written stand-in" in title()
 
 
+@pytest.mark.full
 def test_the_studys_figures_are_those_of_the_public_interface(tmp_path, backbone):
     snakemake(tmp_path, "experiment=demo studies=[discovery] concepts.count=12")
     results = tmp_path / "results/demo"

@@ -29,13 +29,18 @@ def describe(concepts: GivenConcepts) -> Described:
             raise InputError(f"The concept {name!r} must be named and described by texts.")
         if not texts:
             raise InputError(f"The concept {name!r} has no example texts.")
-        if not all(text.strip() for text in (name, *texts)):
+        if any(map(_is_blank, (name, *texts))):
             raise InputError(f"The concept {name!r} has a text with no words in it.")
         check_characters("".join([name, *texts]), f"The concept {name!r}")
         if str(name).strip() in described:
             raise InputError(f"The concept {name!r} is named more than once.")
         described[str(name).strip()] = [str(text) for text in texts]
     return described
+
+
+def _is_blank(text: str) -> bool:
+    """Whether a text has nothing but spaces and invisible characters."""
+    return all(unicodedata.category(letter) in ("Cc", "Cf") or letter.isspace() for letter in text)
 
 
 def find_name(name: str, known: Sequence[str]) -> str:

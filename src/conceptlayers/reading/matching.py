@@ -29,9 +29,7 @@ from conceptlayers.words import content_stems
 
 _SOFTNESS = 0.033  # A topic's share in a concept fades over about this range of cosines.
 _NEIGHBOURS = 5  # of a topic
-_FEW_TOPICS = (
-    8  # With fewer, the texts show too few of a category's kinds, such as tennis for sports.
-)
+_MANY_TOPICS = 12  # A concept that has so many is broad in these texts.
 _PLAIN_SLOPE = 12.0  # log odds for each unit of cosine
 
 
@@ -43,28 +41,27 @@ class MatchingSettings:
         True  # whether packaged word lists explain a rare name, and list a category's kinds
     )
     synonym: float = 0.6  # A word of the texts is a keyword from this cosine with the name,
-    near_words: float = 0.45  # and it pulls the name if it has this share of the best cosines.
+    near_words: float = 0.4  # and it pulls the name if it has this share of the best cosines.
     touching: float = 0.35  # Without a topic at this cosine, the texts don't touch a concept.
-    anchoring: float = 0.75  # It starts from the topics with this share of the best one's cosine.
-    belonging: float = (
-        0.3  # A topic belongs to it if its cosine is so far above the unrelated ones',
-    )
-    surrounded: float = 0.4  # or if this share of its neighbours do.
+    anchoring: float = 0.67  # It starts from the topics with this share of the best one's cosine.
+    belonging: float = 0.29  # A topic belongs if its cosine is so far above the unrelated ones',
+    surrounded: float = 0.54  # or if this share of its neighbours do.
     # A name of several words, such as "card arrival", means something narrow. Its topics need this
     # share of the best one's cosine.
     narrowness: float = 0.65
     # A concept may take `growth` times as many passages as its clear topics have, times the
     # exponential of `breadth_gain` times its name's breadth.
     clear: float = 0.4
-    growth: float = 5.0
-    breadth_gain: float = 3.5
-    threshold: float = 0.63  # on the way from the other topics' mean to that of its own
+    growth: float = 4.6
+    breadth_gain: float = 4.0
+    threshold: float = 0.61  # on the way from the other topics' mean to that of its own
+    naming: float = 0.3  # Under this cosine with the name, a topic goes into the second plane,
+    unnamed_threshold: float = 0.7  # which has this threshold.
     slope: float = 8.0  # the log odds that are gained on that whole way
     # From these cosines, a passage plainly speaks of a name that the texts don't touch, of one that
-    # they do, of one of its topics, and of one of its kinds.
+    # they do, and of one of its kinds.
     untouched_match: float = 0.4
     touched_match: float = 0.58
-    topic_match: float = 0.68
     kind_match: float = 0.52
 
 
@@ -104,9 +101,13 @@ def match(
                 settings,
             )
         ]
-        if rows and settings.lexicon and belonging[rows].sum(1).max() < _FEW_TOPICS:
-            kinds = encoder.directions(kinds_of(concept.name))
-            detectors += [plain_detector(kind, settings.kind_match) for kind in kinds]
+        if rows and settings.lexicon:
+            # With few topics, the texts show few of a category's kinds, such as tennis for sports.
+            is_broad = belonging[rows].sum(1).max() >= _MANY_TOPICS
+            limit = settings.touched_match if is_broad else settings.kind_match
+            detectors += [
+                plain_detector(kind, limit) for kind in encoder.directions(kinds_of(concept.name))
+            ]
         words = [concept.name] if rows else []
         if rows and not wordings.narrow[rows[0]]:
             cosines = background.word_vectors @ wordings.seeds[rows[0]]
@@ -236,6 +237,13 @@ def _detectors(
     weights = settings.slope * discriminant(inside - outside, background)
     bias = -float(outside @ weights) - settings.slope * (settings.threshold + stricter / 2)
     yield Detector(weights, bias)
-    # One plane can't hold all of a broad concept: "mussels" lie far from most of "food".
-    for topic in normalize(topics[is_own & (topics @ weights + bias < 1)]):
-        yield plain_detector(topic, settings.topic_match)
+    # That plane leans on the topics that use the name. A broad concept gets a second one for its
+    # other topics, such as the dishes of "food".
+    unnamed = belonging * is_own * (normalize(topics) @ seed < settings.naming)
+    if not narrow and unnamed.count_nonzero() >= _MANY_TOPICS:
+        weights = settings.slope * discriminant(
+            unnamed @ topics / unnamed.sum() - outside, background
+        )
+        yield Detector(
+            weights, -float(outside @ weights) - settings.slope * settings.unnamed_threshold
+        )

@@ -16,7 +16,7 @@ class ReadingSettings:
 
     language: str = "english"  # of the fitted texts, as `STOP_WORDS` names it
     readable: tuple[str, ...] = ("english",)  # the languages that the encoder knows
-    temperature: float = 2.5  # Log odds are divided by this to give calibrated probabilities.
+    temperature: float = 1.5  # Log odds are divided by this to give calibrated probabilities.
     keyword_bonus: float = 5.0  # for a passage that has the very words of a concept's name
     # "It was cold" has the concepts of the passage before it, less this.
     reference_cost: float = 1.5

@@ -70,8 +70,8 @@ def figures(runs: Sequence[Discovered], source: str) -> ResultTable:
         "Bare names replace each discovered concept by the embedding of its name, which tests the "
         "names. Random concepts are as many general topics, which attach adapts to the texts as it "
         "does any name. Plain cosine compares the embeddings of a text and of each class's name. A "
-        'stop word, such as "going", makes a poor explanation, and the first 500 texts are explained. "
-        "Figures are on test rows, with 95% '
+        'stop word, such as "going", makes a poor explanation, and the first 500 texts are '
+        "explained. Figures are on test rows, with 95% "
         "intervals, and gains are paired."
     )
     header = ["Question", "Measure", *(f"{run.model}: {run.title}" for run in runs)]

@@ -1,0 +1,95 @@
+"""Correcting a concept. The oracles are the demo's model-written labels, and people's in Banking77."""
+
+import copy
+
+import pandas as pd
+import pytest
+from samples import MINILM, demo_rows
+from sklearn.metrics import f1_score
+
+from conceptlayers import ConceptModel, InputError, attach
+
+YES = ["It cost an arm and a leg", "Nice view. The bill made me wince."]
+NO = ["The price of fame is a long queue", "A prize-winning chef"]
+
+
+def test_a_lesson_is_followed_and_changes_no_other_concept(attached, sentences):
+    texts = [*YES, *NO, *sentences[:40]]
+    before = attached.mentions(texts)
+    assert attached.tag([*YES, *NO]).price.tolist() != [True, True, False, False]
+    model = copy.copy(attached)
+    assert model.teach("Price", yes=YES, no=NO) is model
+    assert model.tag([*YES, *NO]).price.tolist() == [True, True, False, False]
+    after = model.mentions(texts)
+    assert "Nice view" not in after[after.concept == "price"].passage.tolist()
+    others = (each[each.concept != "price"].reset_index(drop=True) for each in (before, after))
+    pd.testing.assert_frame_equal(*others)
+    assert attached.mentions(texts).equals(before)
+
+
+def test_teaching_goes_on_after_loading_as_if_it_had_not_stopped(attached, sentences, tmp_path):
+    first = copy.copy(attached).teach("price", yes=YES)
+    first.save_pretrained(tmp_path)
+    saved = b"".join(file.read_bytes() for file in tmp_path.glob("*.*"))
+    assert not any(word.encode() in saved for word in ("wince", "an arm"))
+    loaded = ConceptModel.from_pretrained(tmp_path).teach("price", no=NO)
+    texts = [*YES, *NO, *sentences[:30]]
+    pd.testing.assert_frame_equal(
+        loaded.mentions(texts), first.teach("price", no=NO).mentions(texts)
+    )
+    assert loaded.tag([*YES, *NO]).price.tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("is_honest", "gains"), [(True, True), (False, False)])
+def test_right_answers_to_doubtful_passages_help_and_wrong_ones_do_not(attached, is_honest, gains):
+    rows = demo_rows("restaurant_aspects")
+    asked, unseen = rows[::2], rows[1::2]
+    model = copy.copy(attached)
+
+    def score():
+        return f1_score(unseen.service.notna(), model.tag(unseen.text).service)
+
+    before = score()
+    seen = set()
+    for _ in range(4):
+        doubts = model.doubtful("service", asked.text)
+        assert len({*doubts.passage} - seen) == 5
+        seen |= {*doubts.passage}
+        judged = asked.iloc[doubts.row.unique()]
+        is_yes = judged.service.notna() == is_honest
+        model.teach("service", yes=judged.text[is_yes], no=judged.text[~is_yes])
+    assert (score() > before) == gains
+
+
+@pytest.mark.full
+def test_counter_examples_tell_two_intents_apart(real_data):
+    rows = pd.read_parquet(real_data / "banking77/train.parquet").sample(3000, random_state=0)
+    kind = rows.intent.str.lower().map({"request_refund": "yes", "refund_not_showing_up": "no"})
+    lesson = rows.text.groupby(kind).head(10)
+    model = attach(MINILM, rows.text, ["asks for a refund"])
+    model.teach("asks for a refund", yes=lesson[kind == "yes"], no=lesson[kind == "no"])
+    unseen = rows.text.drop(lesson.index)
+    matched = model.tag(unseen).iloc[:, 0].groupby(kind.fillna("other")).mean()
+    assert matched["yes"] > 0.75
+    assert matched["no"] < 0.3
+    assert matched["other"] < 0.02
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m: m.teach("prize", yes=YES), "Nearest: 'price'"),
+        (lambda m: m.doubtful("prize", YES), "Nearest: 'price'"),
+        (lambda m: m.doubtful("price", YES, n=0), "at least 1"),
+        (lambda m: m.teach("price"), "nothing to teach"),
+        (lambda m: m.teach("price", yes=YES, no=[YES[0].upper() + " "]), "both a yes and a no"),
+        (lambda m: m.teach("price", yes=[*YES, "..."]), "has no words"),
+        (lambda m: m.teach("price", no=["Das ist nicht zu teuer und sehr gut"]), "can't read"),
+        (lambda m: m.teach("price", yes=[None]), "no string"),
+    ],
+)
+def test_a_bad_lesson_names_its_cause_and_changes_nothing(attached, call, message):
+    model = copy.copy(attached)
+    with pytest.raises(InputError, match=message):
+        call(model)
+    assert model._attachment is attached._attachment
