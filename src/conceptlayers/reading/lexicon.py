@@ -1,12 +1,13 @@
 """The packaged lists of words with which concepts are made and named."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from conceptlayers.ontology.descriptions import name_key
 from conceptlayers.ontology.edges import general_ontology
-from conceptlayers.words import content_stems
 
 
 @dataclass(frozen=True)
@@ -34,22 +35,25 @@ def lexicon() -> Lexicon:
 
 def is_topic(name: str) -> bool:
     """Whether the packaged ontology has a topic of this name."""
-    return content_stems(name, "english") in _kinds()
+    return _singular(name) in _kinds()
 
 
 def kinds_of(name: str) -> list[str]:
-    """The children and grandchildren of a category of the packaged ontology, if the name is one."""
-    return _kinds().get(content_stems(name, "english"), [])
+    """The kinds of a category of the packaged ontology, such as tennis for sports, if it is one."""
+    return _kinds().get(_singular(name), [])
 
 
 @cache
-def _kinds() -> dict[tuple[str, ...], list[str]]:
+def _kinds() -> dict[str, list[str]]:
     graph = general_ontology()
     kinds = {}
     for category in graph:
         below = [*graph[category], *(kind for child in graph[category] for kind in graph[child])]
         # A kind with kinds of its own is often only related, as "restaurants" is to "food".
-        kinds[content_stems(category, "english")] = [
-            kind.lower() for kind in below if not graph[kind]
-        ]
-    return {stems: own for stems, own in kinds.items() if stems}
+        kinds[_singular(category)] = [kind.lower() for kind in below if not graph[kind]]
+    return kinds
+
+
+def _singular(name: str) -> str:
+    """A key that a name shares with its plural."""
+    return re.sub(r"(ies|y|e?s|e)$", "", name_key(name))
