@@ -88,7 +88,9 @@ def assumptions(source):
                 if f"{module}.{name}" in POSIX_ONLY:
                     yield node.lineno
             case ast.Call(
-                func=ast.Attribute(attr="open", value=ast.Name(id="os" | "Image" | "StateCache"))
+                func=ast.Attribute(
+                    attr="open", value=ast.Name(id="os" | "Folder" | "Image" | "StateCache")
+                )
             ):
                 pass
             case ast.Call(

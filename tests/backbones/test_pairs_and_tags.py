@@ -93,6 +93,7 @@ def test_a_pair_is_explained_by_the_words_of_both_parts(reranker):
     assert_allclose(reranker.contributions(PAIRS[0]).loc["War"], change.iloc[0], atol=1e-4)
 
 
+@pytest.mark.full
 def test_a_reranker_is_saved_and_exported_with_its_token_types(reranker, tmp_path):
     reranker.save_pretrained(tmp_path / "model")
     ConceptModel.from_pretrained(tmp_path / "model", device="cpu").export(tmp_path / "model.onnx")

@@ -167,7 +167,7 @@ def test_selection_passes_over_a_near_synonym():
         (lambda m: m.explain(["a"]), "one text"),
         (lambda m: m.explain("a", 0), "at least 1"),
         (lambda m: m.encode("a", steer={"price": 1}), "from `attach` can steer"),
-        (lambda m: m.add(["tea"]), "from `attach` can add"),
+        (lambda m: m.add(["tea"]), "from `attach` has `add`"),
         (lambda m: m.predict("a"), "Only a classifier"),
         (lambda m: m.contributions("a"), "pass a head"),
     ],

@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 
-from conceptlayers.bottleneck.calibrated import bottleneck_from
 from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.selection import greedy_selection, principal_components
 from conceptlayers.errors import InputError
@@ -75,7 +74,7 @@ def test_a_layer_has_no_parameters_ignores_autocast_and_survives_saving():
     assert not list(layer.parameters())
     with torch.autocast("cpu", torch.bfloat16):
         assert torch.equal(layer(torch.tensor(states)), expected)
-    loaded = bottleneck_from(layer.names, layer.state_dict())
+    loaded = Bottleneck(layer.names, **layer.state_dict())
     assert loaded.names == layer.names
     assert torch.equal(loaded(torch.tensor(states)), expected)
 

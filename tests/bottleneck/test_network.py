@@ -12,11 +12,11 @@ from sklearn.linear_model import Ridge
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.bottleneck.layer import Bottleneck
+from conceptlayers.bottleneck.model import BottleneckModel
 from conceptlayers.bottleneck.moments import Moments
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.vectors import directions, ground, plain_vectors
 from conceptlayers.errors import InputError
-from conceptlayers.model import ConceptModel
 from conceptlayers.ontology.edges import general_ontology
 
 
@@ -27,7 +27,7 @@ def hidden(backbone, text, depth):
 
 
 def public(network):
-    return ConceptModel(network, {})
+    return BottleneckModel(network, {})
 
 
 def unit(vector):

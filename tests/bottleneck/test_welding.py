@@ -8,6 +8,7 @@ from conceptlayers.formats.saving import Saved, restore, save
 from numpy.testing import assert_allclose
 from samples import NAMES, demo_rows
 
+from conceptlayers import BottleneckModel, ConceptModel
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.vectors import plain_vectors
@@ -56,10 +57,9 @@ def test_a_second_weld_changes_nothing_before_its_layer(original, first, corpus,
         plain_vectors(original, NAMES, 5), double.layers[5].vectors, atol=1e-3
     )
 
-    save(Saved(double, {"original": "MiniLM", "recipe": "paper"}), tmp_path)
-    assert np.array_equal(
-        restore(original.backbone, tmp_path).embeddings(texts), double.embeddings(texts)
-    )
+    BottleneckModel(double, {"original": "MiniLM", "recipe": "paper"}).save_pretrained(tmp_path)
+    loaded = ConceptModel.from_pretrained(tmp_path, device="cpu")._network
+    assert np.array_equal(loaded.embeddings(texts), double.embeddings(texts))
 
 
 def test_welding_brings_unseen_texts_closer_to_the_original(original, first, texts):

@@ -59,6 +59,8 @@ def test_a_kept_folder_gives_what_it_gave_when_saved(kept, tmp_path):
     """The folders hold tiny untrained models, and what their release returned. Never remake one."""
     expected = json.loads((kept / "expected.json").read_bytes())
     texts, edit = expected.pop("texts"), expected.pop("edit", None)
+    if kept.name.startswith("2"):  # Its passages are corrected: see the next test.
+        expected = {name: value for name, value in expected.items() if name not in BY_PASSAGES}
     ConceptModel.from_pretrained(kept / "model").save_pretrained(tmp_path)
     for folder in (kept / "model", tmp_path):
         model = ConceptModel.from_pretrained(folder, device="cpu")
@@ -69,16 +71,33 @@ def test_a_kept_folder_gives_what_it_gave_when_saved(kept, tmp_path):
                 assert getattr(model, name) == value
 
 
+@pytest.mark.parametrize("name", ["2-encoder", "2-classifier", "2-decoder"])
+def test_format_2_attenuates_by_leaving_out_the_mentioned_passages(name):
+    model = ConceptModel.from_pretrained(ROOT / "tests/formats" / name / "model", device="cpu")
+    sentences = ["The price was high.", "Good service.", "The food was cold.", "I left.", "No."]
+    text = " ".join(sentences)
+    read = model.predict if model.kind == "classifier" else model.encode
+    sizes = []
+    for concept, passages in model.mentions(text).groupby("concept")["passage"]:
+        rest = [each for each in sentences if each[:-1] not in set(passages)]
+        without = read([text], attenuate={concept: 0})
+        assert np.allclose(without, read([" ".join(rest)]), atol=1e-6)
+        assert not np.allclose(without, read([text]), atol=1e-4)
+        sizes.append(len(rest))
+    assert any(sizes), "some concept is in a part of the text"
+
+
 def contributions(model, texts, _):
-    head = None if model._network.task.labels else lambda embeddings: embeddings[:, :2]
+    head = None if model.kind == "classifier" else lambda embeddings: embeddings[:, :2]
     return model.contributions(texts[0], head)
 
 
 def log_probabilities(model, _, edit):
-    masked_lm = ConceptualizedLM(model._network, edit)
+    masked_lm = ConceptualizedLM(model._edit(edit))
     return masked_lm.log_probabilities(["The [MASK] was too high."])[0, :20]
 
 
+BY_PASSAGES = {"attenuated", "predictions", "contributions"}
 READERS = {
     "embeddings": lambda model, texts, _: model.encode(texts),
     "scores": lambda model, texts, _: model.concept_scores(texts),
@@ -209,7 +228,7 @@ def manifest(change):
         (lambda f: (f / "original/tokenizer.json").unlink(), "tokenizer.json is missing"),
         (lambda f: (f / "conceptlayers.json").write_text('{"format'), "is damaged"),
         (lambda f: (f / "conceptlayers.json").unlink(), "no conceptualized model"),
-        (manifest(lambda m: m.update(format_version=3)), "format version 3.*Upgrade"),
+        (manifest(lambda m: m.update(format_version=99)), "format version 99.*Upgrade"),
         (manifest(lambda m: m.update(layers=[])), "no valid 'layers'"),
         (manifest(lambda m: m["layers"][0].update(cut=4)), "doesn't fit"),
         (manifest(lambda m: m["layers"][0]["concepts"].pop()), "39 concept names"),

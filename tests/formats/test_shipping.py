@@ -60,7 +60,7 @@ def test_a_clone_shares_the_weights_and_a_fit_keeps_its_columns():
     model = ConceptModel.from_pretrained(TINY)
     features = ConceptFeatures(model).fit(TEXTS)
     twin = clone(features)
-    assert twin.model._network is model._network
+    assert twin.model._backbone is model._backbone
     with pytest.raises(NotFittedError):
         twin.transform(TEXTS)
     model.drop("food")
@@ -137,7 +137,7 @@ def test_an_edited_encoder_and_its_model_leave_each_other_alone():
         assert_allclose(twin.embed_query(TEXTS[0]), query, atol=1e-6)
         assert_allclose(twin.embed_documents(TEXTS), documents, atol=1e-6)
     encoder.to("meta")
-    assert encoder._network.attachment.rows.vectors.is_meta
+    assert encoder._model._backbone.device.type == "meta"
     assert model.device == torch.device("cpu")
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.blocks import Route, Visit, following, gate_blocks
 from conceptlayers.backbones.tasks import Inputs, Task
-from conceptlayers.backbones.texts import Text, call_tokenizer, clipped
+from conceptlayers.backbones.texts import Text, call_tokenizer, clipped, twin
 from conceptlayers.backbones.tokens import Rows, Tokens, length_batches
 from conceptlayers.errors import check_positive
 from conceptlayers.hardware import Precision, uses_bfloat16
@@ -28,10 +28,10 @@ Module = TypeVar("Module", bound=nn.Module)
 
 
 def alias(model: Module) -> Module:
-    """A copy on the same memory. Moving or converting it leaves `model` as it is."""
+    """A copy on the same memory. Changing its device or settings leaves `model` as it is."""
     twins: dict[int, Any] = {id(p): nn.Parameter(p.data, False) for p in model.parameters()}
-    tasks = (part for part in model.modules() if isinstance(part, Task))
-    return copy.deepcopy(model, twins | {id(task.tokenizer): task.tokenizer for task in tasks})
+    tokenizers = (part.tokenizer for part in model.modules() if isinstance(part, Task))
+    return copy.deepcopy(model, twins | {id(each): twin(each) for each in tokenizers})
 
 
 class Backbone(nn.Module):

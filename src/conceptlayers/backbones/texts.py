@@ -43,6 +43,13 @@ def unshared(tokenizer: Any) -> Iterator[Any]:
         idle.append(own._tokenizer)
 
 
+def twin(tokenizer: Any) -> Any:
+    """A copy with settings of its own, such as its length, on the same vocabulary."""
+    own = copy.copy(tokenizer)
+    _IDLE[own] = _IDLE.setdefault(tokenizer, [])
+    return own
+
+
 def call_tokenizer(tokenizer: Any, texts: Any, **options: Any) -> Any:
     """Call a tokenizer that other threads may be using too."""
     with unshared(tokenizer) as own:

@@ -120,7 +120,8 @@ class Folder:
         return bool(self.manifest.get("linked"))
 
     def tensors(self) -> dict[str, Tensor]:
-        return load_file(self.path / _WEIGHTS)
+        """Copies, since Windows can't replace a folder while one of its files is mapped."""
+        return {name: value.clone() for name, value in load_file(self.path / _WEIGHTS).items()}
 
     def original(self, device: str, precision: Precision | None) -> Backbone:
         """Load the model without its concepts."""
