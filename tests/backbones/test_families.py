@@ -27,12 +27,6 @@ MASKED = ("bert", "modernbert")
 TEXTS = ["The soldiers fought a war.", "Das Essen war gut, but the food was far too dear.", ""]
 
 
-def expect_poor_words(name, request):
-    if name == "modernbert":
-        reason = "on so few texts, a bottleneck in ModernBERT's last block scores words poorly"
-        request.applymarker(pytest.mark.xfail(reason=reason))
-
-
 def load(name):
     if name == "sst2" or name in MASKED:
         task = "text-classification" if name == "sst2" else "fill-mask"
@@ -40,7 +34,16 @@ def load(name):
     return SentenceTransformer(MODELS[name], device="cpu", prompts=E5 if name == "e5" else None)
 
 
-@pytest.fixture(scope="module", params=MODELS)
+# test_table.py has every family in the quick tier, untrained.
+TIERS = {"e5": "full", "sst2": "full", "modernbert": "full"}
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(name, marks=getattr(pytest.mark, TIERS.get(name, "slow"))) for name in MODELS
+    ],
+)
 def family(request, sentences):
     """The name, the caller's model, its weights before the fit, and the fitted model."""
     theirs = load(request.param)
@@ -96,8 +99,7 @@ def test_words_keep_their_offsets_and_leave_out_the_prompt(family):
     assert all(TEXTS[0][start:end] == word for word, start, end in words.index)
 
 
-def test_a_concept_is_highest_on_a_word_that_carries_it(family, request):
-    expect_poor_words(family[0], request)
+def test_a_concept_is_highest_on_a_word_that_carries_it(family):
     words = family[-1].word_scores(TEXTS[0])
     assert words["War"].idxmax()[0] in ("soldiers", "fought", "war", "war.")
 
@@ -120,12 +122,11 @@ def test_a_model_can_be_pickled(family):
     assert np.array_equal(twin.encode(TEXTS, **edit), ours.encode(TEXTS, **edit))
 
 
-def test_what_each_kind_does_besides(family, request):
+def test_what_each_kind_does_besides(family):
     name, _, _, ours = family
-    expect_poor_words(name, request)
     if name == "e5":
         assert np.array_equal(ours.encode_document(TEXTS[0]), ours.encode(f"passage: {TEXTS[0]}"))
-        assert ours.concept_scores(TEXTS[0]).equals(ours.concept_scores(f"query: {TEXTS[0]}"))
+        assert ours.concept_scores(TEXTS[0]).equals(ours.concept_scores(f"passage: {TEXTS[0]}"))
     elif name == "sst2":
         change = ours.predict(TEXTS[0]) - ours.predict(TEXTS[0], attenuate={"War": 0})
         assert_allclose(ours.contributions(TEXTS[0]).loc["War"], change.iloc[0], atol=1e-4)

@@ -121,7 +121,9 @@ def test_grounded_vectors_are_a_ridge_regression_on_the_corpus(original, backbon
         means = np.array([state.mean(0).numpy() for state in states])
         direction += unit(means[0] - means[1:].mean(0))
     ridge = Ridge(1.5 * here.var(0).mean() * len(here)).fit(here, final @ direction)
-    assert_allclose(ground(directions(backbone, ["Law"]), moments)[0], unit(ridge.coef_), atol=2e-3)
+    assert_allclose(
+        ground(directions(backbone, ["Law"]), moments, backbone)[0], unit(ridge.coef_), atol=2e-3
+    )
 
 
 def test_moments_are_those_of_the_states(original, backbone, texts):

@@ -70,7 +70,8 @@ class Pool:
             return plain_vectors(site.network, texts, site.cut)
         if new := {name: texts[name] for name in names if name not in self.directions}:
             self.directions.update(zip(new, directions(site.network.original, new), strict=True))
-        return ground(torch.stack([self.directions[name] for name in names]), site.moments)
+        known = torch.stack([self.directions[name] for name in names])
+        return ground(known, site.moments, site.network.original)
 
 
 def choose_concepts(

@@ -36,21 +36,45 @@ def directions(original: Backbone, concepts: GivenConcepts) -> Tensor:
     total = torch.zeros(len(texts), original.width)
     for template in _TEMPLATES:
         framed = [original.task.prompts[0] + template.format(text) for text in (*texts, *any_topic)]
-        means = _mean_states(Network(original), framed, original.semantic_depth)
+        if original.task.embeds_sentences:  # It was trained to pool all of a text's tokens.
+            means = _mean_states(Network(original), framed, original.semantic_depth)
+        else:
+            means = _name_states(original, framed, template)
         states, background = means.tensor_split([len(texts)])
         total += normalize(states - background.mean(0), dim=1)
     return _merged(total, owners)
 
 
-def ground(directions: Tensor, moments: Moments) -> Tensor:
+def ground(directions: Tensor, moments: Moments, original: Backbone) -> Tensor:
     """The unit vectors that best read `directions` off the corpus's states at the moments' cut.
 
     This is a ridge regression over the corpus's tokens, from the cut to the semantic depth.
     """
-    covariance = moments.content_covariance
+    covariance, cross = moments.content_covariance, moments.cross_covariance
     ridge = _RIDGE * covariance.diagonal().mean() * torch.eye(len(covariance))
-    carry = torch.linalg.solve(covariance + ridge, moments.cross_covariance).float()
+    if not original.task.embeds_sentences:
+        # The semantic depth lies many blocks away, and a corpus says nothing of the words that it
+        # lacks. Blocks only add to a state, so the best guess is that their directions are kept.
+        cross = cross + ridge * cross.trace() / covariance.trace()
+    carry = torch.linalg.solve(covariance + ridge, cross).float()
     return normalize(directions @ carry.T, dim=1)
+
+
+def _name_states(original: Backbone, framed: Sequence[str], template: str) -> Tensor:
+    """Each framed text's mean state over the tokens of its name alone.
+
+    The frame's tokens have a larger share in the mean of a shorter name. Where their states are
+    unlike a word's, as in ModernBERT, a direction would then tell only how long the name is.
+    """
+    before, after = template.split("{}")
+    first = len(original.plain_ids(before.rstrip()))
+    following = len(original.plain_ids(f"a{after}")) - len(original.plain_ids("a"))
+    means = torch.empty(len(framed), original.width)
+    for batch in Network(original).stream(framed, original.semantic_depth):
+        places = batch.body.cumsum(1)
+        named = (places > first) & (places <= places[:, -1:] - following)
+        means[batch.rows] = masked_mean(batch.states, named & batch.content).cpu()
+    return means
 
 
 def _flat(described: Described) -> tuple[list[str], Tensor]:
