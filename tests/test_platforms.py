@@ -31,6 +31,7 @@ def cards(monkeypatch):
     monkeypatch.setattr(torch, "ones", on_card)
     monkeypatch.setattr(torch.cuda, "device_count", working.__len__)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.delenv("CONCEPTLAYERS_DEVICE", raising=False)
     hardware._best_device.cache_clear()
     yield working
     hardware._best_device.cache_clear()
@@ -52,6 +53,25 @@ def test_a_named_card_that_fails_is_one_line(cards):
         hardware.pick_device("cuda")
     with pytest.raises(InputError, match="'cuda:1' is not available"):
         hardware.pick_device("cuda:1")
+
+
+def test_a_variable_says_what_auto_means(cards, monkeypatch):
+    """A virtual Mac, as CI has, offers a GPU that fails only when a model is put on it."""
+    cards.append(True)
+    monkeypatch.setenv("CONCEPTLAYERS_DEVICE", "cpu")
+    assert hardware.pick_device().type == "cpu"
+    assert hardware.pick_device("cuda").type == "cuda"
+
+
+def test_a_seed_touches_no_other_device_and_is_given_back(cards, monkeypatch):
+    cards += [True, True]
+    for name in ("get_rng_state", "manual_seed_all"):
+        monkeypatch.setattr(torch.cuda, name, lambda *_: pytest.fail("A card was touched."))
+    before = torch.get_rng_state()
+    with hardware.seeded(3, torch.device("cpu")):
+        drawn = torch.rand(2)
+    assert drawn.equal(torch.rand(2, generator=torch.Generator().manual_seed(3)))
+    assert torch.get_rng_state().equal(before)
 
 
 def test_the_cpu_needs_no_driver(monkeypatch):

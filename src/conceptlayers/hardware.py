@@ -1,7 +1,10 @@
 """Choosing a device and a precision by what the machine can do."""
 
 import logging
+import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Literal, get_args
 
@@ -17,8 +20,11 @@ logger = logging.getLogger(__name__)
 def pick_device(name: str = "auto") -> torch.device:
     """Return the named device, or for "auto" the first GPU that works, and else the CPU.
 
-    Asking for the CPU never touches a GPU or its driver.
+    The variable CONCEPTLAYERS_DEVICE says what "auto" is to mean. Asking for the CPU never touches
+    a GPU or its driver.
     """
+    if name == "auto":
+        name = os.environ.get("CONCEPTLAYERS_DEVICE") or name
     if name == "auto":
         return torch.device(_best_device())
     kind, _, index = str(name).partition(":")
@@ -64,6 +70,23 @@ def _failure(name: str) -> str | None:
     return None
 
 
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Draw from a seed on the CPU and on one device, and then give the caller's state back.
+
+    Left to themselves, `fork_rng` would open every GPU, and `manual_seed` reseed them all.
+    """
+    gpus = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(gpus, device_type=device.type if gpus else "cuda"):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        elif device.type == "mps":
+            torch.mps.manual_seed(seed)
+        yield
+
+
 def uses_bfloat16(device: torch.device, precision: Precision) -> bool:
     """For "auto", only where bf16 is native: emulated, it is 90 times slower than float32."""
     if precision not in get_args(Precision):
@@ -73,8 +96,8 @@ def uses_bfloat16(device: torch.device, precision: Precision) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type == "cpu":
-        features = torch.cpu.get_capabilities()
-        return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+        # Every CPU with AMX has this too. The public `get_capabilities` needs a newer torch.
+        return torch.cpu._is_avx512_bf16_supported()
     return False
 
 

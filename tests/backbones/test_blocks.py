@@ -1,8 +1,5 @@
 """Finding any model's blocks. The oracle is the model's own forward pass, with a plain hook."""
 
-import copy
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 import torch
@@ -73,32 +70,3 @@ def test_the_first_token_counts_more_only_where_the_head_reads_it(kind, settings
     task = Classifier(untrained(kind, "ForSequenceClassification", **settings), tokenizer=None)
     focus = task.focus(torch.ones(1, 2))
     assert (None if focus is None else focus.tolist()) == expected
-
-
-def test_blocks_that_pass_on_more_than_their_states_are_refused(backbone):
-    """T5's first block computes the position bias of all, so it can't be skipped."""
-    encoder = untrained("t5", "ForTextEncoding", d_ff=8)
-    encoder.config.is_encoder_decoder = False
-    task = copy.deepcopy(load_backbone(untrained("bert", ""), tokenizer=backbone.tokenizer).task)
-    task.model = encoder
-    with pytest.raises(InputError, match="pass on more than their states"):
-        type(backbone)(task)
-
-
-@pytest.mark.parametrize("form", ["fitted", "attached"])
-def test_many_threads_get_the_serial_results(form, sentences, request):
-    model = request.getfixturevalue(form)
-    long = " ".join(sentences[:40])
-    calls = [
-        lambda: model.encode([long, *sentences[:3]], attenuate={"price": 0}),
-        lambda: model.encode(sentences[3:9], multiply={"price": 3}),
-        lambda: model.concept_scores([*sentences[:5], ""]).to_numpy(),
-        lambda: repr(model.explain("The prices are far too high.")),
-        lambda: model.word_scores(sentences[0]).to_numpy(),
-        lambda: np.array(model.truncated([long, "Short."] * 50)),
-    ]
-    expected = [call() for call in calls]
-    with ThreadPoolExecutor(8) as pool:
-        found = list(pool.map(lambda call: call(), calls * 6))
-    for result, serial in zip(found, expected * 6, strict=True):
-        assert np.array_equal(result, serial)

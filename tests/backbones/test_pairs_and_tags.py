@@ -3,7 +3,6 @@
 from contextlib import contextmanager
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 import transformers
@@ -14,6 +13,8 @@ from sentence_transformers import CrossEncoder
 
 from conceptlayers import ConceptModel, InputError, attach, conceptualize
 from conceptlayers.backbones.sampling import hold_out, sample_texts
+
+pytestmark = pytest.mark.full
 
 PAIRS = [("who won the war", "The soldiers won the war."), ("cheap food", "Tennis is a sport.")]
 TAGGED = "Angela Merkel met the soldiers in Ouagadougou."
@@ -65,7 +66,7 @@ def test_a_pair_is_scored_with_its_token_types(reranker):
 
 def test_an_attached_reranker_is_the_original_on_pairs_of_any_length(cross_encoder, pairs):
     model = attach(cross_encoder, pairs[::2], ["war", "sport"], device="cpu")
-    long = "The soldiers won the war. " * 40_000
+    long = "The soldiers won the war. " * 2000
     given = [*PAIRS, ("who won", long), (long, "Tennis is a sport.")]
     expected = cross_encoder.predict([(query[:9000], text[:9000]) for query, text in given])
     assert_allclose(model.predict(given, logits=True, batch_size=2).iloc[:, 0], expected, atol=1e-4)
@@ -93,8 +94,9 @@ def test_a_pair_is_explained_by_the_words_of_both_parts(reranker):
     assert_allclose(reranker.contributions(PAIRS[0]).loc["War"], change.iloc[0], atol=1e-4)
 
 
-@pytest.mark.full
+@pytest.mark.slow
 def test_a_reranker_is_saved_and_exported_with_its_token_types(reranker, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
     reranker.save_pretrained(tmp_path / "model")
     ConceptModel.from_pretrained(tmp_path / "model", device="cpu").export(tmp_path / "model.onnx")
     inputs = dict(reranker.tokenizer(PAIRS, padding=True, return_tensors="np"))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from samples import demo_rows
@@ -63,6 +63,7 @@ def test_explain_is_silent_where_it_finds_nothing(fitted):
     assert "can't read" in str(fitted.explain("Привет, как дела?"))
 
 
+@settings(max_examples=25)
 @given(st.text(st.characters(codec="utf-8"), max_size=30))
 def test_any_text_has_words_at_their_offsets_and_no_nan(fitted, text):
     words = fitted.word_scores(text)

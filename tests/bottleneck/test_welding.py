@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from conceptlayers.formats.saving import Saved, restore, save
 from numpy.testing import assert_allclose
 from samples import NAMES, demo_rows
 

@@ -62,7 +62,7 @@ class AttachedModel(ConceptModel):
 
     @property
     def weighs_passages(self) -> bool:
-        """Whether `attenuate` takes any factor. Decoders and DeBERTa take only 0 and 1."""
+        """Whether `attenuate` takes any factor. DeBERTa and a few others take only 0 and 1."""
         return self._backbone.weighs_tokens
 
     def phrases(self, cut: int | None = None) -> dict[str, list[str]]:
@@ -146,6 +146,8 @@ class AttachedModel(ConceptModel):
         edit = self._edit(attenuate, steer=steer)
         if edit.contrasts:
             raise InputError("A contrast can't be attenuated while a decoder writes. Steer by it.")
+        if any(edit.topics.values()):
+            raise InputError("A decoder that writes can only leave a passage out. Attenuate by 0.")
         if edit.topics:
             prompts = decoder.with_texts(prompts, lambda text: str(edit.rewrite([text])[0].text))
         return written(edit.backbone, Route(edit.steering()), prompts, **options)

@@ -12,7 +12,7 @@ from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.buffers import prefixed, under
 from conceptlayers.backbones.loading import cached_revision
 from conceptlayers.errors import InputError
-from conceptlayers.formats.folder import ENCODER, Contents, Folder
+from conceptlayers.formats.folder import Contents, Folder
 from conceptlayers.formats.hub import is_hub_id
 from conceptlayers.reading import storing
 from conceptlayers.reading.encoder import Encoder
@@ -25,6 +25,8 @@ def contents(attachment: Attachment, linked: bool) -> Contents:
     for name in ("rows", "meanings", "spread", "steering"):
         tensors |= prefixed(f"{name}.", getattr(attachment, name).state_dict())
     borrowed, copied = _borrowed(attachment, linked)
+    if borrowed and (copied or not borrowed["mapped"]):
+        borrowed["rules"] = asdict(attachment.reader.encoder.backbone.task.rules)
     own = [concept.name for concept in attachment.reader.concepts if concept.origin == "user"]
     entries = {
         "layers": [{"cut": attachment.settings.cut, "concepts": attachment.names, "own": own}],
@@ -49,11 +51,13 @@ def restore(original: Backbone, folder: Folder) -> Attachment:
     if isinstance(meanings, MappedMeanings):
         source: Backbone | str = borrowed.get("name", "")
         if borrowed.get("copied"):  # It is loaded now, as the folder may be gone when it is needed.
-            source = Encoder(str(folder.path / ENCODER), device=str(original.device)).backbone
+            source = folder.encoder(borrowed, str(original.device))
         if borrowed.get("mapped"):
             encoder = MappedEncoder(source, original, meanings, spread.centre)
         else:
             encoder = Encoder(source, borrowed.get("revision"), str(original.device))
+            if not borrowed.get("copied"):  # And this one, as only the folder knows the token.
+                encoder.backbone = folder.encoder(borrowed, str(original.device))
     reader = storing.restored(entry["reader"], under("reader.", tensors), encoder)
     rows = ConceptRows.restored(tensors, "rows.")
     if len(rows.vectors) != len(reader.concepts):

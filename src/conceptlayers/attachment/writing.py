@@ -11,6 +11,7 @@ from torch import Tensor
 from conceptlayers.attachment.steering import Raising
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.tokens import Tokens
+from conceptlayers.hardware import seeded
 from conceptlayers.io.progress import progress
 
 # The depths that are steered, as shares of the model's.
@@ -104,8 +105,7 @@ class Writer:
             sampling = {"do_sample": True, "temperature": 1.0, "top_k": 20, "top_p": 1.0}
             lengths = {"min_new_tokens": _TOKENS, "max_new_tokens": _TOKENS}
             task: Any = self.model.task
-            with torch.random.fork_rng():
-                torch.manual_seed(self.seed)
+            with seeded(self.seed, self.model.device):
                 rests = task.generate(list(map("".join, starts)), _BATCH, **sampling, **lengths)
             self._passages[key] = [
                 word + rest for (_, word), rest in zip(starts, rests, strict=True)

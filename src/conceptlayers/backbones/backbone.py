@@ -13,15 +13,15 @@ from torch import Tensor, nn
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.blocks import Route, Visit, following, gate_blocks
 from conceptlayers.backbones.tasks import Inputs, Task
-from conceptlayers.backbones.texts import Text, call_tokenizer, clipped, twin
+from conceptlayers.backbones.texts import Text, call_tokenizer, clipped, parts_of, twin
 from conceptlayers.backbones.tokens import Rows, Tokens, length_batches
 from conceptlayers.errors import check_positive
 from conceptlayers.hardware import Precision, uses_bfloat16
 from conceptlayers.io.progress import progress
 
 _TEXTS_AT_ONCE = 1024
-_SPARE_TOKENS = 8
-_TRIAL = ["The home side won the match in extra time.", "Two more words"]
+# What a model raises on arguments that it wasn't made for.
+_UNFIT = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 Result = TypeVar("Result")
 Module = TypeVar("Module", bound=nn.Module)
@@ -41,9 +41,12 @@ class Backbone(nn.Module):
         super().__init__()
         self.task = task
         self.precision: Precision = "float32"  # for the trials
-        self._openings: dict[str, list[int]] = {}
-        (self._markers,) = self.token_ids([""])
-        trial = self.batch(self.tokenize(_TRIAL), np.arange(2))
+        self._openings: dict[str, tuple[list[int], int]] = {}
+        frame = task.frame()
+        self._closing, self._trims = frame.closing, frame.trims  # of a chat template
+        self._closing_ids = self.plain_ids(frame.closing) if frame.closing else []
+        (self._markers,) = self.token_ids([""]) if frame.closing is None else ([],)
+        trial = self.trial()
         self._blocks_path = gate_blocks(self.base, trial.inputs)
         with torch.no_grad():
             states = self.states(trial, range(self.depth + 1))
@@ -91,6 +94,11 @@ class Backbone(nn.Module):
         """The depth at which states best tell what a text is about."""
         return self.task.semantic_depth(self.depth)
 
+    def trial(self) -> Batch:
+        """Two texts on which to try the model. The second is padded."""
+        rules = self.task.rules
+        return self.batch(self.tokenize([rules.trial, rules.short_trial]), np.arange(2))
+
     def fork(self, cut: int) -> Self:
         """A copy whose suffix can be changed. All its other weights share this model's memory."""
         own = {id(parameter) for parameter in self.blocks[cut:].parameters()}
@@ -103,18 +111,26 @@ class Backbone(nn.Module):
         Scores are read from `prompted`, which differs where a model expects a prompt that its
         `encode` doesn't add, as E5 and most decoders do.
         """
-        return self.task.default_prompt + text if isinstance(text, str) else text
+        return self.after(self.task.default_prompt, text)[0]
+
+    def has_prompt(self, text: Text) -> bool:
+        """Whether a text brings one of the model's prompts."""
+        return parts_of(text)[0].startswith(tuple(filter(None, self.task.prompts)))
 
     def prompt_for(self, text: Text) -> str:
         """The model's usual prompt, unless the text brings one."""
-        prompts = self.task.prompts
-        if not isinstance(text, str) or text.startswith(tuple(filter(None, prompts))):
-            return ""
-        return prompts[0]
+        usual = self.task.prompts[0]
+        return "" if not usual or self.has_prompt(text) else usual
 
     def prompted(self, text: Text) -> Text:
         """The text as scores are read from it."""
-        return self.prompt_for(text) + text if isinstance(text, str) else text
+        return self.after(self.prompt_for(text), text)[0]
+
+    def after(self, prompt: str, text: Text) -> tuple[Text, int]:
+        """A text, or a pair's first, after a prompt. And how many characters that has moved it."""
+        first = parts_of(text)[0]
+        joined = prompt + (first.lstrip() if self._trims else first)
+        return joined if isinstance(text, str) else (joined, text[1]), len(joined) - len(first)
 
     def clipped(self, text: Text) -> Text:
         """The text without most of what lies past the model's reach."""
@@ -125,7 +141,7 @@ class Backbone(nn.Module):
 
         A text that fits is its own only part, and so is a pair, which must be read together.
         """
-        room = self.task.max_length - len(self._markers)
+        room = self.task.max_length - len(self._markers) - len(self._closing_ids)
         if not isinstance(text, str) or len((self.prompt_for(text) + text).encode()) < room:
             return [(0, text)]
         plain = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
@@ -134,27 +150,32 @@ class Backbone(nn.Module):
         room -= len(prompt)
         if len(offsets) <= room:
             return [(0, text)]
+        spare = self.task.rules.spare_tokens
         starts = [0]
         token = 0
         while len(offsets) - token > room:
             # A part starts with a whole word if it can, and the spare tokens allow for a cut one.
-            last = token + max(1, room - _SPARE_TOKENS)
-            earlier = range(last, max(token, last - _SPARE_TOKENS), -1)
+            last = token + max(1, room - spare)
+            earlier = range(last, max(token, last - spare), -1)
             token = next((t for t in earlier if text[offsets[t][0] - 1].isspace()), last)
             starts.append(offsets[token][0])
         return [(start, text[start:end]) for start, end in pairwise([*starts, len(text)])]
 
     def token_ids(self, texts: Iterable[Text], limit: int | None = None) -> Iterator[list[int]]:
         """Each text's ids, cut to `limit` tokens or else to what the model reads."""
-        for encoded in self._encoded(texts, limit):
+        for encoded in self.encoded(texts, limit):
             yield from encoded["input_ids"]
+
+    def plain_ids(self, text: str) -> list[int]:
+        """The ids of a piece of a text, with no markers."""
+        return list(call_tokenizer(self.tokenizer, text, add_special_tokens=False)["input_ids"])
 
     def tokenize(self, texts: Iterable[Text], budget: int | None = None) -> Tokens:
         """Tokenise as the model does. With a budget of tokens, stop at the text that uses it up."""
         ids: list[Any] = []
         types: list[Any] = []
         total = 0
-        for encoded in self._encoded(texts):
+        for encoded in self.encoded(texts):
             ids += [np.asarray(row, np.int32) for row in encoded["input_ids"]]
             types += [np.asarray(row, np.int8) for row in encoded.get("token_type_ids", [])]
             total += sum(map(len, encoded["input_ids"]))
@@ -184,14 +205,19 @@ class Backbone(nn.Module):
         for marker in self._markers:
             body = body & (ids != marker)
         places = torch.arange(ids.shape[1], device=ids.device)
+        if self._closing_ids:
+            body = body & (places < body.sum(1, keepdim=True) - len(self._closing_ids))
         prompt = torch.zeros_like(body)
-        for opening in map(self._opening, filter(None, self.task.prompts)):
+        unpooled = torch.zeros_like(body)
+        for opening, counted in map(self._opening, filter(None, self.task.prompts)):
             start = nn.functional.pad(ids, (0, len(opening)))[:, : len(opening)]
             prompted = (start == ids.new_tensor(opening)).all(1, keepdim=True)
             prompt = prompt | (prompted & (places < len(opening)))
+            unpooled = unpooled | (prompted & (places < counted))
         rows = np.empty(0, np.int64) if rows is None else rows
-        unpooled = None if self.task.pools_prompts else prompt
-        return Batch(rows, inputs, body & ~prompt, unpooled=unpooled)
+        return Batch(
+            rows, inputs, body & ~prompt, unpooled=None if self.task.pools_prompts else unpooled
+        )
 
     def batches(self, tokens: Tokens, batch_size: int | None = None) -> Iterator[Batch]:
         """Batches of similar length that cover the texts.
@@ -214,7 +240,7 @@ class Backbone(nn.Module):
         nothing of the text. They would swamp any statistic, so layers and welds leave them alone.
         """
         lengths: Tensor = states.float().norm(dim=-1)
-        return lengths > self.task.sink_length * self.typical_lengths[depth]
+        return lengths > self.task.rules.sink_length * self.typical_lengths[depth]
 
     def carried(self, batch: Batch, depth: int, states: Tensor) -> Batch:
         """The batch with its states at `depth`, and with the attention sinks among them marked."""
@@ -224,19 +250,27 @@ class Backbone(nn.Module):
     @torch.no_grad()
     def weighs_tokens(self) -> bool:
         """Whether a route's weights work: a weight of 0 must hide a token as padding does."""
-        if self.task.generates:  # The mask that the weights go into would have to be causal.
-            return False
-        batch = self.batch(self.tokenize(_TRIAL), np.arange(1))
-        kept = torch.ones_like(batch.ids)
-        kept[0, 2] = 0
-        padded = self.batch_of(batch.inputs | {"attention_mask": kept})
-        expected = self.states(padded, [self.depth], Route())[self.depth]
+        padded = self.trial()
+        return all(map(self._hides_by_weight, [padded, padded.take([0])]))
+
+    @cached_property
+    @torch.no_grad()
+    def forgets_tokens(self) -> bool:
+        """Whether the later blocks know of a text only by the states, as a bottleneck needs.
+
+        Some get an earlier block's keys or position bias, or an embedding of each token.
+        """
+        batch = self.trial()
+        cut = self.depth - 1
+        states = self.states(batch, [cut, self.depth], Route())
+        # Padding stays where it is, since some models count positions by it.
+        ids = torch.where(batch.body, batch.ids[0, batch.body[0]][0], batch.ids)
+        others = self.batch_of(batch.inputs | {"input_ids": ids})
         try:
-            found = self.states(batch, [self.depth], Route(weights=kept.float()))[self.depth]
-        except (TypeError, ValueError, RuntimeError):
+            found = self.states(others, [self.depth], Route(start=cut, known=states[cut]))
+        except _UNFIT:
             return False
-        errors = (found - expected).norm(dim=-1) / expected.norm(dim=-1)
-        return bool(errors[kept.bool()].max() < 1e-2)
+        return found[self.depth][batch.mask].allclose(states[self.depth][batch.mask], atol=1e-4)
 
     def route(self, batch: Batch, visit: Visit | None = None) -> Route:
         """The route that carries a batch on from where it is."""
@@ -282,19 +316,61 @@ class Backbone(nn.Module):
             self.base(**batch.inputs)
         return route.recorded
 
-    def _encoded(self, texts: Iterable[Text], limit: int | None = None) -> Iterator[Any]:
+    def encoded(self, texts: Iterable[Text], limit: int | None = None) -> Iterator[Any]:
+        """What the tokenizer makes of texts that have their prompts, for many at a time."""
         longest = limit or self.task.max_length
-        remaining = (clipped(self.tokenizer, text, longest) for text in texts)
+        options = {"add_special_tokens": self._closing is None, "max_length": longest}
+        remaining = (self._closed(clipped(self.tokenizer, text, longest)) for text in texts)
         while part := list(islice(remaining, _TEXTS_AT_ONCE)):
-            encoded = call_tokenizer(self.tokenizer, part, truncation=True, max_length=longest)
-            # A model can't run on nothing, and some tokenizers add no marker to an empty text.
-            encoded["input_ids"] = [ids or [self.task.blank_token] for ids in encoded["input_ids"]]
+            encoded = call_tokenizer(self.tokenizer, part, truncation=True, **options)
+            for ids in encoded["input_ids"]:
+                if not ids:  # A model can't run on nothing, and some tokenizers add no marker.
+                    ids.append(self.task.blank_token)
+                elif self._closing_ids and len(ids) == longest:  # The template's end was cut off.
+                    ids[-len(self._closing_ids) :] = self._closing_ids[-longest:]
             yield encoded
 
-    def _opening(self, prompt: str) -> list[int]:
-        """The ids with which a text starts if it has this prompt."""
+    def _closed(self, text: Text) -> Text:
+        if self._closing is None or not isinstance(text, str):
+            return text
+        is_bare = text in self.task.prompts  # A template's own last line break isn't trimmed.
+        return (text.rstrip() if self._trims and not is_bare else text) + self._closing
+
+    def _opening(self, prompt: str) -> tuple[list[int], int]:
+        """The ids with which a text starts if it has this prompt, and how many go unpooled.
+
+        A prompt's last space joins the text's first word. sentence-transformers counts it as a
+        token all the same, where it is one by itself.
+        """
         if prompt not in self._openings:
-            (ids,) = self.token_ids([prompt.strip()])
-            closed = len(ids) > 1 and ids[-1] == self._markers[-1]
-            self._openings[prompt] = ids[:-1] if closed else ids
+            if self._closing is None:
+                ids, whole = map(self._unclosed, self.token_ids([prompt.strip(), prompt]))
+            else:
+                ids = whole = self.plain_ids(prompt.rstrip(" "))
+            self._openings[prompt] = ids, len(whole if self.task.rules.follows_library else ids)
         return self._openings[prompt]
+
+    def _unclosed(self, ids: list[int]) -> list[int]:
+        return ids[:-1] if len(ids) > 1 and ids[-1] == self._markers[-1] else ids
+
+    def _hides_by_weight(self, batch: Batch) -> bool:
+        def last(batch: Batch, route: Route) -> Tensor:
+            return self.states(batch, [self.depth], route)[self.depth][kept.bool()].float()
+
+        def weigh_late(depth: int, states: Tensor) -> Tensor:
+            late.weights = weights if depth == self.depth - 1 else None
+            return states
+
+        weights = torch.ones_like(batch.ids, dtype=torch.float32)
+        weights[0, 2] = 0
+        kept = batch.mask.long() * weights.long()
+        late = Route(weigh_late)
+        plain = last(batch, Route())
+        expected = last(self.batch_of(batch.inputs | {"attention_mask": kept}), Route())
+        try:
+            found, found_late = last(batch, Route(weights=weights)), last(batch, late)
+        except _UNFIT:
+            return False
+        # Weights start after the first block, and in some models only that one reads the mask.
+        is_exact = (found - expected).norm() < 0.05 * (plain - expected).norm()
+        return bool(is_exact and (found_late - plain).norm() > 1e-3 * (plain - expected).norm())

@@ -76,6 +76,7 @@ class _Gate:
     last: bool
     extras: int | None  # how many values the block returns after its states, if it returns a tuple
     mask_place: int | None  # where the attention mask is among its later positional arguments
+    causal: bool  # whether a token attends only to those before it
     standing: Route | None = None  # for a call that brings no route of its own
 
     def __call__(self, hidden_states: Tensor, *arguments: Any, **options: Any) -> Any:
@@ -104,18 +105,23 @@ class _Gate:
         """The block's arguments, with the logarithms of `weights` added to its attention mask."""
         place = self.mask_place
         if place is None or place >= len(arguments):
-            mask = _with_weights(options.get("attention_mask"), weights)
+            mask = _with_weights(options.get("attention_mask"), weights, self.causal)
             return arguments, options | {"attention_mask": mask}
-        mask = _with_weights(arguments[place], weights)
+        mask = _with_weights(arguments[place], weights, self.causal)
         return (*arguments[:place], mask, *arguments[place + 1 :]), options
 
 
-def _with_weights(mask: Tensor | None, weights: Tensor) -> Tensor:
+def _with_weights(mask: Tensor | None, weights: Tensor, causal: bool) -> Tensor:
     """An additive attention mask, from one that is absent, boolean or additive."""
     # The floor stands for log(0). It is finite even in float16, so that no softmax gives NaN.
     bias = weights.log().clamp(min=-1e4)[:, None, None, :]
-    if mask is None:
+    if mask is None and not causal:
         return bias
+    if (
+        mask is None
+    ):  # A batch with no padding gets no mask, and attention that has one isn't causal.
+        length = weights.shape[1]
+        mask = torch.ones(length, length, dtype=torch.bool, device=weights.device).tril()
     if mask.dtype == torch.bool:
         return torch.where(mask, bias, torch.finfo(weights.dtype).min)
     return mask + bias
@@ -130,25 +136,30 @@ def set_standing_route(blocks: nn.ModuleList, route: Route) -> None:
 def gate_blocks(base: Any, inputs: dict[str, Tensor]) -> str:
     """Put a gate on each block of a transformers model, and return the blocks' path in it.
 
-    The model is tried on `inputs`, and refused unless it is a plain stack: each block runs once, on
-    the output of the one before, and passes nothing else on.
+    The model is tried on `inputs`, whose first text has no padding. It is refused unless it is a
+    plain stack, in which each block runs once, on the output of the one before.
     """
     path = _find_blocks(base)
     blocks = base.get_submodule(path)
     for block in blocks:
         vars(block).pop("forward", None)  # A copy of a gated model brings gates.
+    # The first text comes again with another ending. A causal model's start takes no notice.
+    inputs = {name: torch.cat([value, value[:1]]) for name, value in inputs.items()}
+    middle = inputs["input_ids"].shape[1] // 2
+    inputs["input_ids"][-1, middle:] = inputs["input_ids"][0, :-middle]
     outputs, expected = _trial(base, blocks, inputs)
+    changes = (expected[0] - expected[-1]).float().norm(dim=-1)
+    causal = bool(changes[:middle].max() <= 1e-5 * changes.max())
     for depth, (block, output) in enumerate(zip(blocks, outputs, strict=True)):
         extras = None if isinstance(output, Tensor) else len(output) - 1
         later = list(inspect.signature(block.forward).parameters)[1:]
         mask_place = later.index("attention_mask") if "attention_mask" in later else None
-        block.forward = _Gate(block, depth, depth == len(blocks) - 1, extras, mask_place)
+        block.forward = _Gate(block, depth, depth == len(blocks) - 1, extras, mask_place, causal)
 
-    resumed = Route(start=len(blocks) - 1, known=_states_of(outputs[-2]))
-    with torch.no_grad(), following(resumed):
+    with torch.no_grad(), following(Route(start=len(blocks), known=_states_of(outputs[-1]))):
         found = base(**inputs)[0]
     if not torch.allclose(found, expected, atol=1e-4):
-        raise _refusal(base, "its blocks pass on more than their states")
+        raise _refusal(base, "its output depends on more than its last states")
     return path
 
 

@@ -26,7 +26,7 @@ from conceptlayers.io.progress import progress
 
 @dataclass(frozen=True)
 class StateCache:
-    """A folder with one (tokens, width) float16 file a depth, for a corpus's first `rows` texts."""
+    """A folder with a file of `_packed` states for each depth, of a corpus's first `rows` texts."""
 
     folder: Path
     rows: int
@@ -39,8 +39,8 @@ class StateCache:
     def read(self, depth: int, positions: Rows, width: int) -> Tensor:
         """The (positions, width) states of some tokens."""
         # Mapped afresh for each batch, so that pages once read don't stay in this process.
-        states = np.memmap(self.folder / f"{depth}.f16", np.float16, "r").reshape(-1, width)
-        return torch.from_numpy(np.asarray(states[positions]))
+        states = np.memmap(self.folder / f"{depth}.f16", np.float16, "r").reshape(-1, width + 1)
+        return _unpacked(torch.from_numpy(np.asarray(states[positions])))
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Corpus:
 
     def cached(self, folder: Path, depths: Sequence[int], budget: int) -> Self:
         """Store the states at `depths` for as many texts as fit into `budget` bytes."""
-        token_bytes = 2 * self.teacher.width
+        token_bytes = 2 * (self.teacher.width + 1)
         kept = self.tokens.head(self.tokens.rows_within(budget // (token_bytes * len(depths))))
         with atomic_path(folder) as draft, ExitStack() as stack:
             draft.mkdir()
@@ -103,19 +103,31 @@ class Corpus:
             positions, _ = self.tokens.locate(rows[stored])
             slots = mask & torch.from_numpy(stored).to(device)[:, None]
             for depth in depths:
-                states[depth][slots] = self.cache.read(depth, positions, width).to(device).float()
+                states[depth][slots] = self.cache.read(depth, positions, width).to(device)
         if not stored.all():
             missing = torch.from_numpy(~stored).to(device)
             for depth, computed in self._compute(rows[~stored], depths).items():
-                states[depth][missing, : computed.shape[1]] = computed.float()
+                states[depth][missing, : computed.shape[1]] = _unpacked(computed)
         return states
 
     @torch.no_grad()
     def _compute(self, rows: Rows, depths: Sequence[int]) -> dict[int, Tensor]:
-        """Run the original once for all depths, and round its states to float16."""
+        """Run the original once for all depths, and pack its states."""
         states = self.teacher.states(self.teacher.batch(self.tokens, rows), depths)
-        rounded = {depth: states[depth].half() for depth in depths}
         for depth in depths:
-            if not rounded[depth].isfinite().all():
-                raise InputError(f"The model's states at depth {depth} don't fit float16.")
-        return rounded
+            if not states[depth].isfinite().all():
+                raise InputError(f"The model's states at depth {depth} aren't finite.")
+        return {depth: _packed(states[depth]) for depth in depths}
+
+
+def _packed(states: Tensor) -> Tensor:
+    """(..., width + 1) in float16: each state over a power of two, and then that power.
+
+    It is 0 but for a state that float16 can't hold, as Gemma has.
+    """
+    powers = (states.abs().amax(-1, keepdim=True).float() / 2**15).log2().ceil().clamp(min=0)
+    return torch.cat([states / 2**powers, powers], -1).half()
+
+
+def _unpacked(packed: Tensor) -> Tensor:
+    return packed[..., :-1].float() * 2 ** packed[..., -1:].float()

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from conceptlayers.backbones.rules import Rules
 from conceptlayers.backbones.tasks import Inputs, Task
-from conceptlayers.backbones.texts import call_tokenizer, checked_texts, clipped, unshared
+from conceptlayers.backbones.templates import Chat, chat_ids, pop_template_options
+from conceptlayers.backbones.texts import call_tokenizer, checked_texts, clipped
 from conceptlayers.errors import InputError, check_positive
 
-Chat = Sequence[Mapping[str, str]]  # messages, each with a `role` and its `content`
 Prompts = str | Chat | Iterable[str | Chat]
 
 _NEW_TOKENS = 64
@@ -22,7 +23,8 @@ class Decoder(Task):
     kind = "decoder"
     output_name = "logits"
     generates = True
-    sink_length = 3  # Pythia's sinks shrink to under 4 times the rest in its last blocks.
+    # Pythia's sinks shrink to under 4 times the rest in its last blocks.
+    rules = Rules(sink_length=3)
 
     @property
     def prompts(self) -> list[str]:
@@ -57,7 +59,10 @@ class Decoder(Task):
     def generate(
         self, prompts: Prompts, batch_size: int | None = None, **options: Any
     ) -> list[str]:
-        """Continue each prompt. The options are those of transformers' `generate`."""
+        """Continue each prompt. The options are those of transformers' `generate`.
+
+        `enable_thinking` and all in `chat_template_kwargs` go to the chat template.
+        """
         batch_size = _BATCH_PROMPTS if batch_size is None else batch_size
         check_positive(batch_size=batch_size)
         if not options.keys() & {"max_new_tokens", "max_length", "generation_config"}:
@@ -66,7 +71,10 @@ class Decoder(Task):
             options.setdefault("tokenizer", self.tokenizer)
         if options.get("streamer") is not None:
             batch_size = 1  # A streamer follows one text at a time.
-        encoded = [self._prompt_ids(prompt) for prompt in _listed(prompts)]
+        if "generation_config" not in options:  # The model's own config may ask for several.
+            options.setdefault("num_return_sequences", 1)
+        for_template = pop_template_options(options)
+        encoded = [self._prompt_ids(prompt, for_template) for prompt in _listed(prompts)]
         needed = max(map(len, encoded), default=0) + (options.get("max_new_tokens") or 0)
         if needed > self.max_length:
             raise InputError(
@@ -81,31 +89,35 @@ class Decoder(Task):
     def with_texts(self, prompts: Prompts, change: Callable[[str], str]) -> list[Any]:
         """The prompts with each text, and each of a user's messages, changed."""
 
+        def content(given: Any) -> Any:
+            if isinstance(given, str):
+                return change(given)
+            return [{**p, "text": change(p["text"])} if "text" in p else p for p in given]
+
         def changed(prompt: Any) -> Any:
             if not _is_chat(prompt):
                 return change(prompt) if isinstance(prompt, str) else prompt
             return [
-                {**turn, "content": change(turn["content"])} if turn["role"] == "user" else turn
+                {**turn, "content": content(turn["content"])} if turn["role"] == "user" else turn
                 for turn in prompt
             ]
 
         return [changed(prompt) for prompt in _listed(prompts)]
 
-    def _prompt_ids(self, prompt: str | Chat) -> list[int]:
+    def _prompt_ids(self, prompt: str | Chat, for_template: Mapping[str, Any]) -> list[int]:
         if isinstance(prompt, str):
             (text,) = checked_texts([prompt])
             if clipped(self.tokenizer, text, self.max_length) != text:
                 room = f"{self.max_length:,} tokens"
                 raise InputError(f"A prompt is too long: the model has room for {room}.")
-            ids: list[int] = call_tokenizer(self.tokenizer, text, verbose=False)["input_ids"]
+            # A chat that the user has put into its template has its markers already.
+            is_marked = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
+            options = {"add_special_tokens": not is_marked, "verbose": False}
+            ids: list[int] = call_tokenizer(self.tokenizer, text, **options)["input_ids"]
             return ids or [self.blank_token]
         if not _is_chat(prompt):
             raise InputError(f"A prompt is a text or a list of chat messages, not {prompt!r:.40}.")
-        if not self.tokenizer.chat_template:
-            raise InputError("This model has no chat template, so its prompts must be texts.")
-        with unshared(self.tokenizer) as tokenizer:
-            encoded = tokenizer.apply_chat_template(prompt, add_generation_prompt=True)
-        return list(encoded["input_ids"])
+        return chat_ids(self.tokenizer, prompt, for_template)
 
     def _continue(self, prompts: list[list[int]], options: dict[str, Any]) -> list[str]:
         """Generate for one batch, padded on the left so that all its prompts end together."""

@@ -51,7 +51,7 @@ def split(backbone: Backbone, texts: list[Text], budget: int, seed: int) -> tupl
     """
     task = backbone.task
     prompted = [
-        f"{prompt}{text}" if backbone.prompt_for(text) else text
+        text if backbone.has_prompt(text) else backbone.after(prompt, text)[0]
         for prompt, text in zip(cycle(task.prompts), checked_texts(texts, task.reads_pairs))
     ]
     train, held_out = hold_out(prompted)

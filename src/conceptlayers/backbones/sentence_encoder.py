@@ -12,12 +12,14 @@ from sentence_transformers.sentence_transformer.modules import Normalize
 from torch import Tensor
 
 from conceptlayers.backbones.tasks import Inputs, Task
+from conceptlayers.backbones.templates import Frame
 from conceptlayers.backbones.texts import checked_texts, clipped, unshared
 from conceptlayers.errors import InputError, check_characters, check_positive
 
 # sentence-transformers keeps a tensor for each text of a call, so long inputs go in parts.
 _PART = 4096
 _ANY_LENGTH = 2**20
+_DOCUMENT = ("document", "passage", "corpus")  # the prompts that `encode_document` looks for
 # With these options, the parts' results are arrays that can be joined.
 _JOINABLE = {
     "output_value": "sentence_embedding",
@@ -50,11 +52,11 @@ class SentenceEncoder(Task):
         if not hasattr(model[0], "auto_model"):
             raise InputError(f"Can't cut a model that starts with a {type(model[0]).__name__}.")
         super().__init__(model, model.tokenizer)
+        self._frames: dict[str, Frame] = {}
 
     @property
-    def base(self) -> Any:
-        transformer: Any = self.model[0]
-        return transformer.auto_model.base_model
+    def transformer(self) -> Any:
+        return self._first.auto_model
 
     @property
     def dimension(self) -> int:
@@ -62,21 +64,38 @@ class SentenceEncoder(Task):
 
     @property
     def max_length(self) -> int:
-        return self.model.max_seq_length or super().max_length
+        own = self._first.processing_kwargs.get("text", {}).get("max_length")
+        stated = own or self.model.max_seq_length
+        return stated if stated and stated <= _ANY_LENGTH else super().max_length
 
     @property
     def prompts(self) -> list[str]:
-        named = dict.fromkeys([*filter(None, [self.default_prompt]), *self.model.prompts.values()])
-        # An empty one counts too, but last: some models prompt queries and not documents.
-        return sorted((prompt or "" for prompt in named), key=lambda prompt: not prompt) or [""]
+        """Scores are read as `encode` reads with a default prompt, and else as documents are."""
+        named = {name: prompt or "" for name, prompt in self.model.prompts.items()}
+        default = named.get(self.model.default_prompt_name or "", "")
+        if self.rules.follows_library:
+            first = default or next((named[name] for name in _DOCUMENT if name in named), "")
+        else:
+            first = default or next(filter(None, named.values()), "")
+        return [self.frame(prompt).opening for prompt in dict.fromkeys([first, *named.values()])]
 
     @property
     def default_prompt(self) -> str:
-        return self.model.prompts.get(self.model.default_prompt_name or "") or ""
+        default = self.model.prompts.get(self.model.default_prompt_name or "")
+        return self.frame(default or "").opening
 
     @property
     def pools_prompts(self) -> bool:
-        return all(getattr(module, "include_prompt", True) for module in self.model)
+        return self._templated or all(getattr(part, "include_prompt", True) for part in self.model)
+
+    def frame(self, prompt: str = "") -> Frame:
+        if not self._templated:
+            return Frame(prompt)
+        if prompt not in self._frames:
+            in_parts = self._first.input_formatter.message_format != "flat"
+            options = self._first.processing_kwargs.get("chat_template", {})
+            self._frames[prompt] = Frame.rendered(self.tokenizer, prompt, in_parts, options)
+        return self._frames[prompt]
 
     def add_prompts(self, prompts: dict[str, str]) -> None:
         self.model.prompts = {**self.model.prompts, **prompts}
@@ -104,7 +123,7 @@ class SentenceEncoder(Task):
         return blocks
 
     def embed(self, inputs: Inputs) -> Tensor:
-        embeddings: Tensor = self.model(dict(inputs))["sentence_embedding"]
+        embeddings: Tensor = self.model(self._features(inputs))["sentence_embedding"]
         return embeddings[:, : self.dimension]
 
     def embed_as_encoded(self, inputs: Inputs) -> Tensor:
@@ -118,14 +137,19 @@ class SentenceEncoder(Task):
         # These options may raise the length that is read.
         longest = _ANY_LENGTH if options.get("processing_kwargs") else self.max_length
         starts = [clipped(self.tokenizer, text, longest) for text in checked_texts(texts)]
-        first: Any = copy.copy(self.model[0])
+        first = copy.copy(self._first)
         model = copy.copy(self.model)
         model._modules = {**model._modules, next(iter(model._modules)): first}
-        with unshared(self.tokenizer) as first.processor:
+        with unshared(self.tokenizer) as tokenizer:
+            if first.processor is self.tokenizer:
+                first.processor = tokenizer
+            else:  # It reads images too.
+                first.processor = copy.copy(first.processor)
+                first.processor.tokenizer = tokenizer
             return model.preprocess(starts, *arguments, **options)
 
     def token_embeddings(self, inputs: Inputs) -> Tensor:
-        tokens: Tensor = self.model[0](dict(inputs))["token_embeddings"]
+        tokens: Tensor = self._first(self._features(inputs))["token_embeddings"]
         return tokens
 
     def pool(self, tokens: Tensor, mask: Tensor) -> Tensor:
@@ -155,12 +179,26 @@ class SentenceEncoder(Task):
     def check_exportable(self) -> None:
         if any(self.prompts) and not self.pools_prompts:
             raise InputError("Can't export a model whose pooling leaves out its prompts.")
+        if self._templated:
+            raise InputError("Can't export an encoder that puts its texts into a chat template.")
 
     def save(self, folder: Path) -> None:
-        transformer: Any = self.model[0]
-        if transformer.do_lower_case:  # sentence-transformers reads this key, but doesn't write it.
-            transformer.config_keys = [*type(transformer).config_keys, "do_lower_case"]
+        if self._first.do_lower_case:  # sentence-transformers reads this key, but doesn't write it.
+            self._first.config_keys = [*type(self._first).config_keys, "do_lower_case"]
         self.model.save(str(folder), create_model_card=False)
+
+    @property
+    def _first(self) -> Any:
+        """The module that holds the transformers model."""
+        return next(self.model.children())
+
+    @property
+    def _templated(self) -> bool:
+        return self.rules.follows_library and "message" in self._first.modality_config
+
+    def _features(self, inputs: Inputs) -> Inputs:
+        """A copy, as the encoder adds its outputs to it, that says which kind of input it is."""
+        return {"modality": "message" if self._templated else "text", **inputs}
 
 
 def check_prompts(prompts: object) -> None:

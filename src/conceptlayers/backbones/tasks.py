@@ -9,6 +9,8 @@ from scipy.stats import spearmanr
 from torch import Tensor, nn
 
 from conceptlayers.backbones.batch import Batch, masked_mean
+from conceptlayers.backbones.rules import Rules
+from conceptlayers.backbones.templates import Frame
 from conceptlayers.backbones.tokens import Tokens
 from conceptlayers.errors import InputError
 
@@ -29,8 +31,7 @@ class Task(nn.Module):
     answers_each_token: ClassVar[bool] = False  # or else each text
     embeds_sentences: bool = False  # whether its embeddings were trained to hold meaning
     generates: ClassVar[bool] = False
-    # A state that is so many times as long as a typical one at its depth is an attention sink.
-    sink_length: ClassVar[float] = 8
+    rules = Rules()  # A saved model brings its own.
     # The model's own attributes, which its users may read and set on a `ConceptModel`.
     settings: ClassVar[frozenset[str]] = frozenset()
 
@@ -45,9 +46,15 @@ class Task(nn.Module):
         return self.kind.replace("_", " ")
 
     @property
+    def transformer(self) -> Any:
+        """The whole transformers model."""
+        return self.model
+
+    @property
     def base(self) -> Any:
-        """The transformers model, without a head."""
-        return self.model.base_model
+        """The part of it that reads texts: no head, and none of what reads images or sound."""
+        base = self.transformer.base_model
+        return getattr(base, "language_model", base).base_model
 
     @property
     def dimension(self) -> int:
@@ -79,13 +86,17 @@ class Task(nn.Module):
 
     @property
     def prompts(self) -> list[str]:
-        """What the model expects before a text. Scores are read with the first."""
-        return [""]
+        """All that may stand before a text. Scores are read with the first."""
+        return [self.default_prompt]
 
     @property
     def default_prompt(self) -> str:
         """What `encode` puts before a text when it is given no prompt."""
         return ""
+
+    def frame(self, prompt: str = "") -> Frame:
+        """What stands around a text when the model's own library is given this prompt."""
+        return Frame(prompt)
 
     @property
     def pools_prompts(self) -> bool:
@@ -198,6 +209,21 @@ class Classifier(Task):
         multiple = self.model.config.problem_type == "multi_label_classification"
         return multiple or len(self.labels) == 1
 
+    def logits(self, inputs: Inputs) -> Tensor:
+        """A decoder's head finds a text's last token by its config's padding id, not by the mask.
+
+        That id may differ from the tokenizer's, and without one the head takes no batch.
+        """
+        ids, real = inputs["input_ids"], inputs["attention_mask"].bool()
+        padding = getattr(self.base.config, "pad_token_id", None)
+        if padding is not None and 0 <= padding < self.base.config.vocab_size:
+            return super().logits({**inputs, "input_ids": ids.masked_fill(~real, padding)})
+        if not hasattr(self.model, "score") or self.answers_each_token:
+            return super().logits(inputs)
+        last = (real * torch.arange(ids.shape[1], device=ids.device)).argmax(1)
+        scores: Tensor = self.model.score(self.token_embeddings(inputs))
+        return scores.gather(1, last[:, None, None].expand(-1, 1, scores.shape[2]))[:, 0]
+
     def output(self, inputs: Inputs) -> Tensor:
         """Run the model to probabilities or, for a regression, to its values."""
         logits = self.logits(inputs)
@@ -229,6 +255,21 @@ class Classifier(Task):
             if len((before > 0).unique()) == 1:
                 figures.pop("agreement", None)
         return figures
+
+
+class PromptedCrossEncoder(Classifier):
+    """A `CrossEncoder` that has prompts. Its default one stands before a pair's first text."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model.model, model.tokenizer)
+        self.cross_encoder = model
+
+    @property
+    def default_prompt(self) -> str:
+        return str(self.cross_encoder.prompts.get(self.cross_encoder.default_prompt_name) or "")
+
+    def save(self, folder: Path) -> None:
+        self.cross_encoder.save(str(folder), create_model_card=False)
 
 
 class TokenClassifier(Classifier):

@@ -25,14 +25,16 @@ _CHARACTERS_A_TOKEN = 6  # a first guess, which is ample for most texts
 def unshared(tokenizer: Any) -> Iterator[Any]:
     """Yield the tokenizer as one that no other thread has.
 
-    Each call of a fast tokenizer resets its backend's padding and truncation. So a thread that
-    finds the backend in use takes a copy, and none has to wait.
+    Each call of a fast tokenizer resets its backend's padding and truncation. So a thread takes a
+    copy that is idle, or makes one, and none has to wait. The backend itself is left to the user,
+    who may call `model.tokenizer` at any time.
     """
-    if not tokenizer.is_fast:
-        yield tokenizer
-        return
-    idle = _IDLE.setdefault(tokenizer, [tokenizer.backend_tokenizer])
     own = copy.copy(tokenizer)
+    own.padding_side = "right"  # as all batches here are, whatever the model's own side
+    if not tokenizer.is_fast:
+        yield own
+        return
+    idle = _IDLE.setdefault(tokenizer, [])
     try:
         own._tokenizer = idle.pop()
     except IndexError:

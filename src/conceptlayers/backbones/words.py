@@ -3,21 +3,16 @@
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
 import torch
 from torch import Tensor
 
 from conceptlayers.backbones.backbone import Backbone
-from conceptlayers.backbones.texts import Text, call_tokenizer, check_offsets, joined, parts_of
+from conceptlayers.backbones.rules import Rules
+from conceptlayers.backbones.texts import Text, check_offsets, joined, parts_of
 from conceptlayers.words import Span, content_words
-
-# A tokenizer shreds a foreign script or gibberish into pieces of at most so many letters.
-_SHRED_LETTERS = 2
-_SHORT_WORD_TOKENS = 2  # "wifi" and "tofu" are real words, though their pieces are that short.
-# A character that is a syllable or a word, as in Chinese, counts as so many letters.
-_WIDE_LETTERS = 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +44,7 @@ class Alignment:
     owners: list[tuple[int, int]]  # each token's part of the pair, and its word in that part
     unknown: Tensor  # (length,): whether a token is the one for what the tokenizer doesn't know
     read: list[Span]  # of each part of the pair, the stretch that the model read
+    rules: Rules
 
     @classmethod
     def of(cls, backbone: Backbone, text: Text, body: Tensor, prompt: str | None = None) -> Self:
@@ -56,18 +52,14 @@ class Alignment:
 
         `body` is the text's row of its batch's `body`.
         """
-        prompt = (
-            backbone.prompt_for(text) if prompt is None or not isinstance(text, str) else prompt
-        )
         tokenizer = backbone.tokenizer
-        prompted = prompt + text if isinstance(text, str) else text
-        options = {"truncation": True, "max_length": backbone.task.max_length}
         check_offsets(tokenizer)
-        encoded: Any
-        (encoded,) = call_tokenizer(tokenizer, [backbone.clipped(prompted)], **options).encodings
+        prompt = backbone.prompt_for(text) if prompt is None else prompt
+        prompted, moved = backbone.after(prompt, text)
+        (encoded,) = next(backbone.encoded([prompted])).encodings
         count = len(encoded.ids)
         # Offsets count the prompt, and start again in a pair's second part.
-        shifts = {0: -len(prompt), 1: len(parts_of(text)[0]) + 1, None: 0}
+        shifts = {0: -moved, 1: len(parts_of(text)[0]) + 1, None: 0}
         spans = torch.zeros(len(body), 2, dtype=torch.long)
         spans[:count] = torch.tensor(encoded.offsets).reshape(-1, 2)
         token_shifts = torch.tensor([shifts[part] for part in encoded.sequence_ids]).long()
@@ -80,9 +72,9 @@ class Alignment:
         read = []
         for part in range(len(parts_of(text))):
             ends = spans[:count, 1][[owner == part for owner in encoded.sequence_ids]]
-            start = max(0, shifts[part])
+            start = shifts[part] if part else 0
             read.append((start, max([start, *ends.tolist()])))
-        return cls(joined(text), spans, owners, unknown & body.cpu(), read)
+        return cls(joined(text), spans, owners, unknown & body.cpu(), read, backbone.task.rules)
 
     @property
     def read_text(self) -> str:
@@ -116,8 +108,9 @@ class Alignment:
             spans += [(start + first, start + last) for first, last in found if start + first < end]
         words = self.words_at(spans)
         tokens = words.members.sum(1)
-        letters = torch.tensor([_letters(self.text[start:end]) for start, end in words.spans])
-        whole = (tokens <= _SHORT_WORD_TOKENS) | (letters > _SHRED_LETTERS * tokens)
+        rules = self.rules
+        letters = torch.tensor([_letters(self.text[a:b], rules) for a, b in words.spans])
+        whole = (tokens <= rules.short_word_tokens) | (letters > rules.shred_letters * tokens)
         readable = (tokens > 0) & whole & ~(words.members & self.unknown).any(1)
         only_unknown = self.unknown.any() and not readable.any()
         if only_unknown or 2 * readable.sum() < len(readable):
@@ -132,11 +125,11 @@ class Alignment:
         return Words(self.text, spans, members)
 
 
-def _letters(word: str) -> int:
+def _letters(word: str, rules: Rules) -> int:
     if word.isascii():
         return len(word)
     wide = sum(unicodedata.east_asian_width(character) == "W" for character in word)
-    return len(word) + (_WIDE_LETTERS - 1) * wide
+    return len(word) + (rules.wide_letters - 1) * wide
 
 
 def word_spans(backbone: Backbone, text: Text) -> list[Span]:

@@ -1,6 +1,5 @@
 """The `tuned` recipe's layer: a bottleneck that knows how its concepts behave in a corpus."""
 
-
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -26,7 +25,13 @@ class CalibratedBottleneck(Bottleneck):
         super().__init__(plain.names, plain.vectors, plain.decoder, plain.centre)
         self.calibration = calibration
         self.settings = settings
-        self.evidence = Evidence(settings.text_evidence, settings.backing, settings.word_evidence)
+        self.evidence = Evidence(
+            settings.text_evidence,
+            settings.backing,
+            settings.word_evidence,
+            settings.shown_words,
+            settings.shown_share,
+        )
 
     def attenuated(
         self, activations: Tensor, content: Tensor, factors: Amounts, threshold: float | None

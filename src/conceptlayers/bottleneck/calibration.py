@@ -22,9 +22,11 @@ class ScoreSettings:
     # text an extreme score.
     prior_tokens: int = 30
     threshold: float = 2.5  # An edit starts to act at this token score, and acts fully one higher.
-    text_evidence: float = 2.0  # These three are as in `Evidence`.
+    text_evidence: float = 2.0  # These five are as in `Evidence`.
     backing: float = 4.0
     word_evidence: float = 6.5
+    shown_words: int = 5
+    shown_share: float = 0.75
 
 
 class Calibration(Buffers):
@@ -55,11 +57,9 @@ class Calibration(Buffers):
     def text_scores(self, activations: Tensor, content: Tensor, settings: ScoreSettings) -> Tensor:
         """(batch, length, concepts) to (batch, concepts), in standard deviations of its texts."""
         evidence = (settings.sharpness * self.token_scores(activations)).clamp(max=80).exp()
-        typical = math.exp(
-            settings.sharpness**2 / 2
-        )  # The mean evidence of a standard normal score.
+        # The mean evidence of a standard normal score.
+        typical = math.exp(settings.sharpness**2 / 2)
         total = (evidence * content[..., None]).sum(1) + settings.prior_tokens * typical
-        pooled = (
-            total / (content.sum(1, keepdim=True) + settings.prior_tokens)
-        ).log() / settings.sharpness
+        tokens = content.sum(1, keepdim=True) + settings.prior_tokens
+        pooled = (total / tokens).log() / settings.sharpness
         return (pooled - self.text_mean) / self.text_scale

@@ -14,10 +14,6 @@ from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.words import STOP_WORDS, language_of
 
-_SHOWN_WORDS = 5
-# A word is shown behind a concept if it scores this share of the strongest word's score.
-_SHOWN_SHARE = 0.75
-
 
 @dataclass(frozen=True)
 class ScoredText:
@@ -53,8 +49,10 @@ class ScoredText:
 
     def _behind(self, concept: int) -> tuple[Word, ...]:
         assert self.words
-        scores, places = self.word_scores[:, concept].topk(min(_SHOWN_WORDS, len(self.word_scores)))
-        floor = min(float(scores[0]), _SHOWN_SHARE * float(scores[0]))
+        evidence = self.layer.evidence
+        count = min(evidence.shown_words, len(self.word_scores))
+        scores, places = self.word_scores[:, concept].topk(count)
+        floor = min(float(scores[0]), evidence.shown_share * float(scores[0]))
         found = []
         for score, place in zip(scores.tolist(), places.tolist(), strict=True):
             start, end = self.words.spans[place]

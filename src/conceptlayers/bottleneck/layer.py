@@ -35,6 +35,9 @@ class Evidence:
     text: float
     backing: float
     word: float
+    # An explanation shows so many words at most, which score this share of the best word's score.
+    shown_words: int
+    shown_share: float
 
 
 class Bottleneck(nn.Module):
@@ -46,7 +49,7 @@ class Bottleneck(nn.Module):
     recipe: ClassVar[str] = "paper"
     selective: ClassVar[bool] = False  # whether explanations and edits need a score to be high
     # The paper explains a text by its highest cosines, however low they are.
-    evidence = Evidence(text=-math.inf, backing=-math.inf, word=-math.inf)
+    evidence = Evidence(-math.inf, -math.inf, -math.inf, shown_words=5, shown_share=0.75)
 
     vectors: Tensor  # (concepts, width): the paper's M, with rows of unit length
     decoder: Tensor  # (width, concepts)

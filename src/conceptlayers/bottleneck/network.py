@@ -71,6 +71,11 @@ class Network(nn.Module):
                 f"Can't cut at {cut}: a cut lies between two of the model's {blocks} blocks "
                 f"and deeper than its layers so far ({self.cuts or 'none'})."
             )
+        if not self.original.forgets_tokens:
+            raise InputError(
+                f"A {self.backbone.base.config.model_type!r} model can't have a bottleneck: its "
+                "blocks pass on more than their states. Use `attach`."
+            )
 
     def with_layer(self, cut: int, layer: Bottleneck) -> "Network":
         """This network with `layer` after its first `cut` blocks, not yet welded."""

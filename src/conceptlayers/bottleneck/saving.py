@@ -16,7 +16,7 @@ from conceptlayers.errors import InputError
 from conceptlayers.formats.folder import Contents
 
 # Format 1 saved no settings, and these are the ones that it was read with.
-_FORMAT_1 = ScoreSettings(0.4, 30, 2.5, 2.0, 4.0, 6.5)
+_FORMAT_1 = ScoreSettings(0.4, 30, 2.5, 2.0, 4.0, 6.5, 5, 0.75)
 
 
 def contents(network: Network) -> Contents:

@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 from huggingface_hub import cached_assets_path
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, Cache
 
 from conceptlayers.backbones.loading import quietly
 from conceptlayers.errors import InputError
-from conceptlayers.hardware import pick_device, uses_bfloat16
+from conceptlayers.hardware import pick_device, seeded, uses_bfloat16
 from conceptlayers.io.files import write_text
 
 MAX_WORDS = 60
@@ -75,16 +75,16 @@ class Paraphraser:
             chat, add_generation_prompt=True, return_tensors="pt", return_dict=True
         )["input_ids"].to(self.device)
         # The prompt is most of the work, so it is read once and not once a sample.
-        memory = model.base_model(prompt[:, :-1], use_cache=True).cache
+        read = model.base_model(prompt[:, :-1], use_cache=True)
+        # Versions of transformers differ in the name of the cache, here and in `generate`.
+        name, memory = next(item for item in read.items() if isinstance(item[1], Cache))
         memory.batch_repeat_interleave(self.samples)
         prompts = prompt.repeat(self.samples, 1)
-        # Left to itself, this would open every GPU of the machine.
-        with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(self.seed)
+        with seeded(self.seed, self.device):
             output = model.generate(
                 prompts,
                 attention_mask=torch.ones_like(prompts),
-                cache=memory,
+                **{name: memory},
                 do_sample=True,
                 temperature=0.9,
                 top_k=50,

@@ -93,7 +93,8 @@ def edited_features(edit: Edit, texts: Any, prompt: str | None = None, **options
     rewritten = edit.rewrite(list(checked_texts(texts)))
     features: Inputs = task.preprocess([each.text for each in rewritten], prompt, **options)
     if any(each.weights for each in rewritten):
-        batch = edit.weighted(edit.backbone.batch_of(features), rewritten, prompt or "")
+        opening = task.frame(prompt or "").opening
+        batch = edit.weighted(edit.backbone.batch_of(features), rewritten, opening)
         features[_WEIGHTS] = batch.weights
     return features
 
