@@ -22,6 +22,7 @@ from conceptlayers.analysis.heads import Predictor
 from conceptlayers.analysis.predictions import predictions
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.decoder import Prompts
+from conceptlayers.backbones.repositories import check_linkable
 from conceptlayers.backbones.sentence_encoder import SentenceEncoder
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.texts import Text, checked_texts, is_pair
@@ -29,10 +30,12 @@ from conceptlayers.edits import Edit, Factors
 from conceptlayers.errors import InputError, MissingAbility
 from conceptlayers.formats import hub
 from conceptlayers.formats.folder import Contents, Folder, damage_reported, save
+from conceptlayers.formats.manifest import saved_manifest, writing
 from conceptlayers.formats.onnx import Graph, check_exportable, export_onnx
 from conceptlayers.formats.sentence_transformers import EditedEncoder, batch_of, edited_features
+from conceptlayers.formats.sightings import Sightings
 from conceptlayers.hardware import Precision, pick_device, uses_bfloat16
-from conceptlayers.io.files import output_path
+from conceptlayers.io.files import output_path, read_whole
 
 _CLASSES = {"attachment": "AttachedModel", "bottleneck": "BottleneckModel"}
 _ONLY_ATTACHED = {
@@ -69,6 +72,7 @@ class ConceptModel(ABC):
     def __init__(self, about: dict[str, Any]) -> None:
         self._about = about
         self._linked = False
+        self._seen = Sightings()
 
     @classmethod
     def from_pretrained(
@@ -88,25 +92,45 @@ class ConceptModel(ABC):
         decoder keeps its checkpoint's dtype where that is fast, unless `precision="float32"`.
         """
         uses_bfloat16(pick_device(device), precision or "float32")  # This refuses either early.
-        saved = Folder.open(hub.download(folder, revision, token))
-        original = saved.original(device, precision)
-        # Each form's package imports this module, so it is imported only here.
-        form = saved.manifest["form"]
-        form_class = getattr(import_module(f"conceptlayers.{form}.model"), _CLASSES[form])
-        with damage_reported(saved.path):
-            model: ConceptModel = form_class._restored(saved, original)
-        model._linked = saved.linked
-        return model
+        path = hub.download(folder, revision, token)
+
+        def load() -> ConceptModel:
+            saved = Folder.open(path, token)
+            original = saved.original(device, precision)
+            # Each form's package imports this module, so it is imported only here.
+            form = saved.manifest["form"]
+            form_class = getattr(import_module(f"conceptlayers.{form}.model"), _CLASSES[form])
+            with damage_reported(path):
+                model: ConceptModel = form_class._restored(saved, original)
+            model._linked = saved.linked
+            place = str(folder) if hub.is_hub_id(folder) else path
+            model._seen = Sightings().noting(place, saved.manifest)
+            return model
+
+        return read_whole(path, load)
 
     def save_pretrained(
-        self, folder: str | os.PathLike[str], *, link_original: bool | None = None
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        link_original: bool | None = None,
+        overwrite: bool = False,
     ) -> None:
         """Write a folder, atomically. It may replace a saved model, but nothing else.
 
         With `link_original`, the folder names the original's hub id and commit instead of holding
         a copy. A model that was loaded from such a folder is saved so by default.
+
+        Your edits to the README are kept. If another model was saved there since this one was
+        loaded from it or saved to it, that is replaced only with `overwrite`.
         """
-        self._saver(link_original)(output_path(folder))
+        path = output_path(folder)
+        write = self._saver(link_original)
+        with writing(path):
+            if not overwrite:
+                self._seen.check(path, saved_manifest(path))
+            manifest = write(path)
+            self._seen = self._seen.noting(path, manifest)
 
     def push_to_hub(
         self,
@@ -116,12 +140,19 @@ class ConceptModel(ABC):
         link_original: bool | None = None,
         commit_message: str | None = None,
         token: str | None = None,
+        overwrite: bool = False,
     ) -> str:
         """Upload what `save_pretrained` writes, and return the commit, which is a `revision`.
 
-        A new repository is `private` by default, as discovered names are phrases of your texts.
+        A model holds words of your texts: its discovered names and, if it is attached, the words
+        that many texts share. So a public repository is refused unless `private` is false.
+        `overwrite` is as for `save_pretrained`.
         """
-        return hub.upload(self._saver(link_original), repo_id, private, commit_message, token)
+        write = self._saver(link_original)
+        seen = Sightings() if overwrite else self._seen
+        pushed = hub.upload(write, repo_id, seen, private, commit_message, token)
+        self._seen = self._seen.noting(pushed.repo_id, pushed.manifest)
+        return pushed.commit
 
     def export(
         self, path: str | os.PathLike[str], *, int8: bool = False, steer: Factors | None = None
@@ -162,7 +193,7 @@ class ConceptModel(ABC):
 
     @property
     def kind(self) -> str:
-        """ "sentence_encoder", "encoder", "classifier", "token_classifier", "masked_lm" or "decoder"."""
+        """sentence_encoder, encoder, classifier, token_classifier, masked_lm or decoder."""
         return self._backbone.task.kind
 
     @property
@@ -189,7 +220,7 @@ class ConceptModel(ABC):
         return self._backbone.tokenizer
 
     def to(self, device: str | torch.device) -> Self:
-        """Move this model to a device, and return it. Calls that are under way finish as they were."""
+        """Move this model to a device, and return it. Calls under way finish where they were."""
         self._move(pick_device(str(device)))
         return self
 
@@ -408,13 +439,15 @@ class ConceptModel(ABC):
         """A copy on a device. This model stays where it is, for the threads that use it."""
         return copy.copy(self).to(device)
 
-    def _saver(self, link_original: bool | None) -> Callable[[Any], None]:
+    def _saver(self, link_original: bool | None) -> Callable[[Any], dict[str, Any]]:
         linked = self._linked if link_original is None else link_original
         if linked and not self._about.get("source"):
             raise InputError(
                 "Only a model that `attach` loaded by its hub id, and that is no sentence encoder, "
                 "can be saved without its original."
             )
+        if linked and not self._linked:
+            check_linkable(self._about["source"]["hub"], self._about["source"]["revision"])
         return partial(save, self._contents(linked), self._about, linked=linked)
 
     def _is_single(self, texts: object) -> bool:
@@ -447,11 +480,13 @@ class ConceptModel(ABC):
     ) -> Any:
         inputs = options.pop("sentences", inputs)
         texts = self._texts(inputs)
-        device = options.get("device")
-        elsewhere = (
-            isinstance(device, str | torch.device) and pick_device(str(device)) != self.device
-        )
-        edit = (self._on(str(device)) if elsewhere else self)._edit(attenuate, multiply, steer, cut)
+        model = self
+        # sentence-transformers would move the model itself, under the other threads that use it.
+        if isinstance(device := options.get("device"), int | str | torch.device):
+            del options["device"]
+            place = pick_device(f"cuda:{device}" if isinstance(device, int) else str(device))
+            model = self if place == self.device else self._on(place)
+        edit = model._edit(attenuate, multiply, steer, cut)
         task = edit.backbone.task
 
         def run(forward: Callable[[Inputs], Inputs], features: Inputs) -> Inputs:

@@ -1,13 +1,16 @@
 """Pushing and loading, with the hub's real client and a local stand-in for its server."""
 
 import json
+import pickle
 
 import model_hub
 import numpy as np
 import pytest
-from huggingface_hub import constants
+import safetensors.torch
+import tiny
+import torch
+from huggingface_hub import constants, get_session
 from huggingface_hub.hf_api import api
-from huggingface_hub.utils import httpx
 from samples import ROOT
 
 from conceptlayers import ConceptFeatures, ConceptFillMask, ConceptModel, InputError, attach
@@ -23,7 +26,8 @@ def kept(name):
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     """The stand-in, with its user logged in. No request can go anywhere else."""
-    send = httpx.Client.send
+    client_class = type(get_session())
+    send = client_class.send
 
     def local_send(client, request, **options):
         if not str(request.url).startswith(f"{hub.url}/"):
@@ -31,9 +35,10 @@ def hub(tmp_path, monkeypatch):
         return send(client, request, **options)
 
     with model_hub.serve() as hub:
-        monkeypatch.setattr(httpx.Client, "send", local_send)
+        monkeypatch.setattr(client_class, "send", local_send)
         monkeypatch.setattr(api, "endpoint", hub.url)
-        monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # It keeps its first endpoint.
+        # transformers keeps its first endpoint.
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)
         template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "ENDPOINT", hub.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -95,6 +100,7 @@ def test_a_hub_id_goes_wherever_a_folder_does(hub, capsys, tmp_path):
     model = kept("2-encoder")
     first = model.push_to_hub("ada/concepts")
     model.drop("food").push_to_hub("ada/concepts")
+    hub.downloads.clear()
     assert "missing.csv" in printed("encode", "ada/concepts", "missing.csv", status=1)
     assert "with --out" in printed("drop", "ada/concepts", "price", status=1)
     assert hub.downloads == ["conceptlayers.json"], "mistakes are found before the download"
@@ -124,6 +130,97 @@ def test_a_folder_comes_before_a_hub_id(hub):
     assert "food" not in ConceptModel.from_pretrained("ada/concepts").concepts
 
 
+def test_a_public_repository_is_refused_unless_that_is_asked_for(hub):
+    model = kept("2-encoder")
+    hub.add("ada/open", {".gitattributes": b"*"})
+    for options in ({}, {"private": True}):
+        with pytest.raises(InputError, match=r"it is public.*private=False"):
+            model.push_to_hub("ada/open", **options)
+    assert len(hub.repositories["ada/open"].commits) == 1
+    assert not hub.large_files
+    model.push_to_hub("ada/open", private=False)
+    assert ConceptModel.from_pretrained("ada/open").concepts == model.concepts
+
+
+def test_what_was_written_on_the_hub_is_kept(hub):
+    header = b"---\nlicense: mit\n---\n"
+    hub.add("ada/concepts", {"README.md": header}, private=True)
+    model, repository = kept("2-encoder"), hub.repositories["ada/concepts"]
+    model.push_to_hub("ada/concepts")
+    card = repository.files()["README.md"] + b"\nAsk Ada.\n"
+    assert card.startswith(header) and card.count(b"---") == 2
+    repository.commit(repository.files() | {"README.md": card, "original/NOTICE": b"mine"})
+    model.drop("person").push_to_hub("ada/concepts")
+    expected = card.replace(b"4 concepts", b"3 concepts").replace(b", person", b"")
+    assert repository.files()["README.md"] == expected != card
+    assert repository.files()["original/NOTICE"] == b"mine"
+
+
+def test_a_push_never_undoes_another(hub, monkeypatch):
+    kept("2-encoder").push_to_hub("ada/concepts")
+    first, second = (ConceptModel.from_pretrained("ada/concepts") for _ in range(2))
+    first.drop("food").push_to_hub("concepts")
+    with pytest.raises(InputError, match="has changed since this model was loaded"):
+        second.drop("price").push_to_hub("concepts")
+    second.push_to_hub("concepts", overwrite=True)
+
+    repository, save = hub.repositories["ada/concepts"], second._original.task.save
+
+    def meanwhile(folder):
+        repository.commit(repository.files() | {"README.md": b"mine"})
+        save(folder)
+
+    monkeypatch.setattr(second._original.task, "save", meanwhile)
+    with pytest.raises(InputError, match="someone else pushed meanwhile"):
+        second.drop("service").push_to_hub("concepts")
+    assert repository.files()["README.md"] == b"mine"
+
+
+def files_of(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def test_a_linked_original_and_its_encoder_are_fetched_with_the_token(hub, monkeypatch, tmp_path):
+    hub.add("ada/plain", files_of(ROOT / "tests/formats/1-classifier/model/original"), private=True)
+    hub.add("ada/encoder", files_of(tiny.ENCODER), private=True)
+    model = tiny.attached("ada/plain", encoder="ada/encoder")
+    model.save_pretrained("out", link_original=True)
+    assert sorted(files_of(tmp_path / "out")) == [
+        "README.md",
+        "conceptlayers.json",
+        "concepts.safetensors",
+    ]
+    monkeypatch.setenv("HF_TOKEN", "another")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "empty"))
+    with pytest.raises(InputError, match="Can't load the model 'ada/plain'"):
+        ConceptModel.from_pretrained("out")
+    loaded = ConceptModel.from_pretrained("out", token=model_hub.TOKEN, device="cpu")
+    edit = {"attenuate": {"price": 0}}
+    assert loaded.predict(TEXTS, **edit).equals(model.predict(TEXTS, **edit))
+    assert model_hub.TOKEN.encode() not in pickle.dumps(loaded)
+
+
+def test_an_original_with_only_pickled_weights_is_never_linked(hub, capsys, tmp_path, monkeypatch):
+    files = files_of(ROOT / "tests/formats/1-classifier/model/original")
+    torch.save(safetensors.torch.load(files.pop("model.safetensors")), tmp_path / "weights")
+    hub.add("ada/old", files | {"pytorch_model.bin": (tmp_path / "weights").read_bytes()})
+    assert main(["attach", "--model", "ada/old", "--out", "out", "--link-original"]) == 1
+    assert "aren't in safetensors" in capsys.readouterr().err
+    assert "pytorch_model.bin" not in hub.downloads
+
+    monkeypatch.setenv("DISABLE_SAFETENSORS_CONVERSION", "1")  # It would ask another server.
+    model = tiny.attached("ada/old")
+    with pytest.raises(InputError, match="aren't in safetensors"):
+        model.save_pretrained("out", link_original=True)
+    model.save_pretrained("out")
+    assert (
+        ConceptModel.from_pretrained("out", device="cpu")
+        .predict(TEXTS)
+        .equals(model.predict(TEXTS))
+    )
+
+
 def test_each_failure_is_one_line(hub, monkeypatch):
     model = kept("2-encoder")
     hub.add("ada/plain", {"config.json": b"{}", "model.safetensors": b"large"})
@@ -132,7 +229,7 @@ def test_each_failure_is_one_line(hub, monkeypatch):
         (lambda: load("out/model"), "There is no folder out/model, .* doesn't exist"),
         (lambda: load("ada/plain"), "lacks conceptlayers.json"),
         (lambda: load("ada/plain", revision="v2"), "no such revision"),
-        (lambda: model.push_to_hub("ada/plain"), "holds a model without concepts"),
+        (lambda: model.push_to_hub("ada/plain", private=False), "holds a model without concepts"),
         (lambda: model.push_to_hub("other/concepts"), "you may not"),
         (lambda: model.push_to_hub("a/b/c"), "must be in the form"),
         (lambda: model.push_to_hub("ada/linked", link_original=True), "without its original"),

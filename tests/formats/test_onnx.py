@@ -2,6 +2,7 @@
 
 import copy
 import json
+from functools import partial
 
 import numpy as np
 import onnx
@@ -13,6 +14,8 @@ from samples import ROOT
 
 from conceptlayers import ConceptModel, InputError
 from conceptlayers.cli import main
+
+pytestmark = pytest.mark.full
 
 TEXTS = ["The soldiers fought a war.", "Das Essen war gut, but the food was far too dear.", ""]
 
@@ -37,7 +40,8 @@ class OnAnotherDevice(torch.Tensor):
         return args[0].held.clone()
 
 
-def test_onnx_of_a_model_on_a_gpu_follows_the_factors(fitted, tmp_path):
+def test_onnx_of_a_model_on_a_gpu_follows_the_factors(tmp_path):
+    fitted = ConceptModel.from_pretrained(ROOT / "tests/formats/1-paper/model", device="cpu")
     elsewhere = copy.copy(fitted)
     tensors = [*fitted._network.parameters(), *fitted._network.buffers()]
     moved = {id(tensor): OnAnotherDevice(tensor.detach()) for tensor in tensors}
@@ -46,13 +50,13 @@ def test_onnx_of_a_model_on_a_gpu_follows_the_factors(fitted, tmp_path):
     assert elsewhere.device.type == "meta"
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     names = json.loads(session.get_modelmeta().custom_metadata_map["concepts"])
-    for texts in (["The prices are too high."], ["The prices are too high at the match.", *TEXTS]):
+    for texts in (TEXTS[:1], TEXTS):
         batch = fitted.tokenizer(texts, padding=True, return_tensors="np")
         inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
-        factors = np.float32([{"price": 0, "sport": 2}.get(name, 1) for name in names])
+        factors = np.float32([{"price": 0, "food": 2}.get(name, 1) for name in names])
         embeddings, scores = session.run(None, inputs | {"factors": factors})
         assert_allclose(
-            embeddings, fitted.encode(texts, attenuate={"price": 0, "sport": 2}), atol=1e-4
+            embeddings, fitted.encode(texts, attenuate={"price": 0, "food": 2}), atol=1e-4
         )
         assert_allclose(scores, fitted.concept_scores(texts), atol=1e-3)
         assert np.abs(embeddings - fitted.encode(texts)).max() > 1e-2
@@ -78,9 +82,38 @@ def test_int8_quantises_the_blocks_and_not_the_layer(fitted, saved, sentences, t
     assert np.vecdot(embeddings, fitted.encode(texts)).mean() < 0.95
 
 
+@pytest.mark.slow
 def test_a_file_that_int8_spoils_is_not_written(tmp_path, monkeypatch):
     tiny = ConceptModel.from_pretrained(ROOT / "tests/formats/1/model", device="cpu")
     monkeypatch.setattr("conceptlayers.formats.onnx._INT8_TOLERANCE", 1e-6)
     with pytest.raises(InputError, match="In int8 this model's embeddings are off by"):
         tiny.export(tmp_path / "model.onnx", int8=True)
     assert not list(tmp_path.iterdir())
+
+
+PLAIN = [
+    "The pasta was lovely, but the prices are far too high.",
+    "The prices are far too high. We sat by the window.",
+    "We sat by the window. The service was very slow. The price was fair.",
+    "The service was slow, and the prices were high.",
+    "The prices are far too high.",
+    "We sat by the window.",
+    "",
+]
+
+
+@pytest.mark.parametrize(
+    "form", ["attached", pytest.param("attached_classifier", marks=pytest.mark.slow)]
+)
+def test_an_attached_graph_edits_plain_sentences_as_its_model_does(form, request, tmp_path):
+    model = request.getfixturevalue(form)
+    model.export(tmp_path / "model.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    batch = model.tokenizer(PLAIN, padding=True, return_tensors="np")
+    inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
+    read = partial(model.predict if model.kind == "classifier" else model.encode, PLAIN)
+    for edit in ({}, {"price": 0}, {"service": 0}, {"price": 0.5}, {"price": 0, "service": 3}):
+        factors = np.float32([edit.get(name, 1) for name in model.concepts])
+        found, _ = session.run(None, inputs | {"factors": factors})
+        assert_allclose(found, read(attenuate=edit), atol=1e-4, err_msg=str(edit))
+        assert np.allclose(found, read(), atol=1e-3) == (not edit)

@@ -33,6 +33,7 @@ def edit(path, change):
     path.write_text(json.dumps(content))
 
 
+@pytest.mark.full
 def test_a_new_offline_process_gives_identical_output(fitted, saved, tmp_path):
     code = (
         "import sys, numpy, conceptlayers\n"

@@ -141,14 +141,17 @@ def test_an_edited_encoder_and_its_model_leave_each_other_alone():
     assert model.device == torch.device("cpu")
 
 
-def test_an_edit_is_never_dropped_in_silence(attached_classifier, tmp_path):
+def test_an_edit_is_never_dropped_in_silence(tmp_path):
     model = ConceptModel.from_pretrained(TINY)
     encoder = model.edited(steer={"price": 1})
     for call, message in [
         (lambda: encoder.save_pretrained(str(tmp_path)), "without its edit"),
         (lambda: attach(encoder, list(map(str, range(60)))), "has concepts already"),
         (lambda: model.edited(attenuate={"prize": 0}), "Nearest: 'price'"),
-        (attached_classifier.edited, "Only a sentence encoder"),
+        (
+            ConceptModel.from_pretrained(TINY.parents[1] / "2-classifier/model").edited,
+            "Only a sentence encoder",
+        ),
     ]:
         with pytest.raises(InputError, match=message):
             call()

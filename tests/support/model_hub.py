@@ -82,9 +82,11 @@ class Hub:
         if verb == "preupload":
             return {"files": [mode(file["path"]) for file in json.loads(body)["files"]]}, {}
         if verb == "commit":
+            if json.loads(body.splitlines()[0])["value"].get("parentCommit", commit) != commit:
+                raise Refusal(412, "")
             commit = repository.commit(self.changed(files, body))
             return {"commitOid": commit, "commitUrl": f"{self.url}/{name}/commit/{commit}"}, {}
-        return {"id": name, "sha": commit}, {}
+        return {"id": name, "sha": commit, "private": repository.private}, {}
 
     def create(self, asked):
         name = f"{asked['organization'] or USER}/{asked['name']}"

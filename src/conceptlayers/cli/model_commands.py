@@ -3,18 +3,21 @@
 import json
 import textwrap
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import conceptlayers
 from conceptlayers.cli.inputs import load_model, texts_of
 from conceptlayers.errors import InputError
 from conceptlayers.formats.card import fidelity_lines
 from conceptlayers.formats.hub import is_hub_id
-from conceptlayers.formats.manifest import check_target, read_manifest
+from conceptlayers.formats.manifest import check_target, read_manifest, writing
 from conceptlayers.io.escaping import terminal
 
 if TYPE_CHECKING:
+    from conceptlayers.attachment.model import AttachedModel
     from conceptlayers.model import ConceptModel
 
 _CONCEPTS = 100
@@ -54,22 +57,40 @@ def fit(options: Namespace) -> None:
 
 
 def add(options: Namespace) -> None:
-    out = _checked_target(options)
+    revision_target(options)
     concepts = _own_concepts(options)
     if not concepts:
         raise InputError("Name at least one concept to add.")
     texts = texts_of(options.file, options) if options.file else None
-    _save_revised(load_model(options).add(concepts, texts), out, options)
+    with revised(options) as model:
+        model.add(concepts, texts)
 
 
 def drop(options: Namespace) -> None:
-    out = _checked_target(options)
-    _save_revised(load_model(options).drop(options.names), out, options)
+    with revised(options) as model:
+        model.drop(options.names)
 
 
 def rename(options: Namespace) -> None:
-    out = _checked_target(options)
-    _save_revised(load_model(options).rename({options.old: options.new}), out, options)
+    with revised(options) as model:
+        model.rename({options.old: options.new})
+
+
+@contextmanager
+def revised(options: Namespace) -> Iterator["AttachedModel"]:
+    """Yield the saved model to be changed, then save it and say so.
+
+    The folder is locked before it is loaded, so a second command starts from this one's result.
+    """
+    out = revision_target(options)
+    with writing(out):
+        model = cast("AttachedModel", load_model(options))
+        yield model
+        model.save_pretrained(out)
+    if options.json:
+        print(json.dumps({"out": str(out), "concepts": model.concepts}))
+    else:
+        print(f"Saved {len(model.concepts)} concepts in {out}.")
 
 
 def _shared(options: Namespace) -> dict[str, Any]:
@@ -93,12 +114,15 @@ def _check_linkable(model: str) -> None:
     if Path(model).expanduser().is_dir():
         raise InputError("--link-original needs a hub id, and --model is a folder.")
     from conceptlayers.backbones.loading import kind_of
+    from conceptlayers.backbones.repositories import check_linkable
 
     if kind_of(model) == "sentence_encoder":
         raise InputError("A sentence encoder is saved with its settings, so drop --link-original.")
+    check_linkable(model)
 
 
-def _checked_target(options: Namespace) -> Path:
+def revision_target(options: Namespace) -> Path:
+    """The folder for a changed model. This refuses what it can before anything is read."""
     if read_manifest(options.model)["form"] != "attachment":
         raise InputError(
             f"Only a model from `attach` can {options.command} concepts, and this has a bottleneck."
@@ -120,11 +144,3 @@ def _report_fit(model: "ConceptModel", options: Namespace) -> None:
     print(f"Saved {len(concepts)} concepts in {options.out}. Its README.md lists them.")
     names = ", ".join(concepts[:_NAMES_SHOWN]) + ", ..." * (len(concepts) > _NAMES_SHOWN)
     print(textwrap.fill(terminal(names), 100), *fidelity_lines(model.fidelity), sep="\n")
-
-
-def _save_revised(model: "ConceptModel", out: Path, options: Namespace) -> None:
-    model.save_pretrained(out)
-    if options.json:
-        print(json.dumps({"out": str(out), "concepts": model.concepts}))
-    else:
-        print(f"Saved {len(model.concepts)} concepts in {out}.")

@@ -1,10 +1,14 @@
 """The model card of a saved model."""
 
 import json
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from conceptlayers.formats.manifest import CARD, saved_manifest
 from conceptlayers.io.escaping import markdown
 
+_FOLDER = "this-folder"
 _FIDELITY = {
     "texts": "held-out texts",
     "coverage": "share of them that express some concept",
@@ -22,8 +26,61 @@ _FIDELITY = {
 }
 
 
-def model_card(manifest: dict[str, Any], name: str = "this-folder") -> str:
-    """The README of a saved model, from its manifest. `name` is what its example loads."""
+class Earlier(NamedTuple):
+    """The README that a save or a push would replace, and the manifest that lay beside it."""
+
+    card: bytes
+    manifest: dict[str, Any] | None
+
+
+def model_card(
+    manifest: dict[str, Any], name: str = _FOLDER, earlier: Earlier | None = None
+) -> bytes:
+    """The README of a saved model, from its manifest. `name` is what its example loads.
+
+    Of an `earlier` README, all that the user wrote or changed stays. Its other paragraphs are
+    brought up to date, so that a concept that was dropped is no longer listed.
+    """
+    new = _paragraphs(manifest, name)
+    generated = _joined(new.values()).encode()
+    if earlier is None:
+        return generated
+    old = _paragraphs(earlier.manifest, name) if earlier.manifest else {"header": ""}
+    text = earlier.card.decode(errors="surrogateescape")  # Any encoding's bytes come back.
+    if text == _joined(old.values()):
+        return generated
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = text.replace("\r\n", "\n").split("\n")
+    place = 0  # Paragraphs are sought in order, since two layers may have the same list.
+    for key, paragraph in old.items():
+        own = paragraph.split("\n")
+        starts = (row for row in range(place, len(lines)) if lines[row : row + len(own)] == own)
+        if paragraph and (start := next(starts, None)) is not None:
+            replacement = new[key].split("\n") if key in new else []
+            lines[start : start + len(own)] = replacement
+            place = start + len(replacement)
+    # Nothing can be added to a file in UTF-16.
+    if (added := [new[key] for key in new if key not in old]) and "\0" not in text:
+        lines += ["", *_joined(added).split("\n")]
+    return newline.join(lines).encode(errors="surrogateescape")
+
+
+def earlier_in(folder: Path) -> Earlier | None:
+    """The README in a folder, if it has one."""
+    card = folder / CARD
+    return Earlier(card.read_bytes(), saved_manifest(folder)) if card.exists() else None
+
+
+def _joined(paragraphs: Iterable[str]) -> str:
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _paragraphs(manifest: dict[str, Any], name: str) -> dict[str, str]:
+    """A card's paragraphs, by their role.
+
+    One that was generated is known by its wording, so a folder's card is only brought up to date
+    for as long as this gives the same words for the same manifest.
+    """
     about = manifest["about"]
     kind = manifest["kind"].replace("_", " ")
     if manifest["form"] == "attachment":
@@ -37,22 +94,29 @@ def model_card(manifest: dict[str, Any], name: str = "this-folder") -> str:
     where = "`original/` is the model without its concepts."
     if manifest.get("linked"):
         where = f"The model itself comes from the hub, at {markdown(about['source']['revision'])}."
-    parts = [
-        "---\nlibrary_name: conceptlayers\ntags: [concept-layers]\n---",
-        f"# {markdown(about['original'])}, {title}",
-        f"{what} The original model's licence and limits apply.",
-        "```python\nfrom conceptlayers import ConceptModel\n\n"
+    parts = {
+        "header": "---\nlibrary_name: conceptlayers\ntags: [concept-layers]\n---",
+        "title": f"# {markdown(about['original'])}, {title}",
+        "what": f"{what} The original model's licence and limits apply.",
+        "example": "```python\nfrom conceptlayers import ConceptModel\n\n"
         f"model = ConceptModel.from_pretrained({json.dumps(name)})\n"
         'print(model.explain("Any text."))\n```',
-        f"Other libraries can't load this folder. {where}",
-    ]
+        "where": f"Other libraries can't load this folder. {where}",
+    }
+    if any(file.startswith("encoder/") for file in manifest["files"]):
+        parts["encoder"] = (
+            "`encoder/` is the sentence encoder that it borrows, under its own licence."
+        )
     if fidelity := about.get("fidelity"):
-        parts += ["## Fidelity", "\n".join(f"- {line}" for line in fidelity_lines(fidelity))]
-    for layer in manifest["layers"]:
-        place = f" after block {layer['cut']}" if manifest["form"] == "bottleneck" else ""
-        parts.append(f"## {len(layer['concepts'])} concepts{place}")
-        parts.append("In column order: " + ", ".join(map(markdown, layer["concepts"])))
-    return "\n\n".join(parts) + "\n"
+        parts["fidelity"] = "## Fidelity"
+        parts["figures"] = "\n".join(f"- {line}" for line in fidelity_lines(fidelity))
+    # Format 2 named an attachment's cut too.
+    names_cuts = manifest["form"] == "bottleneck" or manifest["format_version"] == 2
+    for number, layer in enumerate(manifest["layers"]):
+        place = f" after block {layer['cut']}" if names_cuts else ""
+        parts[f"layer {number}"] = f"## {len(layer['concepts'])} concepts{place}"
+        parts[f"list {number}"] = "In column order: " + ", ".join(map(markdown, layer["concepts"]))
+    return parts
 
 
 def fidelity_lines(fidelity: dict[str, float]) -> list[str]:

@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,9 +15,12 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.backbones.checks import check_savable
 from conceptlayers.backbones.loading import TASKS, load_backbone
+from conceptlayers.backbones.rules import Rules
+from conceptlayers.backbones.sentence_encoder import SentenceEncoder
 from conceptlayers.errors import InputError, first_line
-from conceptlayers.formats.card import model_card
+from conceptlayers.formats.card import earlier_in, model_card
 from conceptlayers.formats.manifest import (
     CARD,
     MANIFEST,
@@ -25,7 +28,9 @@ from conceptlayers.formats.manifest import (
     check_target,
     files_in,
     read_manifest,
+    writing,
 )
+from conceptlayers.formats.paths import last_name, remove_paths
 from conceptlayers.hardware import Precision
 from conceptlayers.io.files import atomic_path
 
@@ -52,24 +57,24 @@ def save(
     folder: Path,
     linked: bool = False,
     original: Path | None = None,
-) -> None:
-    """Write a model's folder. One that is `linked` only names its original, which is on the hub.
+) -> dict[str, Any]:
+    """Write a model's folder, and return its manifest.
 
-    If a folder `original` holds the original already, its files are shared.
+    One that is `linked` only names its original, which is on the hub. If a folder `original` holds
+    the original already, its files are shared.
     """
     folder = folder.resolve()
-    check_target(folder)
     tensors = {name: value.cpu().contiguous().clone() for name, value in contents.tensors.items()}
-    with _failure_reported(folder), atomic_path(folder) as draft:
+    with writing(folder), _failure_reported(folder), atomic_path(folder) as draft:
         draft.mkdir()
         save_file(tensors, draft / _WEIGHTS)
         if original:
             hidden = shutil.ignore_patterns(".*")
             shutil.copytree(original, draft / ORIGINAL, ignore=hidden, copy_function=_link)
         elif not linked:
-            contents.original.task.save(draft / ORIGINAL)
+            _save_model(contents.original, draft / ORIGINAL)
         if contents.encoder:
-            contents.encoder.task.save(draft / ENCODER)
+            _save_model(contents.encoder, draft / ENCODER)
         for part in (ORIGINAL, ENCODER):  # What could never be loaded is refused now.
             _check_files(draft / part)
             _check_modules(draft / part)
@@ -78,15 +83,25 @@ def save(
             "format_version": VERSION,
             "form": contents.form,
             "kind": contents.original.task.kind,
-            "about": about,
+            "about": {**about, "original": last_name(about["original"])},
             "linked": linked,
+            "rules": asdict(contents.original.task.rules),
             **contents.entries,
             "files": {path.relative_to(draft).as_posix(): _digest(path) for path in files},
         }
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-        (draft / CARD).write_text(model_card(manifest), encoding="utf-8")
         for path in files:  # safetensors makes its files private, whatever the umask says.
             shutil.copymode(draft / MANIFEST, path)
+        # These come last, as the user may have written into the folder meanwhile.
+        check_target(folder)
+        (draft / CARD).write_bytes(model_card(manifest, earlier=earlier_in(folder)))
+    return manifest
+
+
+def _save_model(backbone: Backbone, folder: Path) -> None:
+    check_savable(backbone.task)
+    backbone.task.save(folder)
+    remove_paths(folder)
 
 
 @dataclass(frozen=True)
@@ -95,9 +110,10 @@ class Folder:
 
     path: Path
     manifest: dict[str, Any]
+    token: str | None = field(default=None, repr=False)  # for the models that it names on the hub
 
     @classmethod
-    def open(cls, path: Path) -> Self:
+    def open(cls, path: Path, token: str | None = None) -> Self:
         manifest = read_manifest(path)
         for name, digest in manifest["files"].items():
             if not (path / name).is_file() or _digest(path / name) != digest:
@@ -113,7 +129,7 @@ class Folder:
             _check_modules(path / part)
         if manifest["kind"] not in TASKS:
             raise InputError(f"{path} is damaged: {MANIFEST} has no valid 'kind'.")
-        return cls(path, manifest)
+        return cls(path, manifest, token)
 
     @property
     def linked(self) -> bool:
@@ -130,6 +146,7 @@ class Folder:
                 self.manifest["about"]["source"]["hub"] if self.linked else self.path / ORIGINAL
             )
             revision = self.manifest["about"]["source"]["revision"] if self.linked else None
+            rules = _rules(self.manifest, TASKS[self.manifest["kind"]].generates)
         return load_backbone(
             source,
             kind=self.manifest["kind"],
@@ -138,7 +155,26 @@ class Folder:
             precision=precision or "float32",
             safetensors_only=self.linked,
             keep_dtype=self.manifest["form"] == "attachment" and precision != "float32",
+            token=self.token,
+            rules=rules,
         )
+
+    def encoder(self, entry: Mapping[str, Any], device: str) -> Backbone:
+        """Load the second model. Its `entry` has its rules, and its hub id unless it is a copy."""
+        return load_backbone(
+            entry.get("name") or self.path / ENCODER,
+            kind=SentenceEncoder.kind,
+            revision=entry.get("revision"),
+            device=device,
+            precision="float32",
+            safetensors_only=True,
+            token=self.token,
+            rules=_rules(entry, generates=False),
+        )
+
+
+def _rules(entry: Mapping[str, Any], generates: bool) -> Rules:
+    return Rules(**entry["rules"]) if "rules" in entry else Rules.unsaved(generates)
 
 
 @contextmanager

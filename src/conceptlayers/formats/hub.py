@@ -7,12 +7,21 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from conceptlayers.errors import InputError, first_line
-from conceptlayers.formats.card import model_card
-from conceptlayers.formats.manifest import CARD, MANIFEST, read_manifest
+from conceptlayers.formats.card import earlier_in, model_card
+from conceptlayers.formats.manifest import CARD, MANIFEST, read_manifest, saved_manifest
+from conceptlayers.formats.sightings import Sightings
+from conceptlayers.io.files import read_whole
 
 Source = str | os.PathLike[str]  # a folder, or a hub id
+
+
+class Pushed(NamedTuple):
+    repo_id: str  # with its owner
+    commit: str
+    manifest: dict[str, Any]
 
 
 def is_hub_id(source: Source) -> bool:
@@ -20,7 +29,7 @@ def is_hub_id(source: Source) -> bool:
     return (
         isinstance(source, str)
         and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source, re.ASCII) is not None
-        and not Path(source).exists()
+        and not read_whole(Path(source), Path(source).exists)
     )
 
 
@@ -57,46 +66,57 @@ def download(source: Source, revision: str | None = None, token: str | None = No
 
 
 def upload(
-    save: Callable[[Path], None],
+    save: Callable[[Path], dict[str, Any]],
     repo_id: str,
+    seen: Sightings,
     private: bool,
     message: str | None,
     token: str | None,
-) -> str:
-    """Upload the folder that `save` writes, in place of any earlier one, and return the commit."""
+) -> Pushed:
+    """Upload the folder that `save` writes, in place of any earlier model."""
     from huggingface_hub import HfApi
 
     api = HfApi(token=token)
-    failure = f"Can't push to {repo_id}"
-    with _refusal_reported(failure):
+    with (
+        _refusal_reported(f"Can't push to {repo_id}"),
+        tempfile.TemporaryDirectory(prefix="conceptlayers-") as scratch,
+    ):
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-        present = api.list_repo_files(repo_id)
-    if "config.json" in present:
-        raise InputError(f"Won't push to {repo_id}: it holds a model without concepts.")
-    with tempfile.TemporaryDirectory(prefix="conceptlayers-") as scratch:
-        folder = Path(scratch, "model")
-        save(folder)
-        (folder / CARD).write_text(model_card(read_manifest(folder), repo_id), encoding="utf-8")
-        with _refusal_reported(failure):
-            commit = api.upload_folder(
-                repo_id=repo_id,
-                folder_path=folder,
-                commit_message=message or "Upload a model with concepts",
-                delete_patterns=["original/*", "encoder/*"],
+        found = api.model_info(repo_id)
+        if private and not found.private:
+            raise InputError(
+                f"Won't push to {repo_id}: it is public, and a model holds words of your texts. "
+                "Make it private, or pass private=False."
             )
-    return commit.oid
+        present = api.list_repo_files(repo_id, revision=found.sha)
+        if "config.json" in present:
+            raise InputError(f"Won't push to {repo_id}: it holds a model without concepts.")
+        before, folder = Path(scratch, "before"), Path(scratch, "model")
+        for name in {MANIFEST, CARD} & {*present}:
+            api.hf_hub_download(repo_id, name, revision=found.sha, local_dir=before)
+        replaced = saved_manifest(before)
+        seen.check(repo_id, replaced)
+        manifest = save(folder)
+        (folder / CARD).write_bytes(model_card(manifest, repo_id, earlier_in(before)))
+        commit = api.upload_folder(
+            repo_id=repo_id,
+            folder_path=folder,
+            commit_message=message or "Upload a model with concepts",
+            delete_patterns=[*map(glob.escape, replaced["files"])] if replaced else None,
+            parent_commit=found.sha,  # The hub refuses it if someone else has pushed meanwhile.
+        )
+    return Pushed(repo_id, commit.oid, manifest)
 
 
 @contextmanager
 def _refusal_reported(failure: str) -> Iterator[None]:
     """Turn the client's errors, which run to many lines, into one that starts with `failure`."""
     from huggingface_hub import errors
-    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     login = "Log in with `hf auth login`, or pass a token"
     try:
         yield
-    except (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled, httpx.TransportError):
+    except (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled):
         raise InputError(f"{failure}: the hub can't be reached.") from None
     except errors.RevisionNotFoundError:
         raise InputError(f"{failure}: it has no such revision.") from None
@@ -107,6 +127,11 @@ def _refusal_reported(failure: str) -> Iterator[None]:
     except errors.HfHubHTTPError as error:
         if error.response.status_code in (401, 403):
             raise InputError(f"{failure}: you may not. {login} that may.") from None
+        if error.response.status_code == 412:
+            raise InputError(f"{failure}: someone else pushed meanwhile.") from None
         raise InputError(f"{failure}: {error.server_message or first_line(error)}") from None
+    # The client's major versions have different libraries for HTTP. This is the base of its errors.
+    except errors.HTTPError:  # type: ignore[attr-defined]
+        raise InputError(f"{failure}: the hub can't be reached.") from None
     except errors.HFValidationError as error:
         raise InputError(f"{failure}: {first_line(error)}") from None

@@ -2,10 +2,13 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from conceptlayers.errors import InputError
+from conceptlayers.io.files import locked, read_whole
 
 VERSION = 3
 FORMS = ("bottleneck", "attachment")
@@ -16,6 +19,15 @@ _FIELDS = {"format_version": int, "kind": str, "about": dict, "layers": list, "f
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    return read_whole(folder, lambda: _manifest(folder))
+
+
+def saved_manifest(folder: Path) -> dict[str, Any] | None:
+    """The manifest of the model that a save to `folder` would replace, if there is one."""
+    return read_manifest(folder) if (folder / MANIFEST).exists() else None
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     try:
@@ -30,10 +42,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder} has format version {version}, and this conceptlayers reads up to "
             f"{VERSION}. Upgrade it."
         )
-    if version in (
-        1,
-        2,
-    ):  # These had no field for the form: 1 was a bottleneck, and 2 an attachment.
+    # These had no field for the form: 1 was a bottleneck, and 2 an attachment.
+    if version in (1, 2):
         manifest["form"] = FORMS[int(version) - 1]
     if manifest.get("form") not in FORMS:
         raise InputError(f"{folder} is damaged: {MANIFEST} has no valid 'form'.")
@@ -46,8 +56,20 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Be the only writer of a model's folder. A place that can't take one is refused first."""
+    check_target(folder)
+    with locked(folder.resolve()):
+        yield
+
+
 def check_target(folder: Path) -> None:
     """Saving replaces a folder whole, so it may hold a saved model and nothing else."""
+    read_whole(folder, lambda: _check_target(folder))
+
+
+def _check_target(folder: Path) -> None:
     if folder.is_file():
         raise InputError(f"Can't save to {folder}: it is a file.")
     if folder.resolve() == Path.cwd():
@@ -57,9 +79,8 @@ def check_target(folder: Path) -> None:
         raise InputError(f"Can't replace {folder}: it is a mount point. Name a folder inside it.")
     if folder.exists() and not os.access(folder, os.W_OK):
         raise InputError(f"Can't save to {folder}: it isn't writable.")
-    ours = set()
-    if (folder / MANIFEST).exists():
-        ours = {MANIFEST, CARD, *read_manifest(folder)["files"]}
+    manifest = saved_manifest(folder)
+    ours = {MANIFEST, CARD, *manifest["files"]} if manifest else set()
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
         if (
