@@ -15,6 +15,8 @@ from conceptlayers.studies.reporting.publish import publish, publish_runs
 from conceptlayers.studies.shared.sources import crawl_minutes
 
 RESULTS = Path("results")
+# A cluster's profile sets a number of jobs.
+LOCAL = workflow.resource_settings.nodes is None and not workflow.remote_exec
 
 
 def stop(error):
@@ -23,7 +25,7 @@ def stop(error):
 
 
 try:
-    pipeline = Pipeline(Path(workflow.basedir, "conf"), RESULTS, config)
+    pipeline = Pipeline(Path(workflow.basedir, "conf"), RESULTS, config, LOCAL)
 except InputError as error:
     stop(error)
 
@@ -35,7 +37,6 @@ for forecast in pipeline.crawl_forecasts:
 # `--cores 8` on a smaller machine would only make jobs fight over its cores and memory. A cluster's
 # profile sets a number of jobs instead, and this machine's size says nothing of its nodes.
 THREADS = pipeline.config.compute.threads
-LOCAL = workflow.resource_settings.nodes is None and not workflow.remote_exec
 if LOCAL:
     THREADS = min(THREADS, cpu_count())
     workflow.register_resource("cpus", cpu_count())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from conceptlayers.errors import InputError
 from conceptlayers.studies.composing import load_config
+from conceptlayers.studies.engine.precision import settled_precision
 from conceptlayers.studies.engine.runner import execute, is_working_gpu
 from conceptlayers.studies.engine.store import Job, Unkeyed, collect, content_digest
 from conceptlayers.studies.engine.sweeps import Point, expand, split_overrides
@@ -30,12 +31,17 @@ _PRELOAD = [
 class Pipeline:
     """All the jobs of one run. Planning them runs none, and doesn't import torch."""
 
-    def __init__(self, conf: Path, results: Path, options: Mapping[str, object]) -> None:
-        """`options` is Snakemake's `config`. Any mistake in it is an `InputError`, before work."""
+    def __init__(
+        self, conf: Path, results: Path, options: Mapping[str, object], local: bool = True
+    ) -> None:
+        """`options` is Snakemake's `config`. Any mistake in it is an `InputError`, before work.
+
+        A run is `local` if this machine runs all its jobs.
+        """
         self.store = results / "store"
         points = expand(_overrides(options), lambda overrides: load_config(conf, overrides).grid)
         settled = [settle_source(conf, point.overrides, results) for point in points]
-        configs = [each.config for each in settled]
+        configs = [_with_precision(each.config, local) for each in settled]
         self.config = configs[0]
         self.fallback = settled[0].fallback
         name = self.config.run.name
@@ -96,6 +102,14 @@ class Pipeline:
             "fingerprints": Unkeyed(sorted({item for job in jobs for item in job.fingerprints})),
         }
         return Job("report", self.config.run.name, arguments, content_digest(_TEMPLATES))
+
+
+def _with_precision(config: Config, local: bool) -> Config:
+    compute = config.compute
+    precision = settled_precision(compute.precision, compute.device, local, tuple(_PRELOAD))
+    return config.model_copy(
+        update={"compute": compute.model_copy(update={"precision": precision})}
+    )
 
 
 def _overrides(options: Mapping[str, object]) -> list[str]:

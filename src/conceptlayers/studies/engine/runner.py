@@ -97,6 +97,18 @@ def is_working_gpu(device: str, preload: Sequence[str] = ()) -> bool:
         return pool.submit(_kind_of, device).result() != "cpu"
 
 
+def has_native_bfloat16(device: str, preload: Sequence[str] = ()) -> bool:
+    """Tell whether jobs would compute natively in bf16. It is tried as in `is_working_gpu`."""
+    with ProcessPoolExecutor(1, _context(preload)) as pool:
+        return pool.submit(_has_bfloat16, device).result()
+
+
+def _has_bfloat16(device: str) -> bool:
+    from conceptlayers.hardware import pick_device, uses_bfloat16
+
+    return uses_bfloat16(pick_device(device), "auto")
+
+
 def _kind_of(device: str) -> str:
     from conceptlayers.hardware import pick_device
 
