@@ -28,10 +28,12 @@ jobs:
         os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
+    env:
+      CONCEPTLAYERS_DEVICE: cpu # The macOS runners offer a GPU that can hold no model.
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: python -m pip install --constraint requirements.txt . hypothesis pytest pytest-xdist
+      - run: python -m pip install --constraint requirements.txt . hypothesis peft pytest pytest-xdist
       - run: python -m pytest "@.ci/library-tests.txt"
