@@ -60,7 +60,7 @@ def test_a_clone_shares_the_weights_and_a_fit_keeps_its_columns():
     model = ConceptModel.from_pretrained(TINY)
     features = ConceptFeatures(model).fit(TEXTS)
     twin = clone(features)
-    assert twin.model._network is model._network
+    assert twin.model._backbone is model._backbone
     with pytest.raises(NotFittedError):
         twin.transform(TEXTS)
     model.drop("food")
@@ -137,18 +137,21 @@ def test_an_edited_encoder_and_its_model_leave_each_other_alone():
         assert_allclose(twin.embed_query(TEXTS[0]), query, atol=1e-6)
         assert_allclose(twin.embed_documents(TEXTS), documents, atol=1e-6)
     encoder.to("meta")
-    assert encoder._network.attachment.rows.vectors.is_meta
+    assert encoder._model._backbone.device.type == "meta"
     assert model.device == torch.device("cpu")
 
 
-def test_an_edit_is_never_dropped_in_silence(attached_classifier, tmp_path):
+def test_an_edit_is_never_dropped_in_silence(tmp_path):
     model = ConceptModel.from_pretrained(TINY)
     encoder = model.edited(steer={"price": 1})
     for call, message in [
         (lambda: encoder.save_pretrained(str(tmp_path)), "without its edit"),
         (lambda: attach(encoder, list(map(str, range(60)))), "has concepts already"),
         (lambda: model.edited(attenuate={"prize": 0}), "Nearest: 'price'"),
-        (attached_classifier.edited, "Only a sentence encoder"),
+        (
+            ConceptModel.from_pretrained(TINY.parents[1] / "2-classifier/model").edited,
+            "Only a sentence encoder",
+        ),
     ]:
         with pytest.raises(InputError, match=message):
             call()
