@@ -8,6 +8,8 @@ from conceptlayers.errors import InputError
 if TYPE_CHECKING:
     from conceptlayers.analysis.audit import Audit
     from conceptlayers.analysis.explanation import Explanation, Finding, Word
+    from conceptlayers.analysis.find_themes import find_themes
+    from conceptlayers.analysis.themes import Themes
     from conceptlayers.attachment.attach import attach
     from conceptlayers.attachment.model import AttachedModel
     from conceptlayers.bottleneck.conceptualize import conceptualize
@@ -29,9 +31,11 @@ __all__ = [
     "Finding",
     "InputError",
     "Ranking",
+    "Themes",
     "Word",
     "attach",
     "conceptualize",
+    "find_themes",
 ]
 _HOMES = {
     **dict.fromkeys(["Explanation", "Finding", "Word"], "analysis.explanation"),
@@ -42,6 +46,8 @@ _HOMES = {
     "AttachedModel": "attachment.model",
     "BottleneckModel": "bottleneck.model",
     "Audit": "analysis.audit",
+    "Themes": "analysis.themes",
+    "find_themes": "analysis.find_themes",
     "attach": "attachment.attach",
     "conceptualize": "bottleneck.conceptualize",
 }

@@ -14,10 +14,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from conceptlayers.analysis.audit import Audit, audit
+from conceptlayers.analysis.answers import Answers
+from conceptlayers.analysis.audit import Audit, audit, check_size
 from conceptlayers.analysis.contributions import contributions
 from conceptlayers.analysis.explanation import Explanation
 from conceptlayers.analysis.findings import Findings
+from conceptlayers.analysis.grouping import groups_of
 from conceptlayers.analysis.heads import Predictor
 from conceptlayers.analysis.predictions import predictions
 from conceptlayers.backbones.backbone import Backbone
@@ -36,6 +38,7 @@ from conceptlayers.formats.sentence_transformers import EditedEncoder, batch_of,
 from conceptlayers.formats.sightings import Sightings
 from conceptlayers.hardware import Precision, pick_device, uses_bfloat16
 from conceptlayers.io.files import output_path, read_whole
+from conceptlayers.reading.sentiment import Choice, checked_model
 
 _CLASSES = {"attachment": "AttachedModel", "bottleneck": "BottleneckModel"}
 _ONLY_ATTACHED = {
@@ -332,12 +335,13 @@ class ConceptModel(ABC):
         embeddings to (texts, outputs): a torch module, a function of arrays, or a scikit-learn
         classifier. A classifier needs none. Probabilities saturate, so `logits` often say more.
         """
-        predictor = Predictor.of(self._backbone.task, head, logits)
         findings = self._findings(self._texts(text), cut)
         if not findings.texts:
             raise InputError("There are no texts.")
-        effects = contributions(findings, self._edit(), predictor.readout, batch_size)
-        labels = predictor.labels if predictor.is_model else None
+        unedited = self._edit()
+        predictor = Predictor.of(unedited, head, findings.texts, logits)
+        effects = contributions(findings, unedited, predictor.readout, batch_size)
+        labels = predictor.columns
         if self._is_single(text):
             return pd.DataFrame(effects[0], findings.names, labels)
         keys = range(len(effects)) if index_of(text) is None else index_of(text)
@@ -350,18 +354,30 @@ class ConceptModel(ABC):
         labels: Iterable[Any] | None = None,
         head: Any = None,
         *,
+        by: Iterable[Any] | None = None,
+        sentiment: Choice = False,
         batch_size: int | None = None,
     ) -> Audit:
         """What is in the texts, which concepts drive the predictions, and on which the model errs.
 
         `head` is as for `contributions`. With neither a head nor a classifier, the audit is an
-        overview of the texts. `labels` are the names or the numbers of the right answers.
+        overview of the texts. `labels` are the names or the numbers of the right answers: in a
+        multi-label task, a list for each text or a table of 0 and 1. `by` and `sentiment` are as
+        for `themes`.
         """
+        listed = self._texts(texts)
+        check_size(listed)
+        groups = groups_of(texts, listed, by)
+        if (judge := checked_model(sentiment)) and self.form != "attachment":
+            raise InputError("Sentiment is read from passages, which only `attach` finds.")
         task = self._backbone.task
-        predicts = head is not None or (task.labels and not task.answers_each_token)
-        predictor = Predictor.of(task, head, logits=True) if predicts else None
-        findings = self._findings(self._texts(texts))
-        return audit(findings, self._edit(), self.name, labels, predictor, batch_size)
+        answers = None
+        if head is not None or (task.labels and not task.answers_each_token):
+            answers = Answers.of(self._edit(), head, listed, labels, batch_size)
+        elif labels is not None:
+            raise InputError("Labels are compared with predictions, so they need a head.")
+        findings = self._findings(listed)
+        return audit(findings, self.name, answers, groups, judge, str(self.device), batch_size)
 
     def truncated(self, texts: str | Iterable[Text]) -> list[bool]:
         """For each text, whether `encode` and `predict` read only its start."""

@@ -1,1 +1,1 @@
-"""What a model found in a text, and what that did to its prediction."""
+"""What a model found in some texts, and what that did to its predictions."""

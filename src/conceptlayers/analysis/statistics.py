@@ -1,7 +1,6 @@
 """An audit's arithmetic: effects with their intervals, and tests of error rates."""
 
-from collections.abc import Iterable, Sequence
-from numbers import Real
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,16 @@ from numpy.typing import NDArray
 from scipy import stats
 from scipy.special import logsumexp
 
-from conceptlayers.errors import InputError
+from conceptlayers.analysis.shares import LEVEL, chance_of_more, false_discovery_rates, share
 
 Logits = NDArray[np.float32]  # (texts, outputs)
-Numbers = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
-
-def decisions(logits: Logits) -> Numbers:
-    """Each text's highest label. A single output decides between 0 and 1."""
-    numbers: Numbers = logits.argmax(1) if logits.shape[1] > 1 else 1 * (logits[:, 0] > 0)
-    return numbers
+NOTABLE = 0.5  # log odds, from which a concept counts as raising or lowering a label in a text
+# A concept acts both ways if the rarer way has so many texts, and this share of the other way's.
+_FEWEST_OPPOSED = 3
+_OPPOSED_SHARE = 0.2
+_DRIVERS = 8  # that are listed for each label
 
 
 def log_odds(logits: Logits, exclusive: bool) -> Logits:
@@ -33,28 +32,104 @@ def log_odds(logits: Logits, exclusive: bool) -> Logits:
     return odds
 
 
-def effect_columns(
+def decisions(logits: Logits, exclusive: bool) -> NDArray[np.bool_]:
+    """(texts, labels): the labels that each text gets. A single output decides between two."""
+    if logits.shape[1] == 1:
+        return np.concatenate([logits <= 0, logits > 0], axis=1)
+    return np.eye(logits.shape[1], dtype=bool)[logits.argmax(1)] if exclusive else logits > 0
+
+
+def mean_effects(effects: Floats, tests: int) -> dict[str, Floats]:
+    """The means of (texts, labels) effects, with intervals that hold for `tests` labels at once.
+
+    Effects are skewed: most are small, and a few are huge. Student's interval then misses far more
+    often than it says. So each end is worked out as if one more text had opposed it, as strongly as
+    any that was seen. `chance` is the test that goes with the interval, for one label.
+    """
+    count = len(effects)
+    largest = np.abs(effects).max(0)
+    quantile = stats.t.isf(LEVEL / 2 / tests, count)
+    ends = []
+    chances = []
+    for sign in (1, -1):
+        opposed = np.vstack([sign * effects, -largest])
+        mean = opposed.mean(0)
+        error = np.maximum(opposed.std(0, ddof=1) / np.sqrt(count + 1), 1e-12)
+        ends.append(sign * (mean - quantile * error))
+        chances.append(stats.t.sf(mean / error, count))
+    chance = np.minimum(1, 2 * np.minimum(*chances))
+    return {"effect": effects.mean(0), "effect_low": ends[0], "effect_high": ends[1], "p": chance}
+
+
+def effect_table(
     effects: Logits,
-    flipped: NDArray[np.bool_],
-    columns: Numbers,
+    gained: NDArray[np.int64],
+    columns: NDArray[np.int64],
     concepts: Sequence[str],
     labels: Sequence[Any],
+    mirrored: bool,
 ) -> pd.DataFrame:
-    """Sum up removals, each with its concept's column and its (labels,) loss of log odds."""
-    rows = []
-    for column in range(len(concepts)):
-        own = effects[columns == column].astype(float)
-        row: dict[str, Any] = {"tested": len(own), "flips": flipped[columns == column].sum()}
-        if len(own):
-            label = own.mean(0).argmax()
-            row |= {"towards": labels[label], "effect": own[:, label].mean()}
-        if len(own) > 1:
-            margin = stats.t.ppf(0.975, len(own) - 1) * stats.sem(own[:, label])
-            row |= {"effect_low": row["effect"] - margin, "effect_high": row["effect"] + margin}
-        rows.append(row)
-    names = ["towards", "effect", "effect_low", "effect_high", "tested", "flips"]
-    table = pd.DataFrame(rows, list(concepts), names, object)
-    return table.astype(dict.fromkeys(names[1:4], float) | dict.fromkeys(names[4:], int))
+    """A row for each concept that was removed from some text, and each label.
+
+    Each removal has its concept's column, and its (labels,) loss of log odds. `gained` is 1 for a
+    label that the text has only with the concept, and -1 for one that it has only without. If there
+    are two `mirrored` labels, one's gain is the other's loss, so they are one test.
+    """
+    tested = np.unique(columns)
+    figures: dict[str, list[NDArray[Any]]] = {}
+    for column in tested:
+        own, changes = effects[columns == column].astype(float), gained[columns == column]
+        counted = {
+            "raises": own >= NOTABLE,
+            "lowers": own <= -NOTABLE,
+            "flips_to": changes > 0,
+            "flips_from": changes < 0,
+        }
+        found = mean_effects(own, 1 if mirrored else len(labels))
+        for name, values in (found | {key: each.sum(0) for key, each in counted.items()}).items():
+            figures.setdefault(name, []).append(values)
+    keys = [[concepts[column] for column in tested], pd.Index(labels, dtype=object)]
+    index = pd.MultiIndex.from_product(keys, names=["concept", "label"])
+    names = [
+        "effect",
+        "effect_low",
+        "effect_high",
+        "p",
+        "raises",
+        "lowers",
+        "flips_to",
+        "flips_from",
+    ]
+    table = pd.DataFrame({name: np.ravel(figures.get(name, [])) for name in names}, index)
+    # Benjamini and Hochberg's rates are the same whether each test is counted once or twice.
+    table.insert(3, "effect_q", false_discovery_rates(table.pop("p").to_numpy()))
+    rarer, commoner = np.sort(table[["raises", "lowers"]].to_numpy()).T
+    table["both_ways"] = rarer >= np.maximum(_FEWEST_OPPOSED, _OPPOSED_SHARE * commoner)
+    return table
+
+
+def is_evident(effects: pd.DataFrame) -> "pd.Series[bool]":
+    """Whether each row of an `effect_table` shows an effect, allowing for all that were tested."""
+    excludes_zero = (effects["effect_low"] > 0) | (effects["effect_high"] < 0)
+    return excludes_zero & (effects["effect_q"] <= LEVEL)
+
+
+def leading_rows(effects: pd.DataFrame) -> pd.DataFrame:
+    """Of an `effect_table`, each concept's row for the label that says most about it.
+
+    That is the label that it evidently favours most, or else the one that it moves most often.
+    """
+    favour = effects["effect"].where(is_evident(effects), 0).clip(lower=0)
+    ranked = effects.assign(favour=favour, moves=effects["raises"] + effects["lowers"])
+    ranked = ranked.sort_values(["favour", "moves", "effect"], ascending=False, kind="stable")
+    return ranked[effects.columns].groupby("concept").head(1)
+
+
+def drivers(effects: pd.DataFrame) -> pd.DataFrame:
+    """Of an `effect_table`, the rows of the few concepts that most surely favour each label."""
+    favouring = effects[is_evident(effects) & (effects["effect"] > 0)]
+    ranked = favouring.sort_values("effect_low", ascending=False, kind="stable")
+    return ranked.groupby("label", sort=False).head(_DRIVERS)
 
 
 def error_columns(occurs: NDArray[np.bool_], wrong: NDArray[np.bool_]) -> pd.DataFrame:
@@ -65,41 +140,12 @@ def error_columns(occurs: NDArray[np.bool_], wrong: NDArray[np.bool_]) -> pd.Dat
     """
     texts = occurs.sum(0)
     errors = occurs[wrong].sum(0)
-    tested = texts > 0
-    adjusted = np.full(len(texts), np.nan)
-    if tested.any():
-        chance = stats.hypergeom.sf(errors - 1, len(wrong), wrong.sum(), texts)
-        adjusted[tested] = stats.false_discovery_control(chance[tested].clip(0, 1))
-    with np.errstate(invalid="ignore"):
-        elsewhere = (wrong.sum() - errors) / (len(wrong) - texts)
-        rates = {"error_rate": errors / texts, "error_rate_elsewhere": elsewhere}
-    return pd.DataFrame(rates | {"error_q": adjusted})
-
-
-def label_numbers(labels: Iterable[Any], known: Sequence[Any] | None, count: int) -> Numbers:
-    """The place of each label among the predictor's. It may be a name in any case, or a number."""
-    given = list(labels)
-    if len(given) != count:
-        raise InputError(f"There are {len(given):,} labels for {count:,} texts.")
-    known = known if known and len(known) > 1 else None
-    places = {_folded(name): place for place, name in enumerate(known or [])}
-    by_name = all(_folded(label) in places for label in given)
-    numbers = []
-    for row, label in enumerate(given):
-        folded = _folded(label)
-        if by_name:
-            numbers.append(places[folded])
-        elif folded.isdecimal() and (known is None or int(folded) < len(known)):
-            numbers.append(int(folded))
-        elif folded not in places:
-            choices = f"one of {', '.join(map(str, known))}, or its" if known else "an output's"
-            raise InputError(f"Label {row} is {label!r}. It must be {choices} number from 0.")
-    if len(numbers) != count:
-        raise InputError("Some labels are names and some are numbers. Use one kind.")
-    return np.array(numbers)
-
-
-def _folded(label: Any) -> str:
-    """As text, so that 1, 1.0, True and "1" are one label, and so are "Good" and "good "."""
-    text = str(float(label) if isinstance(label, Real | np.bool_) else label).strip().casefold()
-    return text.removesuffix(".0")
+    elsewhere = (wrong.sum() - errors, len(wrong) - texts)
+    chances = np.where(texts > 0, chance_of_more(errors, texts, *elsewhere), np.nan)
+    return pd.DataFrame(
+        {
+            "error_rate": share(errors, texts),
+            "error_rate_elsewhere": share(*elsewhere),
+            "error_q": false_discovery_rates(chances),
+        }
+    )

@@ -10,7 +10,11 @@ import pandas as pd
 import torch
 from torch.nn.functional import normalize
 
+from conceptlayers.analysis.counting import count
 from conceptlayers.analysis.explanation import Explanation
+from conceptlayers.analysis.grouping import groups_of
+from conceptlayers.analysis.themes import Themes, summarise
+from conceptlayers.analysis.tones import with_sentiment
 from conceptlayers.attachment import explaining, revising, saving
 from conceptlayers.attachment.control_vector import export_control_vector
 from conceptlayers.attachment.editing import AttachedEdit
@@ -30,6 +34,7 @@ from conceptlayers.model import ConceptModel, index_of
 from conceptlayers.reading import teaching
 from conceptlayers.reading.concepts import OwnConcepts, define
 from conceptlayers.reading.reader import Reading
+from conceptlayers.reading.sentiment import Choice, checked_model
 
 
 class AttachedModel(ConceptModel):
@@ -82,14 +87,44 @@ class AttachedModel(ConceptModel):
             tags.append(reading.strongest() > 0)
         return pd.DataFrame(np.concatenate(tags), index_of(texts), names)
 
-    def mentions(self, texts: str | Iterable[Text], *, fast: bool = False) -> pd.DataFrame:
+    def mentions(
+        self, texts: str | Iterable[Text], *, fast: bool = False, sentiment: Choice = False
+    ) -> pd.DataFrame:
         """A row for each passage and each concept that it mentions.
 
         The columns are `row`, which is the text's position in `texts`, `concept`, the `start` and
         `end` of the `passage` in that text, and the `probability` of the mention.
+
+        `sentiment` adds how the passage feels, from -1 to 1, where a plain fact is near 0. It is
+        True for the default model, or the hub id or folder of another classifier.
         """
+        if judge := checked_model(sentiment):
+            listed = self._texts(texts)
+            mentions = self.mentions(listed, fast=fast)
+            return with_sentiment(mentions, listed, judge, str(self.device))
         tables = [reading.mentions() for reading in self._read(texts, fast)]
         return pd.concat(tables, ignore_index=True)
+
+    def themes(
+        self,
+        texts: Iterable[Text],
+        by: Iterable[Any] | None = None,
+        *,
+        sentiment: Choice = True,
+        fast: bool | None = None,
+    ) -> Themes:
+        """How many texts mention each concept, how they feel about it, and who differs.
+
+        `by` has a category, a number or a date for each text. `sentiment` is as for `mentions`, and
+        `fast` as for `tag`. By default, `fast` is on for more texts than a fit would read.
+        """
+        listed = self._texts(texts)
+        if not listed:
+            raise InputError("There are no texts.")
+        groups = groups_of(texts, listed, by)
+        judge = checked_model(sentiment)
+        tally = count(self._attachment.reader, listed, groups, judge, str(self.device), fast)
+        return summarise(tally, groups)
 
     def readable(self, texts: str | Iterable[Text]) -> list[bool]:
         """For each text, whether it is in a language that the model can find concepts in."""

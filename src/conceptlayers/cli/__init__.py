@@ -43,10 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _command(name: str) -> Callable[[Any], None]:
-    from conceptlayers.cli import generating, model_commands, text_commands
+    from conceptlayers.cli import generating, model_commands, reports, text_commands
 
-    module = next(
-        module for module in (model_commands, text_commands, generating) if hasattr(module, name)
-    )
+    modules = (model_commands, text_commands, reports, generating)
+    module = next(module for module in modules if hasattr(module, name))
     command: Callable[[Any], None] = getattr(module, name)
     return command

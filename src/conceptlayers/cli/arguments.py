@@ -25,6 +25,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     root = _Parser(prog="conceptlayers", description="Named concepts inside language models.")
     commands = root.add_subparsers(required=True, metavar="command", dest="command")
     described: dict[str, tuple[Callable[[Add], None], str, str | None]] = {
+        "themes": (_themes, "show what a file's texts are about, and who differs", _FEWEST),
         "attach": (_attach, "give a model the concepts of your texts, with no training", _FEWEST),
         "add": (_add, "add concepts to an attached model", None),
         "drop": (_drop, "remove concepts from an attached model", None),
@@ -109,6 +110,29 @@ def _audit(add: Add) -> None:
     add("file", help=FILES)
     flags.column(add)
     add("--labels", metavar="COLUMN", help="the right answers, to find where a classifier errs")
+    _page(add)
+    add("--sentiment", action="store_true", help="also count each concept's praise and complaints")
+
+
+def _themes(add: Add) -> None:
+    add("file", help=FILES)
+    flags.column(add)
+    _page(add)
+    add("--concepts", type=at_least(1), metavar="N", help="how many themes (default: 30)")
+    add("--include", action="append", default=[], metavar="NAME", help="a theme; repeatable")
+    flags.definitions(add)
+    add("--encoder", metavar="ID", help="a sentence encoder (default: all-MiniLM-L6-v2, English)")
+    add("--seed", type=at_least(0))
+    add("--model", dest="source", metavar="FOLDER", help="use the concepts that `attach` saved")
+    add("--revision", help="with a hub id as --model: a branch, a tag or a commit")
+    add(
+        "--sentiment-model", metavar="ID", help="another classifier, to judge praise and complaints"
+    )
+    add("--no-sentiment", action="store_true", help="only count, in a third of the time")
+
+
+def _page(add: Add) -> None:
+    add("--by", metavar="COLUMN", help="categories, numbers or dates by which to compare the texts")
     add("--out", type=Path, help="a .html page, or the table as .csv")
 
 

@@ -27,7 +27,7 @@ _NAMES_SHOWN = 20
 def attach(options: Namespace) -> None:
     check_target(options.out)
     texts = texts_of(options.file, options) if options.file else None
-    own = _own_concepts(options)
+    own = own_concepts(options)
     if options.link_original:
         _check_linkable(options.model)
     # With no texts there is nothing of the user's to discover concepts in.
@@ -46,7 +46,7 @@ def fit(options: Namespace) -> None:
         options.model,
         texts,
         options.concepts or _CONCEPTS,
-        include=_own_concepts(options),
+        include=own_concepts(options),
         cut=options.cut,
         recipe=options.recipe,
         weld_tokens=options.weld_tokens,
@@ -58,7 +58,7 @@ def fit(options: Namespace) -> None:
 
 def add(options: Namespace) -> None:
     revision_target(options)
-    concepts = _own_concepts(options)
+    concepts = own_concepts(options)
     if not concepts:
         raise InputError("Name at least one concept to add.")
     texts = texts_of(options.file, options) if options.file else None
@@ -99,7 +99,7 @@ def _shared(options: Namespace) -> dict[str, Any]:
     return given | {"prompts": dict(options.prompt)}
 
 
-def _own_concepts(options: Namespace) -> dict[str, Any]:
+def own_concepts(options: Namespace) -> dict[str, Any]:
     """The concepts that the user named, defined, or gave as pairs of words."""
     concepts: dict[str, Any] = {name: [name] for name in options.include}
     for name in dict(options.define):

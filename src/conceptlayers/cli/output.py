@@ -13,7 +13,7 @@ import numpy as np
 from conceptlayers.errors import InputError
 from conceptlayers.formats.manifest import check_writable
 from conceptlayers.io.escaping import spreadsheet
-from conceptlayers.io.files import atomic_path, write_text
+from conceptlayers.io.files import atomic_path
 
 
 def check_path(out: Path | None, source: str, suffixes: tuple[str, ...]) -> None:
@@ -50,16 +50,6 @@ def write_rows(parts: Iterator[Any], out: Path | None, as_json: bool) -> None:
             else:
                 with draft.open("w", encoding="utf-8", newline="") as file:
                     _csv(parts, file)
-
-
-def write_table(table: Any, out: Path) -> None:
-    """Write a data frame as CSV. A list in a cell gets a line for each of its texts."""
-
-    def cell(value: object) -> object:
-        value = "\n".join(value) if isinstance(value, list) else value
-        return spreadsheet(value) if isinstance(value, str) else value
-
-    write_text(out, table.reset_index().map(cell).to_csv(index=False, lineterminator="\n"))
 
 
 def print_json(items: Iterable[Any]) -> None:

@@ -17,13 +17,11 @@ from conceptlayers.fill_mask.sentences import checked
 from conceptlayers.formats.manifest import read_manifest
 from conceptlayers.io.escaping import terminal
 from conceptlayers.io.progress import progress_bar, silenced
-from conceptlayers.io.reading import read_rows
 
 logger = logging.getLogger(__name__)
 
 _PART = 1024
 _APP_TEXTS = 5000
-_AUDIT_ROWS = 15
 
 
 def explain(options: Namespace) -> None:
@@ -47,7 +45,7 @@ def encode(options: Namespace) -> None:
     if options.values != "embeddings" and options.prompt_name:
         raise InputError("--prompt-name is for embeddings.")
     if options.values == "predictions":
-        _check_classifier(options, "--values predictions")
+        check_classifier(options, "--values predictions")
     texts = texts_of(options.file, options)
     model = load_model(options)
     prompt = {"prompt_name": options.prompt_name} if options.prompt_name else {}
@@ -80,39 +78,12 @@ def encode(options: Namespace) -> None:
         )
 
 
-def _check_classifier(options: Namespace, flag: str) -> None:
+def check_classifier(options: Namespace, flag: str) -> None:
     kind = read_manifest(options.model)["kind"].replace("_", " ")
     if kind == "token classifier":
         raise InputError("A token classifier predicts for words. Use `predict` in Python.")
     if kind != "classifier":
         raise InputError(f"Only a classifier takes {flag}, and this is a {kind}.")
-
-
-def audit(options: Namespace) -> None:
-    output.check_path(options.out, options.file, (".html", ".csv"))
-    if options.labels:
-        _check_classifier(options, "--labels")
-    columns = [options.column, *filter(None, [options.labels])]
-    rows = [row.cells for row in read_rows(options.file, columns, options.encoding)]
-    rows = [cells for cells in rows if cells[0].strip()]
-    if not rows:
-        raise InputError("The input has no texts.")
-    labels = [cells[1] for cells in rows] if options.labels else None
-    texts = [cells[0] for cells in rows]
-    model = load_model(options)
-    found = model.audit(texts, labels)
-    if truncated := sum(model.truncated(texts)):
-        logger.warning("%d of %d texts were truncated.", truncated, len(texts))
-    if options.out and options.out.suffix.lower() == ".csv":
-        output.write_table(found.table, options.out)
-    elif options.out:
-        found.save(options.out)
-    if options.json:
-        print(found.table.reset_index().to_json(orient="records"))
-        return
-    shown = found.table.drop(columns="examples").head(_AUDIT_ROWS).rename(index=terminal)
-    print(shown.rename_axis(None).to_string(float_format="{:.2f}".format, na_rep="-"))
-    print(f"Wrote {options.out}." if options.out else "--out audit.html has plots and examples.")
 
 
 def complete(options: Namespace) -> None:

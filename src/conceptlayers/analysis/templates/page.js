@@ -1,0 +1,63 @@
+"use strict";
+
+const LISTED = 30;
+const TITLES = { "no theme": "Texts with no theme", unreadable: "Texts that could not be read" };
+const quotes = JSON.parse(document.getElementById("quotes").textContent).map(
+  ([concept, kind, group, row, before, passage, after, note]) =>
+    ({ concept, kind, group, row, before, passage, after, note }));
+const dialog = document.querySelector("dialog");
+
+// Users' words only ever become text nodes.
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+function listed(quote) {
+  const passage = element("mark", quote.passage);
+  if (quote.kind === "praise" || quote.kind === "complaint") passage.className = quote.kind;
+  const text = element("div", quote.before, passage, quote.after);
+  text.dir = "auto";
+  const facts = [`Text ${(quote.row + 1).toLocaleString("en")}`, quote.group, passage.className, quote.note];
+  return element("li", text, element("small", facts.filter(Boolean).join(" · ")));
+}
+
+function showPassages(figure) {
+  const [concept, kinds, groups] = JSON.parse(figure.dataset.passages);
+  const found = quotes.filter((quote) =>
+    quote.concept === concept && kinds.includes(quote.kind) && (!groups || groups.includes(quote.group)));
+  const shown = found.slice(0, LISTED);
+  dialog.querySelector("h2").textContent = concept ?? TITLES[kinds[0]];
+  dialog.querySelector("p").textContent = figure.title;
+  dialog.querySelector("ol").replaceChildren(...shown.map(listed));
+  dialog.querySelector(".count").textContent =
+    !shown.length ? "There are no such passages." : concept === null ? "" : "These are the clearest. There may be more.";
+  dialog.showModal();
+  dialog.scrollTop = 0;
+}
+
+function sortBy(heading) {
+  const table = heading.closest("table");
+  const order = heading.getAttribute("aria-sort");
+  const rising = order ? order === "descending" : "rising" in heading.dataset;
+  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", rising ? "ascending" : "descending");
+  const sign = rising ? 1 : -1;
+  const compare = (first, second) => {
+    if (!("value" in first.dataset)) return sign * first.textContent.localeCompare(second.textContent);
+    const [a, b] = [Number(first.dataset.value), Number(second.dataset.value)];
+    return isNaN(a) - isNaN(b) || sign * (a - b) || 0; // An unknown figure comes last either way.
+  };
+  const column = heading.cellIndex;
+  const body = table.tBodies[0];
+  body.append(...[...body.rows].sort((a, b) => compare(a.cells[column], b.cells[column])));
+}
+
+document.addEventListener("click", (event) => {
+  const figure = event.target.closest("[data-passages]");
+  const heading = event.target.closest("thead th");
+  if (figure) showPassages(figure);
+  else if (heading) sortBy(heading);
+  else if (event.target === dialog) dialog.close(); // Its backdrop was clicked.
+});

@@ -1,0 +1,80 @@
+"""`themes` and `audit`, which sum up a file. Each checks it before torch is imported."""
+
+import logging
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+import conceptlayers
+from conceptlayers.cli import output
+from conceptlayers.cli.inputs import load_model
+from conceptlayers.cli.model_commands import own_concepts
+from conceptlayers.cli.text_commands import check_classifier
+from conceptlayers.errors import InputError
+from conceptlayers.io.reading import read_rows
+
+if TYPE_CHECKING:
+    from conceptlayers.analysis.themes import Themes
+
+logger = logging.getLogger(__name__)
+
+
+def themes(options: Namespace) -> None:
+    output.check_path(options.out, options.file, (".html", ".csv"))
+    own = own_concepts(options)
+    given = {name: getattr(options, name) for name in ("concepts", "encoder", "seed")}
+    fitting = {name: value for name, value in given.items() if value is not None}
+    if options.source is not None and (own or fitting):
+        raise InputError(
+            "With --model, the themes are that model's concepts. Change them with `add` or `drop`."
+        )
+    texts, (by,) = _read(options, [options.by])
+    sentiment = not options.no_sentiment and (options.sentiment_model or True)
+    if options.source is None:
+        found = conceptlayers.find_themes(
+            texts, by, include=own, sentiment=sentiment, device=options.device, **fitting
+        )
+    else:
+        found = load_model(options).themes(texts, by, sentiment=sentiment)
+    _report(found, options)
+
+
+def audit(options: Namespace) -> None:
+    output.check_path(options.out, options.file, (".html", ".csv"))
+    if options.labels:
+        check_classifier(options, "--labels")
+    texts, (labels, by) = _read(options, [options.labels, options.by])
+    model = load_model(options)
+    found = model.audit(texts, labels, by=by, sentiment=options.sentiment)
+    if truncated := sum(model.truncated(texts)):
+        logger.warning("The model reads only the start of %d of %d texts.", truncated, len(texts))
+    _report(found, options)
+
+
+def _read(options: Namespace, names: list[str | None]) -> tuple[list[str], list[Any]]:
+    """The file's texts, and the column of each name that is not `None`."""
+    named = [name for name in names if name is not None]
+    columns: list[list[str]] = [[] for _ in range(1 + len(named))]
+    for row in read_rows(options.file, [options.column, *named], options.encoding):
+        for column, cell in zip(columns, row.cells, strict=True):
+            column.append(cell)
+    texts, *others = columns
+    if not any(map(str.strip, texts)):
+        raise InputError("The input has no texts.")
+    import pandas as pd
+
+    cells = dict(zip(named, others, strict=True))
+    return texts, [None if name is None else pd.Series(cells[name], name=name) for name in names]
+
+
+def _report(found: "Themes", options: Namespace) -> None:
+    if options.out:
+        found.save(options.out)
+    if options.json:
+        print(found.table.reset_index().to_json(orient="records"))
+        return
+    print(found)
+    print(
+        f"Wrote {options.out}."
+        if options.out
+        else f"--out {options.command}.html has every theme, with plots and passages."
+    )
