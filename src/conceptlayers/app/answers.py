@@ -1,7 +1,7 @@
 """A model's answer to a text, before and after an edit. Each kind of model has its own."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
-from conceptlayers.app.view import Changes
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.fill_mask.conceptualized import ConceptualizedLM
 from conceptlayers.fill_mask.sentences import checked
 from conceptlayers.fill_mask.words import is_content
 from conceptlayers.model import ConceptModel
+
+Keywords = Mapping[str, Any]  # `attenuate`, `steer` and `cut`
 
 _SHOWN = 6
 _SEARCHED_TOKENS = 1000  # for content words, among a mask's likeliest
@@ -35,21 +36,22 @@ class Answer:
         return any(round(before, 3) != round(now, 3) for _, before, now in self.rows)
 
 
-def prediction(model: ConceptModel, text: Text, changes: Changes, cut: int | None) -> Answer:
+def prediction(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
     """A classifier's highest labels. They keep their order, so that a row doesn't jump."""
     before = model.predict([text]).iloc[0]
-    now = model.predict([text], **asdict(changes), cut=cut).iloc[0]
+    now = model.predict([text], **edit).iloc[0]
     shown = sorted(_highest(np.maximum(before, now)))
     flip = (str(before.idxmax()), str(now.idxmax()))
     about = "The model's output for each label."
     rows = _rows(list(before.index), before, now, shown)
-    return Answer("Prediction", about, rows, flip if flip[0] != flip[1] else None)
+    flipped = model.exclusive_labels and flip[0] != flip[1]
+    return Answer("Prediction", about, rows, flip if flipped else None)
 
 
-def tags(model: ConceptModel, text: Text, changes: Changes, cut: int | None) -> Answer:
+def tags(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
     """A token classifier's likeliest tags, but for the commonest one, which stands for none."""
     before = model.predict([text])
-    now = model.predict([text], **asdict(changes), cut=cut)
+    now = model.predict([text], **edit)
     kept = before.columns.drop([before.sum().idxmax()])
     names = [f"{word}: {tag}" for word in before.index.get_level_values("word") for tag in kept]
     old = before[kept].to_numpy().ravel()
@@ -58,12 +60,11 @@ def tags(model: ConceptModel, text: Text, changes: Changes, cut: int | None) -> 
     return Answer("Tag", "The probability of each word's tag.", rows)
 
 
-def completions(model: ConceptModel, text: Text, changes: Changes, cut: int | None) -> Answer:
+def completions(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
     """The content words that a masked LM now finds likeliest at the mask."""
     sentence = checked(joined(text))
-    lm = ConceptualizedLM(model._network)
-    (before,) = np.exp(lm.log_probabilities([sentence]))
-    lm.edits = model._network.edits(**asdict(changes), cut=cut)
+    (before,) = np.exp(ConceptualizedLM.of(model).log_probabilities([sentence]))
+    lm = ConceptualizedLM.of(model, **edit)
     (now,) = np.exp(lm.log_probabilities([sentence]))
     likeliest = ((token, lm.word(token, sentence)) for token in _highest(now, _SEARCHED_TOKENS))
     rows = (
@@ -81,10 +82,10 @@ class Index:
         self._texts = list(dict.fromkeys(texts))
         self._embeddings = normalize(model.encode_document(self._texts))
 
-    def nearest(self, model: ConceptModel, text: Text, changes: Changes, cut: int | None) -> Answer:
+    def nearest(self, model: ConceptModel, text: Text, edit: Keywords) -> Answer:
         """The texts that are now nearest to `text`."""
         before = self._cosines(model.encode_query([text]))
-        now = self._cosines(model.encode_query([text], **asdict(changes), cut=cut))
+        now = self._cosines(model.encode_query([text], **edit))
         rows = _rows(self._texts, before, now, _highest(now))
         return Answer("Nearest texts", "The cosine of each text's embedding with yours.", rows)
 

@@ -1,10 +1,14 @@
 """The built-in example, and the text and edit with which the page opens for any model."""
 
+from contextlib import suppress
+from dataclasses import replace
 from importlib.resources import files
 
 from conceptlayers.app.explorer import Explorer
-from conceptlayers.app.view import View
+from conceptlayers.app.revisions import own_first
+from conceptlayers.app.view import Slider, View
 from conceptlayers.attachment.attach import attach
+from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import MASK
 from conceptlayers.io.reading import read_texts
 from conceptlayers.model import ConceptModel
@@ -26,6 +30,7 @@ _QUERY = "Is the restaurant expensive?"
 # If the model finds nothing to edit in the review, so many of the user's short texts are tried.
 _TRIED = 20
 _SHORT = 300  # characters
+_STEERED = 3  # sliders with which a decoder starts
 
 
 def example_texts() -> list[str]:
@@ -40,22 +45,20 @@ def example_model(device: str = "auto") -> ConceptModel:
     return attach(CLASSIFIER, example_texts(), CONCEPTS, device=device)
 
 
-def opening(explorer: Explorer) -> tuple[View, str | None]:
-    """A text for the page to open with, and the concept whose slider shows most on it, if any."""
-    can = explorer.can
-    texts = [_OPENINGS.get(can.kind, REVIEW)]
-    if can.attenuates and can.kind != "masked_lm":
+def opening(explorer: Explorer) -> View:
+    """A text for the page to open with, and the edit that shows most on it, if there is one."""
+    model = explorer.model
+    texts = [_OPENINGS.get(model.kind, REVIEW)]
+    if explorer.writes:
+        picked = tuple(own_first(model)[:_STEERED]) if explorer.attached else ()
+        return View(texts[0], {Slider("steer", name).key: 1 for name in picked[:1]}, picked)
+    if model.kind != "masked_lm":
         texts += [text for text in explorer.texts if len(text) <= _SHORT][:_TRIED]
-    views = [View((_QUERY, text) if can.pairs else text) for text in texts]
-    for view in map(explorer.with_sliders, views):
-        if not view.sliders:
-            continue
-        if not can.attenuates:
-            return view, view.sliders[0]
-        mentions = [mention for mention in explorer.analysis(view).mentions if mention.reach]
-        if mentions:
-            strongest = max(
-                mentions, key=lambda mention: mention.push.logits if mention.push else 0
-            )
-            return view, strongest.finding.name
-    return explorer.with_sliders(views[0]), None
+    views = [View((_QUERY, text) if model.reads_pairs else text) for text in texts]
+    for view in views:
+        with suppress(InputError):  # The model may not read this text's language.
+            pushes = {name: push.logits for name, push in explorer.analysis(view).pushes.items()}
+            if sliders := [slider for slider in explorer.sliders(view) if slider.reach != ()]:
+                strongest = max(sliders, key=lambda slider: pushes.get(slider.concept, 0))
+                return replace(view, values={strongest.key: 0})
+    return views[0]

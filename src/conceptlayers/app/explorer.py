@@ -1,19 +1,20 @@
-"""From a visitor's view and sliders to the HTML of each tab, with no Gradio."""
+"""From a visitor's view to the HTML of the first tab."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from conceptlayers.app import answers, markup
-from conceptlayers.app.abilities import Abilities, own_first
-from conceptlayers.app.additions import Additions, with_concept
-from conceptlayers.app.analysis import MAX_CONCEPTS, Analysis, analyse
-from conceptlayers.app.reach import Reach, reach_of
-from conceptlayers.app.view import Added, Changes, View
+from conceptlayers.app.analysis import Analysis, analyse, bottleneck_reach
+from conceptlayers.app.marking import pieces
+from conceptlayers.app.revisions import Models, own_first
+from conceptlayers.app.view import Slider, View, edit_of
 from conceptlayers.app.writing import Continuation, watch
 from conceptlayers.backbones.texts import joined
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import MASK, has_mask
+from conceptlayers.fill_mask.words import is_content
 from conceptlayers.model import ConceptModel
 from conceptlayers.ontology.edges import general_ontology
 
@@ -25,100 +26,89 @@ _ANSWERS = {
 }
 
 
+class Panels(NamedTuple):
+    explanation: str
+    sliders: str = ""
+    effect: str = ""
+
+
 class Explorer:
-    """One model, as all visitors share it. A method raises `InputError` where they can mend it."""
+    """One model and its texts, as all visitors share them."""
 
     def __init__(self, model: ConceptModel, texts: list[str] | None) -> None:
         self.model = model
+        self.models = Models(model)
         self.texts = texts or []
-        self.can = Abilities.of(model)
-        self._additions = Additions(model)
+        self.attached = model.form == "attachment"
+        self.writes = model.kind == "decoder"
         self._analyse = lru_cache(_KEPT)(analyse)
-        self._reach_of = lru_cache(_KEPT)(reach_of)
+        self._reach = lru_cache(_KEPT)(bottleneck_reach)
         self._continuation = lru_cache(_KEPT)(Continuation)
-        self.audit = lru_cache(_KEPT)(self._audit)
-        self._answer = _ANSWERS.get(self.can.kind)
-        if not (self._answer or self.can.generates):
-            self._answer = answers.Index(model, texts or sorted(general_ontology())).nearest
+        if not self.writes:
+            searched = texts or sorted(general_ontology())
+            self._answer = _ANSWERS.get(model.kind) or answers.Index(model, searched).nearest
+
+    def panels(self, view: View) -> Iterator[Panels]:
+        """Yield what the tab shows: once, or again and again as a decoder writes."""
+        try:
+            analysis = self.analysis(view)
+            sliders = self.sliders(view)
+            marked = pieces(analysis, sliders)
+            explanation = markup.filled(
+                "explanation", model=self.model, analysis=analysis, pieces=marked
+            )
+            controls = markup.filled("sliders", model=self.model, sliders=sliders)
+            effects = self._writing if self.writes else self._effect
+            for effect in effects(view, analysis, sliders):
+                yield Panels(explanation, controls, effect)
+        except InputError as error:
+            yield Panels(markup.problem(error))
 
     def analysis(self, view: View) -> Analysis:
         """What the visitor's model finds in the text."""
-        return self._analyse(self._model(view), view.text, view.cut)
+        return self._analyse(self.models.revised(view.revisions), view.text, view.cut)
 
-    def concepts(self, view: View) -> list[str]:
-        """The names that a visitor can pick from: those just added, the model's own, the rest."""
-        newest = [name for name, _ in reversed(view.added)]
-        return list(dict.fromkeys([*newest, *own_first(self.model, view.cut)]))
-
-    def reach(self, view: View, name: str) -> Reach:
-        """Where attenuating a concept acts on the text."""
-        return self._reach_of(self._model(view), self.analysis(view).text, name, view.cut)
-
-    def with_sliders(self, view: View) -> View:
-        """The view, with a slider for each concept of its text, or none if that is refused.
-
-        Steering needs no mention in the text, so its sliders are the first concepts of the model.
-        """
-        if not self.can.attenuates:
-            names = self.concepts(view) if self.can.attached else []
-            return replace(view, sliders=tuple(names[:MAX_CONCEPTS]))
-        try:
-            mentions = self.analysis(view).mentions
-        except InputError:
-            mentions = ()
-        return replace(view, sliders=tuple(mention.finding.name for mention in mentions))
-
-    def with_concept(self, view: View, name: str, examples: str) -> View:
-        """The view, with a new concept that only this visitor has."""
-        view = replace(view, added=with_concept(view.added, name, examples))
-        self._model(view)  # A concept that can't be made is refused now.
-        return self.with_sliders(view)
-
-    def panels(self, view: View, changes: Changes, chat: bool = False) -> Iterator[tuple[str, str]]:
-        """Yield the explanation and the edit's effect: once, or again as a decoder writes."""
-        try:
-            explanation = self.explanation(view, changes)
-            if self.can.generates:
-                for effect in self._writing(view, changes, chat):
-                    yield explanation, effect
-            else:
-                yield explanation, self.effect(view, changes)
-        except InputError as error:
-            yield markup.message(str(error)), ""
-
-    def explanation(self, view: View, changes: Changes) -> str:
-        """The text with its concepts, and with the words that the edit removes struck through."""
-        return markup.explanation(self.analysis(view), changes, self._reaches(view, changes))
-
-    def effect(self, view: View, changes: Changes) -> str:
-        """What the edit does, and the model's answer before and after it."""
+    def sliders(self, view: View) -> list[Slider]:
+        """A slider for each concept of the text, and for each that was picked, at its value."""
+        model = self.models.revised(view.revisions)
         analysis = self.analysis(view)
-        if self._answer is None:
-            raise InputError("A decoder gives no table of answers. The page shows what it writes.")
-        if self.can.kind == "masked_lm" and not has_mask(joined(view.text)):
-            return markup.message(f"Write {MASK} in the text to see the model's completions.")
-        found = self._answer(self._model(view), analysis.text, changes, view.cut)
-        return markup.effect(found, analysis, changes, self._reaches(view, changes))
+        known = own_first(model, view.cut)
+        picked = [name for name in view.picked if name in known]
+        sliders = []
+        if self.attached:
+            for finding in analysis.findings:
+                reach = tuple((passage.start, passage.end) for passage in finding.passages)
+                sliders.append(Slider("attenuate", finding.name, reach))
+            if not self.writes:
+                sliders += [Slider("attenuate", name) for name in model.contrasts]
+            sliders += [Slider("steer", name) for name in picked]
+        elif not self.writes:
+            for name in dict.fromkeys([*(each.name for each in analysis.findings), *picked]):
+                words = self._reach(model, analysis.text, name, view.cut)
+                sliders.append(Slider("attenuate", name, words))
+        return [replace(each, value=view.values.get(each.key, each.rest)) for each in sliders]
 
-    def _writing(self, view: View, changes: Changes, chat: bool) -> Iterator[str]:
-        prompt = joined(view.text)
-        chat = chat and self.can.chats
-        continuations = [self._continuation(self.model, prompt, chat, ())]
-        if changes.steer:
-            steer = tuple(changes.steer.items())
-            continuations.append(self._continuation(self._model(view), prompt, chat, steer))
+    def _effect(self, view: View, analysis: Analysis, sliders: list[Slider]) -> Iterator[str]:
+        """What the edit does, and the model's answer before and after it."""
+        if self.model.kind == "masked_lm" and not has_mask(joined(view.text)):
+            yield markup.problem(f"Write {MASK} in the text to see the model's completions.")
+            return
+        model = self.models.revised(view.revisions)
+        left = "".join(piece.text for piece in pieces(analysis, sliders) if piece.weight)
+        yield markup.filled(
+            "effect",
+            answer=self._answer(model, analysis.text, edit_of(sliders) | {"cut": view.cut}),
+            text=joined(analysis.text),
+            acting=[slider for slider in sliders if slider.acts],
+            emptied=not any(is_content(word.strip(".,;:!?")) for word in left.split()),
+        )
+
+    def _writing(self, view: View, analysis: Analysis, sliders: list[Slider]) -> Iterator[str]:
+        prompt = joined(analysis.text)
+        acting = tuple(slider for slider in sliders if slider.acts)
+        continuations = [self._continuation(self.model, prompt, view.chat, ())]
+        if acting:
+            model = self.models.revised(view.revisions)
+            continuations.append(self._continuation(model, prompt, view.chat, acting))
         for texts, complete in watch(continuations):
-            yield markup.writing("" if chat else prompt, texts, changes, complete)
-
-    def _audit(self, added: Added) -> str:
-        """The audit of the texts. Where no concept can be removed, it only counts them."""
-        if not self.texts:
-            raise InputError("Start the page with --texts FILE to see what is in your texts.")
-        found = self._additions.model_with(added).audit(self.texts)
-        return markup.audit(found, self.texts, self.can)
-
-    def _model(self, view: View) -> ConceptModel:
-        return self._additions.model_with(view.added)
-
-    def _reaches(self, view: View, changes: Changes) -> dict[str, Reach]:
-        return {name: self.reach(view, name) for name in changes.attenuate}
+            yield markup.filled("writing", texts=texts, acting=acting, complete=complete)

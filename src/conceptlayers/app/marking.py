@@ -1,11 +1,11 @@
-"""Cutting a text into pieces that each look alike: coloured, struck through, or left out."""
+"""Cutting a text into pieces that each look alike: coloured, struck through, or plain."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 
 from conceptlayers.app.analysis import Analysis
-from conceptlayers.app.reach import Reach
+from conceptlayers.app.view import Slider
 from conceptlayers.backbones.texts import joined
 
 
@@ -14,32 +14,21 @@ class Piece:
     """Some characters of a text."""
 
     text: str
-    mention: int | None  # the place of the first concept that they are behind
-    weight: float  # the product of the factors that act on it
-    read: bool  # whether the model had room for it
+    findings: tuple[int, ...]  # the places of the concepts that they are behind
+    weight: float  # the product of the factors that act on them
 
 
-def pieces(
-    analysis: Analysis, factors: Mapping[str, float], reaches: Mapping[str, Reach]
-) -> list[Piece]:
+def pieces(analysis: Analysis, sliders: Sequence[Slider]) -> list[Piece]:
     """The whole text, in order."""
     text = joined(analysis.text)
-    mentions: list[int | None] = [None] * len(text)
-    for place, mention in reversed(list(enumerate(analysis.mentions))):
-        for word in mention.finding.words:
-            mentions[word.start : word.end] = [place] * (word.end - word.start)
+    behind: list[tuple[int, ...]] = [()] * len(text)
+    for place, finding in enumerate(analysis.findings):
+        for part in finding.passages or finding.words:
+            behind[part.start : part.end] = [(*old, place) for old in behind[part.start : part.end]]
     weights = [1.0] * len(text)
-    for name, factor in factors.items():
-        for start, end in reaches[name].spans:
-            weights[start:end] = [weight * factor for weight in weights[start:end]]
-    read = [True] * len(text)
-    for start, end in analysis.unread:
-        read[start:end] = [False] * (end - start)
-
-    found = []
-    start = 0
-    for looks, run in groupby(zip(mentions, weights, read, strict=True)):
-        end = start + len(list(run))
-        found.append(Piece(text[start:end], *looks))
-        start = end
-    return found
+    for slider in sliders:
+        for start, end in slider.reach or ():
+            weights[start:end] = [weight * slider.value for weight in weights[start:end]]
+    looks = list(zip(behind, weights, strict=True))
+    edges = [0, *(at for at in range(1, len(text)) if looks[at] != looks[at - 1]), len(text)]
+    return [Piece(text[start:end], *looks[start]) for start, end in pairwise(edges)]

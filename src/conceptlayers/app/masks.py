@@ -28,14 +28,14 @@ class MaskFiller:
         self._device = str(model.device)
         self._source: ConceptModel | str = masked_lm or DEFAULT_MASKED_LM
         self._ranking = lru_cache(_KEPT)(lambda sentence: self._fill_mask(sentence))
-        if model._network.task.kind == "masked_lm":
+        if model.kind == "masked_lm":
             self._source = model
         elif masked_lm:
             _ = self._fill_mask
 
-    def ranking(self, sentence: str, distance: float | None) -> Ranking:
+    def ranking(self, sentence: str, distance: float) -> Ranking:
         """The concepts that fill the sentence's mask, coarser for a larger distance."""
-        return self._ranking(checked(sentence)).cut(distance or 0)
+        return self._ranking(checked(sentence)).cut(distance)
 
     @cached_property
     def _fill_mask(self) -> ConceptFillMask:

@@ -1,40 +1,47 @@
 """Putting the page together, and serving it on localhost."""
 
+import hashlib
 from importlib.resources import files
+from typing import Any
 
 import gradio as gr
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from conceptlayers.app import markup
 from conceptlayers.app.explorer import Explorer
 from conceptlayers.app.masks import MaskFiller
-from conceptlayers.app.tabs.auditing import audit_tab
+from conceptlayers.app.revisions import Revisions
+from conceptlayers.app.tabs import SCRIPT
 from conceptlayers.app.tabs.editing import EditingTab
 from conceptlayers.app.tabs.filling import fill_mask_tab
-from conceptlayers.app.tabs.routes import add_routes
+from conceptlayers.app.tabs.teaching import TeachingTab, download_route
 from conceptlayers.model import ConceptModel
 
 
-def build(
-    model: ConceptModel, texts: list[str] | None, masked_lm: str | None, example: bool = False
+def start(
+    model: ConceptModel,
+    texts: list[str] | None,
+    masked_lm: str | None = None,
+    port: int | None = None,
+    example: bool = False,
 ) -> gr.Blocks:
-    """The page for a model. With `example`, it says that this is the built-in one."""
+    """Serve a model's page on 127.0.0.1, in a thread. With `example`, it is the built-in model."""
     filler = MaskFiller(model, masked_lm)
     explorer = Explorer(model, texts)
     page = gr.Blocks(title="conceptlayers", analytics_enabled=False, fill_width=True)
     with page:
-        gr.HTML(markup.header(explorer.can, len(model.concepts), example), elem_id="header")
-        with gr.Tab("Edit a text"):
-            editing = EditingTab(page, explorer)
-        with gr.Tab("Audit") as tab:
-            audit_tab(tab, explorer, editing.view)
+        gr.HTML(markup.filled("header", model=model, example=example), elem_id="header")
+        revisions = gr.Textbox(visible="hidden")
+        with gr.Tab("Edit"):
+            editing = EditingTab(explorer, revisions)
+        inputs = list(editing.inputs)
+        if explorer.attached:
+            with gr.Tab("Teach") as tab:
+                inputs += TeachingTab(tab, explorer, editing, revisions).inputs
         with gr.Tab("Fill a mask") as tab:
-            fill_mask_tab(tab, filler)
-        add_routes(explorer, filler)
-    return page
-
-
-def launch(page: gr.Blocks, port: int | None, wait: bool = True) -> None:
-    """Serve a page on 127.0.0.1. With `wait`, this returns only when the server is stopped."""
+            inputs += fill_mask_tab(tab, filler)
+        _keep_in_browser(page, model, revisions, inputs)
     page.launch(
         server_name="127.0.0.1",
         server_port=port,
@@ -44,16 +51,28 @@ def launch(page: gr.Blocks, port: int | None, wait: bool = True) -> None:
         theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
         css=files("conceptlayers.app").joinpath("page.css").read_text("utf-8"),
         footer_links=[],
-        prevent_thread_lock=not wait,
+        prevent_thread_lock=True,
+        app_kwargs={
+            "routes": [download_route(explorer.models)],
+            # A web site could otherwise point its own name here, and read the texts and the model.
+            "middleware": [Middleware(TrustedHostMiddleware, ["127.0.0.1", "localhost"])],
+        },
     )
+    return page
 
 
-def serve(
-    model: ConceptModel,
-    texts: list[str] | None,
-    masked_lm: str | None,
-    port: int | None,
-    example: bool = False,
+def _keep_in_browser(
+    page: gr.Blocks, model: ConceptModel, revisions: gr.Textbox, inputs: list[Any]
 ) -> None:
-    """Build the page, and serve it until the process is stopped."""
-    launch(build(model, texts, masked_lm, example), port)
+    """Let the browser's tab keep the inputs through a reload, which follows a server's restart.
+
+    `revisions` is empty until they are restored, and its first change has the panels drawn.
+    """
+    key = hashlib.sha256(repr((model.name, model.form, model.cuts, model.concepts)).encode())
+    stored = f"sessionStorage['conceptlayers {key.hexdigest()}']"
+    kept = [revisions, *inputs]
+    fresh = f"['{Revisions().to_json()}', ...values.slice(1)]"
+    restore = f"(...values) => {stored} ? JSON.parse({stored}) : {fresh}"
+    store = f"(...values) => {{ if (values[0]) {stored} = JSON.stringify(values) }}"
+    page.load(js=restore, inputs=kept, outputs=kept, **SCRIPT)
+    gr.on([each.change for each in kept], js=store, inputs=kept, **SCRIPT)

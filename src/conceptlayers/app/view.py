@@ -1,66 +1,53 @@
-"""What one visitor is looking at. The browser holds it, and sends it with each request."""
+"""What a visitor has set in the first tab, and the sliders that the page answers with."""
 
-import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
+from conceptlayers.app.revisions import Revisions
 from conceptlayers.backbones.texts import Text
-
-# The concepts that a visitor added, in order. Each is a name with its example phrases.
-Added = tuple[tuple[str, tuple[str, ...]], ...]
-# A concept and a value. Either is missing if nothing is picked, or a number box is empty.
-Slider = tuple[str | None, float | None]
+from conceptlayers.words import Span
 
 
 @dataclass(frozen=True)
 class View:
-    """A text that was submitted, and what belongs to it."""
+    """The browser holds all of this, and sends it with each request."""
 
     text: Text
+    values: Mapping[str, float] = field(default_factory=dict)  # by each slider's `key`
+    picked: tuple[str, ...] = ()  # concepts that get a slider, whatever the text says
+    revisions: Revisions = field(default_factory=Revisions)
     cut: int | None = None  # the layer that is read and edited; by default the deepest
-    added: Added = ()
-    sliders: tuple[str, ...] = ()  # the concept of each slider
-
-    def to_json(self) -> str:
-        """The view as the browser keeps it."""
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, kept: str) -> Self:
-        """The view that `to_json` wrote."""
-        return cls(**{name: _as_tuples(value) for name, value in json.loads(kept).items()})
+    chat: bool = False  # whether a decoder gets the text as a message
 
 
 @dataclass(frozen=True)
-class Changes:
-    """The edit that the sliders ask for, as the keywords of a `ConceptModel`."""
+class Slider:
+    """One way to edit one concept."""
 
-    attenuate: dict[str, float] = field(default_factory=dict)
-    steer: dict[str, float] = field(default_factory=dict)
+    kind: Literal["attenuate", "steer"]
+    concept: str
+    reach: tuple[Span, ...] | None = None  # the stretches that it acts on; None for the whole text
+    value: float = 0
 
-    @classmethod
-    def of(cls, factors: Iterable[Slider], strengths: Iterable[Slider]) -> Self:
-        """Combine sliders. One that lacks its concept or its value is left out.
+    @property
+    def key(self) -> str:
+        """Its name in the browser. A value is kept under it, also while the slider is not shown."""
+        return f"{self.kind} {self.concept}"
 
-        Two factors of one concept multiply, and two strengths add up.
-        """
-        attenuate: dict[str, float] = {}
-        for name, factor in factors:
-            if name and factor is not None:
-                attenuate[name] = attenuate.get(name, 1) * factor
-        steer: dict[str, float] = {}
-        for name, strength in strengths:
-            if name and strength is not None:
-                steer[name] = steer.get(name, 0) + strength
-        return cls(
-            {name: factor for name, factor in attenuate.items() if factor != 1},
-            {name: strength for name, strength in steer.items() if strength != 0},
-        )
+    @property
+    def rest(self) -> int:
+        return 1 if self.kind == "attenuate" else 0
 
-    def __bool__(self) -> bool:
-        return bool(self.attenuate or self.steer)
+    @property
+    def acts(self) -> bool:
+        return self.value != self.rest and self.reach != ()
 
 
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+def edit_of(sliders: Iterable[Slider]) -> dict[str, Any]:
+    """The keywords with which a model makes the sliders' edit."""
+    edit: dict[str, Any] = {}
+    for slider in sliders:
+        if slider.acts:
+            edit.setdefault(slider.kind, {})[slider.concept] = slider.value
+    return edit

@@ -6,10 +6,11 @@ from typing import Any
 
 from transformers import TextStreamer
 
+from conceptlayers.app.view import Slider, edit_of
 from conceptlayers.model import ConceptModel
 
 NEW_TOKENS = 48
-# Greedy, so that two continuations differ by the steering alone. A small model would then loop.
+# Greedy, so that two continuations differ by the edit alone. A small model would then loop.
 OPTIONS: dict[str, Any] = {"do_sample": False, "repetition_penalty": 1.2}
 _SECONDS_BETWEEN_LOOKS = 0.15
 
@@ -18,7 +19,7 @@ class Continuation:
     """Starts to write at once, in a thread of its own. `text` is what there is so far."""
 
     def __init__(
-        self, model: ConceptModel, prompt: str, chat: bool, steer: tuple[tuple[str, float], ...]
+        self, model: ConceptModel, prompt: str, chat: bool, sliders: tuple[Slider, ...]
     ) -> None:
         self.text = ""
         streamer: Any = TextStreamer(model.tokenizer, skip_prompt=True, skip_special_tokens=True)
@@ -27,10 +28,10 @@ class Continuation:
         self.finished: Future[list[str]] = writer.submit(
             model.generate,
             [{"role": "user", "content": prompt}] if chat else prompt,
-            steer=dict(steer),
             streamer=streamer,
             max_new_tokens=NEW_TOKENS,
             **OPTIONS,
+            **edit_of(sliders),
         )
         writer.shutdown(wait=False)
 

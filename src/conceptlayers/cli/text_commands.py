@@ -127,11 +127,11 @@ def app(options: Namespace) -> None:
     if options.texts:
         texts = list(islice(filter(None, texts_of(options.texts, options)), _APP_TEXTS))
     from conceptlayers.app.example import example_model, example_texts
-    from conceptlayers.app.page import serve
+    from conceptlayers.app.page import start
 
-    if options.source is not None:
-        serve(load_model(options), texts, options.masked_lm, options.port)
-        return
-    logger.warning("No folder was named, so the page starts on its built-in example.")
-    model = example_model(options.device)
-    serve(model, texts or example_texts(), options.masked_lm, options.port, example=True)
+    example = options.source is None
+    if example:
+        logger.warning("No folder was named, so the page starts on its built-in example.")
+        texts = texts or example_texts()
+    model = example_model(options.device) if example else load_model(options)
+    start(model, texts, options.masked_lm, options.port, example).block_thread()

@@ -1,6 +1,7 @@
 """Where the two papers meet: a masked LM with concepts of its own fills the mask."""
 
 from dataclasses import replace
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -11,6 +12,7 @@ from conceptlayers.edits import Edit
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.masked_lm import MaskedLM
 from conceptlayers.fill_mask.sentences import MASK
+from conceptlayers.model import ConceptModel
 
 
 class ConceptualizedLM(MaskedLM):
@@ -24,6 +26,11 @@ class ConceptualizedLM(MaskedLM):
         self._weights: dict[
             tuple[int, ...], Tensor
         ] = {}  # of the tokens of sentences, by their ids
+
+    @classmethod
+    def of(cls, model: ConceptModel, **edit: Any) -> Self:
+        """A model under the edit of `predict`'s keywords, such as `attenuate` and `steer`."""
+        return cls(model._edit(**edit))
 
     def _encode(self, sentence: str) -> tuple[list[int], int]:
         mask = self.tokenizer.mask_token

@@ -1,0 +1,115 @@
+"""The second tab: yes or no to a few passages, what that changed, and the model to take away."""
+
+import json
+from typing import Any
+
+import gradio as gr
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from conceptlayers.app import markup
+from conceptlayers.app.download import zipped
+from conceptlayers.app.explorer import Explorer
+from conceptlayers.app.revisions import Lesson, Models, Revisions, own_first
+from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel, script
+from conceptlayers.app.tabs.editing import EditingTab
+from conceptlayers.app.teaching import Teacher
+from conceptlayers.errors import InputError
+
+
+class TeachingTab:
+    """The answers wait in the browser until "Teach" makes a lesson of them."""
+
+    def __init__(
+        self, tab: gr.Tab, explorer: Explorer, editing: EditingTab, revisions: gr.Textbox
+    ) -> None:
+        self._models = explorer.models
+        self._teacher = Teacher(explorer.models, explorer.texts)
+        self._text = editing.text
+        with gr.Row(elem_id="classroom"):
+            with gr.Column():
+                concept = gr.Dropdown(self._topics(Revisions()), label="The concept to correct")
+                answers = form("questions", {})
+                teach = gr.Button("Teach", variant="primary")
+                refusal = panel("refusal")
+            with gr.Column():
+                progress = panel("progress")
+                forget = gr.Button("Forget my changes to this concept", size="sm")
+                summary = panel("revisions")
+                download = gr.Button("Download the model")
+                packing = panel("packing")
+        self.inputs: list[Any] = [concept, answers]
+
+        # These events take turns, so that a slow answer can't overwrite a later one.
+        event = EVENT | {"concurrency_id": "teaching", "show_progress_on": [answers, progress]}
+        drawn = [revisions, concept, *editing.boxes]
+        panels = [concept, answers, progress, summary]
+        gr.on([tab.select, concept.input], self._draw, drawn, panels, **event)
+        for button, revise in [(teach, self._teach), (forget, self._forget)]:
+            outputs = [revisions, answers, refusal]
+            revised = button.click(revise, [revisions, concept, answers], outputs, **event)
+            revised.then(self._draw, drawn, panels, **event)
+
+        waiting = json.dumps(markup.message("Packing the model…"))
+        started = download.click(js=f"() => {waiting}", outputs=packing, **SCRIPT)
+        started.then(js=script("download"), inputs=revisions, outputs=packing, **SCRIPT)
+
+    def _topics(self, revisions: Revisions) -> list[str]:
+        """The concepts that can be taught, the visitor's newest first."""
+        model = self._models.revised(revisions)
+        names = [*(each.concept for each in reversed(revisions.added)), *own_first(model)]
+        return [name for name in dict.fromkeys(names) if name not in model.contrasts]
+
+    def _draw(self, kept: str, concept: str | None, first: str, second: str) -> tuple[Any, ...]:
+        revisions = Revisions.from_json(kept)
+        topics = self._topics(revisions)
+        summary = markup.filled("revisions", revisions=revisions)
+        if not topics:
+            refusal = markup.problem("A contrast can't be taught. Add a concept in the first tab.")
+            return gr.update(choices=[], value=None), gr.update(markup=refusal), "", summary
+        concept = concept if concept in topics else topics[0]
+        own, others = self._teacher.questions(revisions, concept, self._text(first, second))
+        questions = markup.filled("questions", concept=concept, own=own, others=others)
+        progress = markup.filled("progress", progress=self._teacher.progress(revisions, concept))
+        return (
+            gr.update(choices=topics, value=concept),
+            gr.update(markup=questions),
+            progress,
+            summary,
+        )
+
+    def _teach(self, kept: str, concept: str, answers: dict[str, str]) -> tuple[Any, Any, str]:
+        # An answer's name holds its concept, as the visitor may have begun on another.
+        named = [(*json.loads(name), answer) for name, answer in answers.items()]
+        yes, no = (
+            tuple(passage for asked, passage, given in named if (asked, given) == (concept, answer))
+            for answer in ("yes", "no")
+        )
+        try:
+            if not (yes or no):
+                raise InputError("Answer yes or no to at least one passage.")
+            revisions = Revisions.from_json(kept).with_lesson(Lesson(concept, yes, no))
+            self._models.revised(revisions)
+        except InputError as error:
+            return gr.skip(), gr.skip(), markup.problem(error)
+        return revisions.to_json(), gr.update(value={}), ""
+
+    def _forget(self, kept: str, concept: str | None, _: Any) -> tuple[Any, Any, str]:
+        return Revisions.from_json(kept).without(concept or "").to_json(), gr.update(value={}), ""
+
+
+def download_route(models: Models) -> Route:
+    """The address that download.js calls. Gradio's own downloads would leave copies on the disk."""
+
+    async def download(request: Request) -> Response:
+        kept = (await request.body()).decode(errors="replace")
+        try:
+            model = await run_in_threadpool(models.revised, Revisions.from_json(kept))
+            chunks = await run_in_threadpool(zipped, model)
+        except (InputError, OSError) as error:
+            return HTMLResponse(markup.problem(error), 400)
+        return StreamingResponse(chunks, media_type="application/zip")
+
+    return Route("/download", download, methods=["POST"])
