@@ -61,6 +61,6 @@ def _rows(ranking: Ranking) -> dict[int, tuple[Concept, Concept]]:
 
 
 def _label(node: Concept, concept: Concept) -> str:
-    within = "" if node is concept else f", in {concept.label}"
+    within = "" if node is concept else f", part of {concept.label}"
     words = textwrap.shorten(", ".join(node.words), 30, placeholder=" ...")
     return f"{node.label} ({node.weight:.2f}){within}\n{words}"

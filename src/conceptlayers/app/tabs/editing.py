@@ -30,12 +30,13 @@ class EditingTab:
         view = opening(explorer)
         self._add_text(view)
         with gr.Column(elem_id="workbench"):
-            self._explanation = panel("explanation")
+            with gr.Column(elem_id="results"):
+                self._explanation = panel("explanation")
+                self._effect = panel("effect")
             with gr.Column(elem_id="controls"):
                 self._add_sliders(view)
-            self._effect = panel("effect")
-            with gr.Column(elem_id="adding"):
-                self._add_new_concept()
+                with gr.Column(elem_id="adding"):
+                    self._add_new_concept()
         self.inputs: list[Any] = [*self.boxes, self._sliders, self._picked, self._cut, self._chat]
         self._connect()
 
@@ -85,8 +86,10 @@ class EditingTab:
                 label="Examples, if you like", placeholder="a full car park, valet", max_lines=1
             )
         triggers = [gr.Button("Add").click, name.submit, examples.submit]
-        outputs = [self._revisions, panel("added")]
-        gr.on(triggers, self._add, [self._revisions, name, examples], outputs, **EVENT)
+        changed = [self._revisions, self._picked]
+        said = panel("added")
+        inputs = [*changed, name, examples]
+        gr.on(triggers, self._add, inputs, [*changed, said], show_progress_on=said, **EVENT)
 
     def _connect(self) -> None:
         # One event draws all panels, so that a slow answer can't overwrite a later one.
@@ -121,21 +124,21 @@ class EditingTab:
 
     def _choices(self, kept: str, cut: int, picked: list[str]) -> Any:
         names = own_first(self._explorer.models.revised(Revisions.from_json(kept)), cut)
+        if set(picked) <= set(names):  # What is picked in the meantime must not be overwritten.
+            return gr.update(choices=names)
         return gr.update(choices=names, value=[name for name in picked if name in names])
 
-    def _add(self, kept: str, name: str | None, examples: str | None) -> Iterator[tuple[Any, str]]:
+    def _add(
+        self, kept: str, picked: list[str], name: str | None, examples: str | None
+    ) -> tuple[Any, Any, str]:
         models = self._explorer.models
         try:
             revisions = Revisions.from_json(kept).with_concept(name or "", examples or "")
-            if self._explorer.writes:
-                yield gr.skip(), markup.message("The model first learns how to steer by it…")
-            models.revised(revisions)
+            names = own_first(models.revised(revisions))
         except InputError as error:
-            yield gr.skip(), markup.problem(error)
-            return
+            return gr.skip(), gr.skip(), markup.problem(error)
         name = revisions.added[-1].concept
-        done = f"“{name}” is ready, for you alone."
-        if replaced := models.namesake(name):
-            done += f" It replaces the discovered concept “{replaced}”."
-        done += " The tab “Teach” corrects it, takes it back, or downloads your model."
-        yield revisions.to_json(), markup.message(done)
+        if self._explorer.writes and name not in picked:
+            picked = [*picked, name]
+        said = markup.filled("added", name=name, replaced=models.namesake(name))
+        return revisions.to_json(), gr.update(choices=names, value=picked), said
