@@ -1,13 +1,14 @@
-"""The page, driven in headless Chromium. test_app_logic.py checks its figures without a browser."""
+"""The page, driven in headless Chromium. The other files check its figures without a browser."""
 
 import shutil
+import threading
+import zipfile
 
 import gradio as gr
 import pytest
-from gradio_client import Client
-from gradio_client.exceptions import AppError
+import requests
+from app_pages import FORMATS, tiny
 from playwright.sync_api import expect, sync_playwright
-from samples import ROOT
 
 from conceptlayers import ConceptModel
 from conceptlayers.app import page as pages
@@ -17,14 +18,10 @@ from conceptlayers.cli import main
 
 LAPTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 640}
-PATIENCE = 180_000  # milliseconds, for a machine that is busy with other work
+PATIENCE = 90_000  # milliseconds, for a machine that is busy with other work
 PARKING = "The food was great, but parking was a nightmare."
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:gradio")
-
-
-def tiny(name):
-    return ConceptModel.from_pretrained(ROOT / "tests/formats" / name / "model", device="cpu")
+pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("ignore::DeprecationWarning:gradio")]
 
 
 class Visitor:
@@ -33,35 +30,48 @@ class Visitor:
     def __init__(self, browser, address, size):
         self.tab = browser.new_page(viewport=size)
         self.tab.set_default_timeout(PATIENCE)
-        self.outside = []
+        self.faults = []
         self.tab.route(lambda url: not url.startswith(address), self._refuse)
+        self.tab.on("pageerror", lambda error: self.faults.append(error))
         self.tab.goto(address)
+        self.box = self.tab.get_by_role("textbox").first
         self.explanation = self.tab.locator("#explanation")
         self.effect = self.tab.locator("#effect")
-        expect(self.explanation.locator("p").first).to_be_visible()
+        expect(self.effect.locator("h3")).to_be_visible()
 
     def _refuse(self, route):
-        self.outside.append(route.request.url)
+        self.faults.append(route.request.url)
         route.abort()
 
     def submit(self, text):
-        self.tab.get_by_role("textbox").first.fill(text)
+        self.box.fill(text)
+        self.box.press("Enter")
+
+    def add(self, name, examples=""):
+        self.tab.get_by_label("New concept").fill(name)
+        self.tab.get_by_label("Examples").fill(examples)
         self.tab.keyboard.press("Enter")
 
     def slider(self, name):
-        return self.tab.get_by_label(f"range slider for {name}", exact=True)
+        return self.tab.get_by_role("slider", name=name, exact=True)
 
-    def pick(self, name):
-        self.tab.get_by_label("Any other concept").click()
+    def pick(self, label, name):
+        self.tab.get_by_label(label).click()
         self.tab.get_by_role("option", name=name, exact=True).click()
+        self.tab.keyboard.press("Escape")
+
+    def press(self, name):
+        self.tab.get_by_role("button", name=name, exact=True).last.click()
 
     def open(self, name):
         self.tab.get_by_role("tab", name=name).click()
 
     def fits(self):
+        """Whether no panel is wider than the window, or hides a part of itself."""
         return self.tab.evaluate(
-            "[...document.querySelectorAll('html, .result')].every("
-            "e => e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= innerWidth)"
+            "[...document.querySelectorAll('html, .block.result')].every(e =>"
+            " e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= innerWidth"
+            " && (e.tagName == 'HTML' || e.scrollHeight <= e.clientHeight + 8))"
         )
 
 
@@ -79,7 +89,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, capfd):
-    """Open a server's page. No visit may leave localhost, or make the server print a traceback."""
+    """Open a server's page. No visit may leave localhost, or end in an error on either side."""
     visitors = []
 
     def opened(server, size=LAPTOP):
@@ -90,7 +100,7 @@ def visit(browser, capfd):
     yield opened
     for visitor in visitors:
         visitor.tab.close()
-        assert visitor.outside == []
+        assert visitor.faults == []
     assert "Traceback" not in capfd.readouterr().err
 
 
@@ -99,8 +109,7 @@ def serve():
     servers = []
 
     def started(model, texts=None, port=None):
-        servers.append(pages.build(model, texts, None))
-        pages.launch(servers[-1], port, wait=False)
+        servers.append(pages.start(model, texts, port=port))
         return servers[-1]
 
     yield started
@@ -108,57 +117,43 @@ def serve():
         server.close()
 
 
-def command(*arguments):
-    """Run `conceptlayers app` until it would wait, and return its server."""
-    servers = []
+@pytest.fixture(scope="module")
+def example(browser, sentences, tmp_path_factory):
+    """`conceptlayers app` on its built-in model, run until it would wait. Most tests share it."""
+    reviews = tmp_path_factory.mktemp("app") / "reviews.txt"
+    reviews.write_text("\n".join(["<b>The prices</b> are far too high.", *sentences[::6]]))
+    start, started = pages.start, []
+
+    def noting(model, *others):
+        started.append(start(model, *others))
+        started[0].model = model
+        return gr.Blocks()  # This isn't running, so the command returns.
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRADIO_SERVER_NAME", "localhost")
-        patch.setattr(gr.Blocks, "block_thread", lambda server: servers.append(server))
-        assert main(["app", *map(str, arguments), "--device", "cpu"]) == 0
-    return servers[0]
+        patch.setattr(pages, "start", noting)
+        options = ["--texts", reviews, "--masked-lm", FORMATS / "1-masked_lm/model"]
+        assert main(["app", *map(str, options), "--device", "cpu"]) == 0
+    yield started[0]
+    started[0].close()
 
 
-@pytest.fixture(scope="module")
-def reviews(sentences, tmp_path_factory):
-    path = tmp_path_factory.mktemp("app") / "reviews.txt"
-    path.write_text("\n".join(["<b>The prices</b> are far too high.", *sentences[::6]]))
-    return path
-
-
-@pytest.fixture(scope="module")
-def example(browser, reviews):
-    server = command("--texts", reviews)
-    yield server
-    server.close()
-
-
-@pytest.fixture(scope="module")
-def bottleneck(saved, reviews):
-    server = command(saved, "--texts", reviews)
-    yield server
-    server.close()
-
-
-def test_the_built_in_classifier_opens_on_an_edit_that_flips_it(example, visit):
+def test_the_built_in_classifier_opens_on_an_edit_that_flips_it(example, visit, monkeypatch):
     visitor = visit(example)
     tab = visitor.tab
     expect(visitor.effect).to_contain_text("NEGATIVE → POSITIVE")
     struck = visitor.explanation.locator("s")
-    assert "".join(struck.all_text_contents()) == "but the prices are far too high."
+    expect(struck).to_have_text("the prices are far too high")
     expect(visitor.explanation.locator("tr", has_text="price")).to_contain_text("NEGATIVE")
     expect(visitor.explanation.locator("tr", has_text="food")).to_contain_text("POSITIVE")
     width = visitor.explanation.bounding_box()["width"]
 
-    tab.get_by_label("Reset to default value").first.click()
+    visitor.press("Reset the sliders")
     expect(struck).to_have_count(0)
-    visitor.slider("price").fill("2")
-    expect(visitor.effect).to_contain_text("stresses")
-    tab.get_by_label("number input for price").fill("")
-    expect(visitor.effect).to_contain_text("Nothing is edited")
-
-    visitor.pick("service")
-    expect(visitor.slider("Its factor")).to_be_disabled()
-    expect(tab.get_by_text("This can't act")).to_be_visible()
+    visitor.slider("price").press("End")
+    expect(visitor.effect).to_contain_text("3 stresses")
+    expect(tab.locator("#sliders output").first).to_have_text("3")
+    expect(tab.locator("input[type=number]")).to_have_count(0)  # One could go past its slider.
 
     for text, message in [("", "has no words"), ("Отличная еда", "can't read this text")]:
         visitor.submit(text)
@@ -166,90 +161,80 @@ def test_the_built_in_classifier_opens_on_an_edit_that_flips_it(example, visit):
         expect(tab.locator("#workbench table")).to_have_count(0)
         assert visitor.explanation.bounding_box()["width"] == width
 
+    # The model is held up, so that the sign of work can be seen on any machine.
+    explain, go_on = example.model.explain, threading.Event()
+    monkeypatch.setattr(
+        type(example.model), "explain", lambda _, *given: go_on.wait(200) and explain(*given)
+    )
     visitor.submit("The prices are far too high. " * 475)
-    expect(visitor.explanation).to_contain_text("of the 13,775 characters")
+    busy = visitor.explanation.locator(".pending")
+    sign = busy.evaluate("panel => getComputedStyle(panel, '::before').content")
+    go_on.set()
+    assert sign == '"Working…"'
+    expect(visitor.explanation).to_contain_text("and 474 more")
+    expect(busy).to_have_count(0)
     expect(visitor.effect.locator("td").first).to_be_in_viewport()
 
-    visitor.open("Audit")
-    price = tab.locator("#audit details", has=tab.locator("summary", has_text="price"))
-    expect(price.locator("summary")).to_contain_text("flips")
-    quoted = price.get_by_text("<b>The prices</b> are far too high.")
-    expect(quoted).to_be_hidden()
-    price.locator("summary").click()
-    expect(quoted).to_be_visible()
 
-
-def test_a_new_concept_acts_at_once_for_its_visitor_alone(example, visit):
+def test_a_visitor_adds_teaches_and_downloads_alone(example, visit, tmp_path):
     visitor = visit(example)
-    visitor.tab.get_by_role("textbox").first.fill(PARKING)
-    visitor.tab.get_by_label("New concept").fill("parking")
-    visitor.tab.keyboard.press("Enter")
+    tab = visitor.tab
+    visitor.slider("food").fill("2")
+    visitor.box.fill(PARKING)
+    visitor.add("price")
+    expect(tab.locator("#added")).to_contain_text("correct that concept in the tab “Teach”")
+    visitor.add("parking")
     visitor.slider("parking").fill("0")
-    expect(visitor.effect).to_contain_text("NEGATIVE → POSITIVE")
-    expect(visitor.effect.locator("s")).to_have_text("but parking was a nightmare.")
+    expect(visitor.effect.locator("s")).to_have_text("parking was a nightmare")
+    expect(visitor.effect).to_contain_text("2 stresses “The food was great”")
+    expect(visitor.slider("food")).to_have_value("2")
+
+    visitor.open("Teach")
+    visitor.pick("The concept to correct", "service")
+    expect(tab.locator("#questions h3")).to_contain_text("service")
+    expect(tab.get_by_role("radiogroup")).to_have_count(7)
+    visitor.press("Teach")
+    expect(tab.locator("#refusal")).to_contain_text("Answer yes or no")
+    tab.get_by_role("radiogroup", name="parking was a nightmare").get_by_label("yes").check()
+    tab.get_by_role("radiogroup", name="The food was great").get_by_label("no").check()
+    visitor.press("Teach")
+    judged = tab.locator("#progress tr", has_text="parking was").locator("td")
+    expect(judged).to_have_text(["parking was a nightmare", "yes", "no", "yes"])
+    expect(tab.get_by_role("radiogroup")).to_have_count(5)
+    with tab.expect_download() as download:
+        visitor.press("Download the model")
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path)
+    taken = ConceptModel.from_pretrained(tmp_path / "model", device="cpu")
+    assert taken.tag(PARKING)[["parking", "service"]].all(axis=None)
 
     other = visit(example, PHONE)
     other.submit(PARKING)
     expect(other.explanation).to_contain_text(PARKING)
-    expect(other.explanation.locator("td mark")).to_have_text(["food"])
+    names = other.explanation.locator("td mark").all_text_contents()
+    assert {*names} == {*example.model.mentions(PARKING).concept}
+    assert not {"parking", "service"} & {*names}
+
+    visitor.open("Edit")
+    expect(visitor.slider("service")).to_be_visible()
+    visitor.open("Teach")
+    visitor.press("Forget my changes to this concept")
+    expect(tab.locator("#progress")).to_contain_text("Nothing yet")
+    expect(tab.locator("#revisions")).to_contain_text("Added: parking")
 
 
-def test_a_phone_shows_a_slider_with_its_result(example, visit):
+def test_a_phone_shows_a_slider_with_its_result_and_fills_a_mask(example, visit):
     visitor = visit(example, PHONE)
+    tab = visitor.tab
     address = "https://example.org/" + "menu" * 40
     visitor.submit(f"{REVIEW} See {address}")
     expect(visitor.explanation).to_contain_text(address)
-    assert visitor.fits()
     slider = visitor.slider("food")
-    slider.evaluate("slider => slider.scrollIntoView({block: 'end'})")
-    slider.click(position={"x": 2, "y": 2})  # A click fails on what is covered.
+    slider.evaluate("slider => slider.scrollIntoView({block: 'start'})")
+    slider.click(position={"x": 2, "y": 5})  # A click fails on what is covered.
     expect(visitor.effect).to_contain_text("food × 0")  # noqa: RUF001
     expect(slider).to_be_in_viewport()
     expect(visitor.effect.locator("td").last).to_be_in_viewport()
-
-
-def test_an_attached_encoder_goes_on_after_a_restart(attached, sentences, serve, visit):
-    server = serve(attached, sentences[::4])
-    visitor = visit(server)
-    text = "The <b>pasta</b> was {{lovely}} ${1}, but the wine was sour."
-    name = "<i>drinks</i>"
-    visitor.tab.get_by_role("textbox").first.fill(text)
-    visitor.tab.get_by_label("New concept").fill(name)
-    visitor.tab.get_by_label("Examples").fill("the wine, sour wine")
-    visitor.tab.keyboard.press("Enter")
-    expect(visitor.explanation).to_contain_text(text)
-    visitor.slider(name).fill("0")
-    expect(visitor.effect).to_contain_text(f"{name} × 0 removes but the wine")  # noqa: RUF001
-    before = visitor.effect.text_content()
-    visitor.slider(name).fill("1")
-    expect(visitor.effect).to_contain_text("Nothing is edited")
-
-    port = server.server_port
-    server.close()
-    serve(attached, sentences[::4], port)
-    visitor.slider(name).fill("0")
-    expect(visitor.effect.locator("table")).to_contain_text("Nearest texts")
-    expect(visitor.effect).to_have_text(before)
-    assert name not in attached.concepts
-
-    visitor.pick("service")
-    visitor.slider("Its steering").fill("2")
-    expect(visitor.effect).to_contain_text("Steered towards service")
-
-
-def test_a_bottleneck_explains_intervenes_and_fills_a_mask(bottleneck, visit):
-    visitor = visit(bottleneck, PHONE)
-    tab = visitor.tab
-    expect(tab.get_by_text("A bottleneck's concepts are fixed")).to_be_visible()
-    text = "<b>Good</b> wine, but the prices are absurd."
-    visitor.submit(text)
-    expect(visitor.explanation).to_contain_text(text)
-    expect(visitor.effect).to_contain_text("Nothing is edited")
-    expect(visitor.explanation.locator("p mark", has_text="prices")).to_be_visible()
-    nearest = visitor.effect.locator("table").text_content()
-    visitor.slider("price").fill("0")
-    expect(visitor.effect.locator("table")).not_to_have_text(nearest)
-    expect(visitor.explanation.locator("s", has_text="prices")).to_be_visible()
+    assert visitor.fits()
 
     visitor.open("Fill a mask")
     tree = tab.locator("#dendrogram img")
@@ -260,7 +245,7 @@ def test_a_bottleneck_explains_intervenes_and_fills_a_mask(bottleneck, visit):
     assert visitor.fits()
     words = tab.locator("#completions td:nth-child(3)", has_text=",")
     expect(words.first).to_be_visible()
-    tab.get_by_label("range slider for Granularity").fill("0")
+    visitor.slider("The cut").fill("0")
     expect(words).to_have_count(0)
     tab.get_by_role("textbox", name="Masked sentence").fill("No gap.")
     tab.keyboard.press("Enter")
@@ -268,81 +253,83 @@ def test_a_bottleneck_explains_intervenes_and_fills_a_mask(bottleneck, visit):
     expect(tree).to_have_count(0)
 
 
-def test_the_routes_of_the_api(bottleneck):
-    client = Client(bottleneck.local_url, verbose=False, analytics_enabled=False)
-    assert [*client.view_api(return_format="dict")["named_endpoints"]] == [
-        "/read",
-        "/move",
-        "/lambda",
-    ]
-    with pytest.raises(AppError, match="Call /read first"):
-        client.predict(name="price", factor=0, api_name="/move")
-    explanation, effect, _, *sliders = client.predict(text=REVIEW, api_name="/read")
-    assert "prices" in explanation
-    assert [len(sliders), sliders[0]["label"]] == [5, "price"]
-    by_name = client.predict(name="price", factor=0, api_name="/move")
-    assert client.predict(name=None, param_3=0, api_name="/move") == by_name != effect
-    table, plot = client.predict(text="I ate a [MASK].", cut=0.5, api_name="/lambda")
-    assert "Weight" in table
-    assert plot["plot"].startswith("data:image/png")
-    client.close()
+def test_nothing_is_lost_when_a_slider_moves_during_a_restart(example, serve, visit):
+    server = serve(example.model)
+    visitor = visit(server)
+    text = "The <b>pasta</b> was {{lovely}} ${1}, but the wine was sour."
+    name = '<i>"drinks"</i>'
+    visitor.box.fill(text)
+    visitor.add(name, "the wine, sour wine")
+    expect(visitor.explanation).to_contain_text(text)
+    visitor.pick("Steer by any concept", "service")
+    visitor.slider("Steer by service").fill("2")
+    expect(visitor.effect).to_contain_text("Steered towards service")
+
+    port = server.server_port
+    server.close()
+    visitor.slider(name).fill("0")
+    expect(visitor.tab.get_by_text("Connection to the server was lost")).to_be_visible()
+    with visitor.tab.expect_event("load"):  # Gradio loads the page again.
+        serve(example.model, port=port)
+    expect(visitor.effect).to_contain_text(f"{name} × 0 removes the wine")  # noqa: RUF001
+    expect(visitor.effect).to_contain_text("Steered towards service by 2")
+    expect(visitor.box).to_have_value(text)
+    expect(visitor.slider(name)).to_have_value("0")
+    assert name not in example.model.concepts
 
 
-def test_a_decoder_writes_steered_text_beside_the_unsteered(serve, visit):
+def test_a_decoder_steers_the_prompt_in_the_box_and_keeps_its_sliders(serve, visit, monkeypatch):
     model = tiny("2-decoder")
-    visitor = visit(serve(model))
-    expect(visitor.effect.locator(".steered h4")).to_have_text("price +1")
-    visitor.submit("The food was")
-    expect(visitor.explanation).to_contain_text("The food was")
-    visitor.slider("service").fill("-2")
-    expect(visitor.effect.locator("[aria-busy=false] .steered h4")).to_contain_text("service -2")
+    visitor = visit(serve(model), PHONE)
+    heading = visitor.effect.locator("[aria-busy=false] .edited h4")
+    expect(heading).to_have_text("price +1")
+    visitor.box.fill("The food was")
+    visitor.slider("Steer by service").fill("-2")
+    expect(heading).to_have_text("price +1, service -2")
     written = [
         model.generate("The food was", steer=steer, max_new_tokens=NEW_TOKENS, **OPTIONS)[0]
         for steer in ({}, {"price": 1, "service": -2})
     ]
     assert written[0] != written[1]
-    assert visitor.effect.locator(".new").all_text_contents() == written
+    assert visitor.effect.locator(".written").all_text_contents() == written
+    assert visitor.fits()
+
+    visitor.add("tennis")
+    visitor.slider("Steer by tennis").fill("1")
+    expect(heading).to_have_text("price +1, service -2, tennis +1")
+    visitor.submit("The prices are far too high. We went home")
+    visitor.tab.get_by_label("Leave out price").check()
+    expect(heading).to_contain_text("without price")
 
 
-def test_a_masked_lm_shows_its_completions(serve, visit):
-    visitor = visit(serve(tiny("1-masked_lm")))
-    visitor.submit("The food was great.")
-    expect(visitor.effect).to_contain_text("Write [MASK]")
-    expect(visitor.explanation).to_contain_text("great")
-    visitor.submit("The food was average, while the service was first rate. <mask>")
-    expect(visitor.effect.locator("th").first).to_have_text("Completion")
-    unedited = visitor.effect.locator("table").text_content()
-    visitor.pick("price")
-    visitor.slider("Its factor").fill("3")
-    expect(visitor.effect.locator("table")).not_to_have_text(unedited)
-    visitor.open("Fill a mask")
-    expect(visitor.tab.locator("#dendrogram img")).to_be_visible()
-
-
-def test_two_layers_and_a_masked_lm_that_is_missing(serve, visit, monkeypatch, tmp_path):
+def test_two_layers_of_a_bottleneck_and_a_masked_lm_that_is_missing(
+    serve, visit, sentences, monkeypatch, tmp_path
+):
     monkeypatch.setattr("conceptlayers.app.masks.DEFAULT_MASKED_LM", str(tmp_path))
     model = tiny("1-double")
     text = "We needed our phone lights to read the menu."
     edited = [model.encode(text, attenuate={"music": 0}, cut=cut) for cut in (1, 2)]
     assert [(each == model.encode(text)).all() for each in edited] == [False, True]
-    visitor = visit(serve(model, ["good food"]))
+    visitor = visit(serve(model, sentences[:6]), PHONE)
+    expect(visitor.tab.get_by_text("A bottleneck's concepts are fixed")).to_be_visible()
+    visitor.press("Reset the sliders")
     visitor.submit(text)
-    expect(visitor.explanation).to_contain_text(text)
-    visitor.pick("music")
-    expect(visitor.slider("Its factor")).to_be_disabled()
+    visitor.pick("Any other concept", "music")
+    expect(visitor.slider("music")).to_be_disabled()
     visitor.tab.get_by_label("after block 1").check()
-    expect(visitor.slider("Its factor")).to_be_hidden()
-    visitor.pick("music")
-    visitor.slider("Its factor").fill("0")
-    cosine = model.similarity(edited[0], model.encode("good food")).item()
-    expect(visitor.effect.locator("td.now")).to_have_text(f"{cosine:.3f}")
+    visitor.slider("music").fill("0")
+    cosines = model.similarity(edited[0], model.encode(sentences[:6]))[0].sort(descending=True)
+    expect(visitor.effect.locator("td.now")).to_have_text([f"{c:.3f}" for c in cosines.values])
     expect(visitor.effect).to_contain_text("removes")
+    assert visitor.fits()
 
     visitor.open("Fill a mask")
     expect(visitor.tab.locator("#completions")).to_contain_text("--masked-lm")
 
 
-def test_a_masked_lm_that_is_named_and_missing_is_refused_at_the_start(tmp_path, capsys):
-    folder = ROOT / "tests/formats/1-classifier/model"
-    assert main(["app", str(folder), "--masked-lm", str(tmp_path)]) == 1
-    assert "Error: There is no masked LM" in capsys.readouterr().err
+def test_the_server_answers_only_to_its_own_name_and_has_no_api(example):
+    address = example.local_url
+    assert requests.get(address, headers={"Host": "example.org"}).status_code == 400
+    assert requests.get(f"{address}gradio_api/info").json()["named_endpoints"] == {}
+    refusal = requests.post(f"{address}download", "[[[1]], []]")
+    assert (refusal.status_code, "can&#39;t be read" in refusal.text) == (400, True)

@@ -55,10 +55,12 @@ def opening(explorer: Explorer) -> View:
     if model.kind != "masked_lm":
         texts += [text for text in explorer.texts if len(text) <= _SHORT][:_TRIED]
     views = [View((_QUERY, text) if model.reads_pairs else text) for text in texts]
+    readable = []
     for view in views:
         with suppress(InputError):  # The model may not read this text's language.
             pushes = {name: push.logits for name, push in explorer.analysis(view).pushes.items()}
+            readable.append(view)
             if sliders := [slider for slider in explorer.sliders(view) if slider.reach != ()]:
                 strongest = max(sliders, key=lambda slider: pushes.get(slider.concept, 0))
                 return replace(view, values={strongest.key: 0})
-    return views[0]
+    return (readable or views)[0]

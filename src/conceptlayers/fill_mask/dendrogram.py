@@ -41,8 +41,8 @@ def draw_dendrogram(axis: Axes, ranking: Ranking) -> None:
         draw(ranking.tree)
     axis.axvline(ranking.distance, color="0.3", linestyle="--", linewidth=1)
     axis.set_yticks(range(len(labels)), labels, fontsize=8, parse_math=False)
-    about_cut = "Dashed: the cut. What joins\nleft of it is one concept."
-    axis.set_xlabel(f"Distance\n{about_cut}", fontsize=9)
+    about_cut = "Dashed: the cut. What joins left of it is one concept."
+    axis.set_xlabel(f"Distance\n{about_cut}", fontsize=9, loc="right")
     axis.margins(x=0.12)
     axis.invert_yaxis()
 

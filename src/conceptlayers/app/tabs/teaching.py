@@ -69,16 +69,13 @@ class TeachingTab:
         if not topics:
             refusal = markup.problem("A contrast can't be taught. Add a concept in the first tab.")
             return gr.update(choices=[], value=None), gr.update(markup=refusal), "", summary
-        concept = concept if concept in topics else topics[0]
+        choice = gr.update(choices=topics)  # No value: the visitor may pick another meanwhile.
+        if concept is None or concept not in topics:
+            concept = choice["value"] = topics[0]
         own, others = self._teacher.questions(revisions, concept, self._text(first, second))
         questions = markup.filled("questions", concept=concept, own=own, others=others)
         progress = markup.filled("progress", progress=self._teacher.progress(revisions, concept))
-        return (
-            gr.update(choices=topics, value=concept),
-            gr.update(markup=questions),
-            progress,
-            summary,
-        )
+        return choice, gr.update(markup=questions), progress, summary
 
     def _teach(self, kept: str, concept: str, answers: dict[str, str]) -> tuple[Any, Any, str]:
         # An answer's name holds its concept, as the visitor may have begun on another.
