@@ -5,6 +5,7 @@ import threading
 import zipfile
 
 import gradio as gr
+import pandas as pd
 import pytest
 import requests
 from app_pages import FORMATS, tiny
@@ -176,7 +177,7 @@ def test_the_built_in_classifier_opens_on_an_edit_that_flips_it(example, visit, 
     expect(visitor.effect.locator("td").first).to_be_in_viewport()
 
 
-def test_a_visitor_adds_teaches_and_downloads_alone(example, visit, tmp_path):
+def test_a_visitor_adds_and_teaches_alone(example, visit):
     visitor = visit(example)
     tab = visitor.tab
     visitor.slider("food").fill("2")
@@ -201,11 +202,6 @@ def test_a_visitor_adds_teaches_and_downloads_alone(example, visit, tmp_path):
     judged = tab.locator("#progress tr", has_text="parking was").locator("td")
     expect(judged).to_have_text(["parking was a nightmare", "yes", "no", "yes"])
     expect(tab.get_by_role("radiogroup")).to_have_count(5)
-    with tab.expect_download() as download:
-        visitor.press("Download the model")
-    zipfile.ZipFile(download.value.path()).extractall(tmp_path)
-    taken = ConceptModel.from_pretrained(tmp_path / "model", device="cpu")
-    assert taken.tag(PARKING)[["parking", "service"]].all(axis=None)
 
     other = visit(example, PHONE)
     other.submit(PARKING)
@@ -278,7 +274,7 @@ def test_nothing_is_lost_when_a_slider_moves_during_a_restart(example, serve, vi
     assert name not in example.model.concepts
 
 
-def test_a_decoder_steers_the_prompt_in_the_box_and_keeps_its_sliders(serve, visit, monkeypatch):
+def test_a_decoder_steers_the_prompt_in_the_box_and_is_downloaded(serve, visit, tmp_path):
     model = tiny("2-decoder")
     visitor = visit(serve(model), PHONE)
     heading = visitor.effect.locator("[aria-busy=false] .edited h4")
@@ -300,6 +296,18 @@ def test_a_decoder_steers_the_prompt_in_the_box_and_keeps_its_sliders(serve, vis
     visitor.submit("The prices are far too high. We went home")
     visitor.tab.get_by_label("Leave out price").check()
     expect(heading).to_contain_text("without price")
+
+    visitor.open("Teach")
+    visitor.tab.get_by_role("radiogroup", name="We went home").get_by_label("yes").check()
+    visitor.press("Teach")
+    expect(visitor.tab.locator("#revisions")).to_contain_text("price (1 answer)")
+    assert visitor.fits()
+    with visitor.tab.expect_download() as download:
+        visitor.press("Download the model")
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path)
+    taken = ConceptModel.from_pretrained(tmp_path / "model", device="cpu")
+    expected = model.add(["tennis"]).teach("price", "We went home").mentions([REVIEW, "Tennis"])
+    pd.testing.assert_frame_equal(taken.mentions([REVIEW, "Tennis"]), expected, rtol=1e-7)
 
 
 def test_two_layers_of_a_bottleneck_and_a_masked_lm_that_is_missing(
