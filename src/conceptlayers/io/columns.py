@@ -16,6 +16,14 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class MissingColumn(InputError):
+    """A source lacks a column. `names` are those that it has."""
+
+    def __init__(self, message: str, names: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.names = [name for name in names if name]
+
+
 def name_of(column: Column) -> str:
     return "text" if column is None else column
 
@@ -46,7 +54,7 @@ def match_columns(names: Sequence[str], columns: Sequence[Column], where: str) -
     for column in columns:
         name = find_column(names, column, where)
         if name is None:
-            raise InputError(no_column(names, column, where))
+            raise MissingColumn(no_column(names, column, where), names)
         matched.append(name)
     return matched
 

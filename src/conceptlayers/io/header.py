@@ -13,7 +13,7 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from conceptlayers.errors import InputError
-from conceptlayers.io.columns import Column, has_columns, listed, no_column
+from conceptlayers.io.columns import Column, MissingColumn, has_columns, listed, no_column
 
 DELIMITERS = "\t;,|"
 HEAD_LINES = 50
@@ -97,7 +97,7 @@ class Head:
         if table is not first or len(names) > 1 or list(columns) != [None]:
             absent = next((c for c in columns if not has_columns(table.cells, [c])), columns[0])
             advice = f"If line {table.line} is not the header, put the header first"
-            raise InputError(f"{no_column(table.cells, absent, origin)}. {advice}")
+            raise MissingColumn(f"{no_column(table.cells, absent, origin)}. {advice}", table.cells)
         # A wrong guess would shift every text, so any sign of a title or of a text stops here.
         if not _SHORT_NAME.fullmatch(names[0]) or (others and others[0].line > first.last_line + 1):
             raise InputError(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from conceptlayers.errors import InputError
 from conceptlayers.io.cells import too_long
-from conceptlayers.io.columns import Column, Row, has_columns, match_columns
+from conceptlayers.io.columns import Column, MissingColumn, Row, has_columns, match_columns
 from conceptlayers.io.decoding import COMPRESSIONS, MAX_LINE, look_ahead, origin_of, read_lines
 from conceptlayers.io.delimited import delimited_rows
 from conceptlayers.io.excel import excel_rows
@@ -53,6 +53,19 @@ def read_rows(
         if limit and max(map(len, row.cells)) > limit:
             raise too_long(row.where, limit)
         yield row
+
+
+def column_names(path: Path) -> list[str]:
+    """The columns that a file offers to `read_rows`. A list of bare texts has none."""
+    if _format(path) == ".txt":
+        return []
+    try:
+        next(read_rows(path, ["\0"]), None)  # Each format lists its columns when it misses one.
+    except MissingColumn as error:
+        return error.names
+    except InputError:
+        next(read_rows(path, [None]), None)  # This fails too, unless the texts are bare.
+    return []
 
 
 def _rows(
