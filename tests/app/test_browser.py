@@ -1,5 +1,6 @@
 """The page, driven in headless Chromium. The other files check its figures without a browser."""
 
+import copy
 import shutil
 import threading
 import zipfile
@@ -14,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from conceptlayers import ConceptModel
 from conceptlayers.app import page as pages
 from conceptlayers.app.example import REVIEW
+from conceptlayers.app.reports import MAX_BYTES
 from conceptlayers.app.writing import NEW_TOKENS, OPTIONS
 from conceptlayers.cli import main
 
@@ -125,9 +127,9 @@ def example(browser, sentences, tmp_path_factory):
     reviews.write_text("\n".join(["<b>The prices</b> are far too high.", *sentences[::6]]))
     start, started = pages.start, []
 
-    def noting(model, *others):
-        started.append(start(model, *others))
-        started[0].model = model
+    def noting(model, texts, *others):
+        started.append(start(model, texts, *others))
+        started[0].model, started[0].texts = model, texts
         return gr.Blocks()  # This isn't running, so the command returns.
 
     with pytest.MonkeyPatch.context() as patch:
@@ -249,6 +251,45 @@ def test_a_phone_shows_a_slider_with_its_result_and_fills_a_mask(example, visit)
     expect(tree).to_have_count(0)
 
 
+def test_the_audit_and_an_uploaded_file_get_the_librarys_page(example, visit, sentences, tmp_path):
+    visitor = visit(example, PHONE)
+    tab = visitor.tab
+    visitor.add("dessert")
+    expect(tab.locator("#added")).to_contain_text("is ready")
+    model = copy.copy(example.model).add(["dessert"])
+
+    def saved(panel):
+        with tab.expect_download() as download:
+            tab.locator(panel).get_by_role("link", name="Save this page").click()
+        return download.value.path().read_text("utf-8")
+
+    visitor.open("Audit")
+    assert saved("#audit") == model.audit(example.texts).to_html()
+    audit = tab.frame_locator("#audit iframe")
+    audit.locator("tr", has_text="price").locator("[data-passages]").first.click()
+    expect(audit.locator("dialog")).to_contain_text("<b>The prices</b> are far too high")
+
+    visitor.open("Themes")
+    found = tab.locator("#themes .found")
+    large = tmp_path / "large.txt"
+    large.write_bytes(b"a" * (MAX_BYTES + 1))
+    tab.get_by_label("A file").set_input_files(large)
+    expect(found).to_contain_text("takes at most 20 MB")
+    table = pd.DataFrame({"<b>review</b>": sentences[:40], "town": ["<i>Ayr</i>", "Ely"] * 20})
+    table.assign(stars=5).to_csv(tmp_path / "reviews.csv", index=False)
+    tab.get_by_label("A file").set_input_files(tmp_path / "reviews.csv")
+    tab.get_by_label("The texts' column").select_option(label="stars")
+    visitor.press("Show the themes")
+    expect(found).to_contain_text("There are no words in the column “stars”")
+    tab.get_by_label("The texts' column").select_option(label="<b>review</b>")
+    tab.get_by_label("Compare by").select_option(label="town")
+    tab.locator("select[name=concepts]").select_option("model")
+    visitor.press("Show the themes")
+    assert saved("#themes") == model.themes(sentences[:40], table["town"]).to_html()
+    expect(tab.frame_locator("#themes iframe").locator("body")).to_contain_text("<i>Ayr</i>")
+    assert visitor.fits()
+
+
 def test_nothing_is_lost_when_a_slider_moves_during_a_restart(example, serve, visit):
     server = serve(example.model)
     visitor = visit(server)
@@ -339,5 +380,11 @@ def test_the_server_answers_only_to_its_own_name_and_has_no_api(example):
     address = example.local_url
     assert requests.get(address, headers={"Host": "example.org"}).status_code == 400
     assert requests.get(f"{address}gradio_api/info").json()["named_endpoints"] == {}
-    refusal = requests.post(f"{address}download", "[[[1]], []]")
-    assert (refusal.status_code, "can&#39;t be read" in refusal.text) == (400, True)
+    own = {"X-Conceptlayers": "page"}
+    for route, form, headers, cause in [
+        ("download", {"revisions": "[[], []]"}, {}, "Only the page itself"),
+        ("download", {"revisions": "[[[1]], []]"}, own, "be read"),
+        ("themes", {"column": "text"}, own, "Choose a file"),
+    ]:
+        refusal = requests.post(address + route, form, headers=headers)
+        assert (refusal.status_code, cause in refusal.text) == (400, True)

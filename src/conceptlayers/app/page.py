@@ -15,7 +15,9 @@ from conceptlayers.app.revisions import Revisions
 from conceptlayers.app.tabs import SCRIPT
 from conceptlayers.app.tabs.editing import EditingTab
 from conceptlayers.app.tabs.filling import fill_mask_tab
-from conceptlayers.app.tabs.teaching import TeachingTab, download_route
+from conceptlayers.app.tabs.reporting import audit_tab, themes_tab
+from conceptlayers.app.tabs.teaching import TeachingTab
+from conceptlayers.app.transfers import routes
 from conceptlayers.model import ConceptModel
 
 
@@ -39,6 +41,10 @@ def start(
         if explorer.attached:
             with gr.Tab("Teach") as tab:
                 inputs += TeachingTab(tab, explorer, editing, revisions).inputs
+        with gr.Tab("Audit") as tab:
+            audit_tab(tab, explorer, revisions)
+        with gr.Tab("Themes"):
+            themes_tab(explorer, revisions)
         with gr.Tab("Fill a mask") as tab:
             inputs += fill_mask_tab(tab, filler)
         _keep_in_browser(page, model, revisions, inputs)
@@ -53,7 +59,7 @@ def start(
         footer_links=[],
         prevent_thread_lock=True,
         app_kwargs={
-            "routes": [download_route(explorer.models)],
+            "routes": routes(explorer.models),
             # A web site could otherwise point its own name here, and read the texts and the model.
             "middleware": [Middleware(TrustedHostMiddleware, ["127.0.0.1", "localhost"])],
         },

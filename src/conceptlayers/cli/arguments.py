@@ -197,7 +197,7 @@ def _app(add: Add) -> None:
     add(
         "--texts",
         metavar="FILE",
-        help="to audit, and for an encoder to find the nearest of; the first 5,000 are used",
+        help="to teach on, to audit, and for an encoder to search; the first 5,000 are used",
     )
     flags.column(add)
     add("--masked-lm", help=f"to fill a mask, unless the model is one (default: {_BERT})")

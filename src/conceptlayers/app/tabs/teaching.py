@@ -4,15 +4,10 @@ import json
 from typing import Any
 
 import gradio as gr
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response, StreamingResponse
-from starlette.routing import Route
 
 from conceptlayers.app import markup
-from conceptlayers.app.download import zipped
 from conceptlayers.app.explorer import Explorer
-from conceptlayers.app.revisions import Lesson, Models, Revisions, own_first
+from conceptlayers.app.revisions import Lesson, Revisions, own_first
 from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel, script
 from conceptlayers.app.tabs.editing import EditingTab
 from conceptlayers.app.teaching import Teacher
@@ -95,18 +90,3 @@ class TeachingTab:
 
     def _forget(self, kept: str, concept: str | None, _: Any) -> tuple[Any, Any, str]:
         return Revisions.from_json(kept).without(concept or "").to_json(), gr.update(value={}), ""
-
-
-def download_route(models: Models) -> Route:
-    """The address that download.js calls. Gradio's own downloads would leave copies on the disk."""
-
-    async def download(request: Request) -> Response:
-        kept = (await request.body()).decode(errors="replace")
-        try:
-            model = await run_in_threadpool(models.revised, Revisions.from_json(kept))
-            chunks = await run_in_threadpool(zipped, model)
-        except (InputError, OSError) as error:
-            return HTMLResponse(markup.problem(error), 400)
-        return StreamingResponse(chunks, media_type="application/zip")
-
-    return Route("/download", download, methods=["POST"])
