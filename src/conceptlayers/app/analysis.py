@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from conceptlayers.analysis.explanation import Finding
 from conceptlayers.analysis.statistics import log_odds
 from conceptlayers.backbones.texts import Text, joined
+from conceptlayers.bottleneck.model import BottleneckModel
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import MASK, MAX_CHARACTERS, checked, has_mask
 from conceptlayers.model import ConceptModel
@@ -59,13 +61,13 @@ def analyse(model: ConceptModel, typed: Text, cut: int | None) -> Analysis:
 
 
 def bottleneck_reach(
-    model: ConceptModel, text: Text, name: str, cut: int | None
+    model: BottleneckModel, text: Text, name: str, cut: int | None
 ) -> tuple[Span, ...] | None:
     """The runs of words on which attenuating a concept acts, or None for the whole text."""
     if model.recipe == "paper":
         return None
-    weights = model.word_weights(text, {name: 0}, cut=cut)  # type: ignore[call-arg]
-    words = weights.reset_index().itertuples()
+    weights = model.word_weights(text, {name: 0}, cut=cut)
+    words: Any = weights.reset_index().itertuples()
     runs = (list(run) for weight, run in groupby(words, lambda word: word.weight) if not weight)
     return tuple((run[0].start, run[-1].end) for run in runs)
 

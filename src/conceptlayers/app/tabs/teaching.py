@@ -38,7 +38,8 @@ class TeachingTab:
         self.inputs: list[Any] = [concept, answers]
 
         # These events take turns, so that a slow answer can't overwrite a later one.
-        event = EVENT | {"concurrency_id": "teaching", "show_progress_on": [answers, progress]}
+        event: dict[str, Any] = EVENT | {"concurrency_id": "teaching"}
+        event["show_progress_on"] = [answers, progress]
         drawn = [revisions, concept, *editing.boxes]
         panels = [concept, answers, progress, summary]
         gr.on([tab.select, concept.input], self._draw, drawn, panels, **event)
