@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-import snowballstemmer
+import Stemmer
 from bm25s import stopwords
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
@@ -79,5 +79,5 @@ def stem(word: str, language: str) -> str:
     """A folded word without its ending, so that "prices" and "priced" are one."""
     if language == "unknown":
         return word
-    stemmed: str = snowballstemmer.stemmer(language).stemWord(word)  # One can't serve two threads.
+    stemmed: str = Stemmer.Stemmer(language).stemWord(word)  # One can't serve two threads.
     return stemmed

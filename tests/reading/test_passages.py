@@ -83,7 +83,7 @@ def test_what_belongs_together_stays_together(text):
 
 def test_a_passage_knows_whether_it_leans_on_the_one_before():
     text = "It rained. We had steak. It was cold. The wine was fine, but too warm."
-    assert [each.refers_back for each in split(text, GRAMMAR)] == [False, False, True, False, True]
+    assert [leans for _, _, leans in split(text, GRAMMAR)] == [False, False, True, False, True]
 
 
 PIECES = [
@@ -99,11 +99,11 @@ UNTIDY = st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.text(m
 def test_no_word_is_lost_or_read_twice(text):
     end = 0
     gaps = []
-    for passage in split(text, GRAMMAR):
-        assert end <= passage.start < passage.end <= len(text)
-        assert passage.end - passage.start <= 321
-        gaps.append(text[end : passage.start])
-        end = passage.end
+    for first, last, _ in split(text, GRAMMAR):
+        assert end <= first < last <= len(text)
+        assert last - first <= 321
+        gaps.append(text[end : first])
+        end = last
     between = re.sub(r"</?[a-zA-Z][^<>]*>|\\n|\d\d?[.)] ", " ", "\0".join([*gaps, text[end:]]))
     joining = GRAMMAR.turns | GRAMMAR.additions | {"even"}
     assert set(re.findall(r"[^\W_]+", between.lower())) <= joining

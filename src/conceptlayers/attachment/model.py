@@ -30,9 +30,11 @@ from conceptlayers.edits import Factors
 from conceptlayers.errors import InputError, check_positive
 from conceptlayers.formats.folder import Contents, Folder
 from conceptlayers.io.files import output_path
+from conceptlayers.io.progress import is_silenced
 from conceptlayers.model import ConceptModel, index_of
 from conceptlayers.reading import teaching
 from conceptlayers.reading.concepts import OwnConcepts, define
+from conceptlayers.reading.languages import report_unreadable
 from conceptlayers.reading.reader import Reading
 from conceptlayers.reading.sentiment import Choice, checked_model
 
@@ -77,8 +79,9 @@ class AttachedModel(ConceptModel):
     def tag(self, texts: str | Iterable[Text], *, fast: bool = False) -> pd.DataFrame:
         """Whether each text (row) mentions each concept (column).
 
-        `fast` is for millions of texts. It looks words up in a table instead of running the
-        encoder, and `.fidelity` says how well the two agree.
+        `fast` is for millions of texts. It looks words up in a table in place of the encoder, and
+        `.fidelity` says how well the two agree. A text that isn't `readable` has no concepts, and
+        a warning says how many there were.
         """
         names = []
         tags = []
@@ -274,7 +277,13 @@ class AttachedModel(ConceptModel):
 
     def _read(self, texts: str | Iterable[Text], fast: bool) -> Iterator[Reading]:
         total = len(texts) if isinstance(texts, list | pd.Series) else None
-        return self._attachment.reader.read(self._stream(texts), fast, total)
+        unreadable = rows = 0
+        for reading in self._attachment.reader.read(self._stream(texts), fast, total):
+            unreadable += int((~reading.passages.readable).sum())
+            rows += len(reading.passages.texts)
+            yield reading
+        if not is_silenced():
+            report_unreadable(unreadable, rows)
 
     def _at(self, cut: int | None) -> Attachment:
         if cut not in (None, *self.cuts):

@@ -18,7 +18,8 @@ from conceptlayers.edits import Amounts
 from conceptlayers.errors import InputError
 from conceptlayers.formats.onnx import Graph
 from conceptlayers.reading.passages import Grammar
-from conceptlayers.reading.table import TokenTable, token_ids
+from conceptlayers.reading.table import TokenTable
+from conceptlayers.reading.word_cache import token_ids
 
 _STOPS = frozenset(".!?…;\n")
 _PAUSES = frozenset(",:()\u2013\u2014")
@@ -101,7 +102,7 @@ class AttachedGraph(Graph):
         table = reader.table or TokenTable.general(reader.encoder, reader.background)
         vectors = table.vectors(reader.encoder)
         known = reader.encoder.backbone.tokenizer.get_vocab()
-        spelt = token_ids(reader.encoder, words)
+        spelt = token_ids(reader.encoder.tokenizer, words)
         own = [
             [known[piece]] if piece in known else ids
             for piece, ids in zip(pieces, spelt, strict=True)

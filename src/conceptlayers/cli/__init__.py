@@ -43,9 +43,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _command(name: str) -> Callable[[Any], None]:
-    from conceptlayers.cli import generating, model_commands, reports, text_commands
+    from conceptlayers.cli import (
+        generating,
+        model_commands,
+        reports,
+        tagging,
+        teaching,
+        text_commands,
+    )
 
-    modules = (model_commands, text_commands, reports, generating)
+    modules = (model_commands, text_commands, reports, tagging, teaching, generating)
     module = next(module for module in modules if hasattr(module, name))
     command: Callable[[Any], None] = getattr(module, name)
     return command

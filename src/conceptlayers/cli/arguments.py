@@ -10,6 +10,8 @@ from conceptlayers.cli.flags import FILES, Add, at_least
 
 _LIMITS = "A text may have 1,000,000 characters. The model reads its start, and says if it cut any."
 _FEWEST = "It needs 50 or more different texts."
+_RESUMES = "After a kill, the same command with --out goes on where it stopped."
+_ANSWERS = "An answer is yes, y, true, 1 or x, or else no, n, false or 0. Empty ones are skipped."
 _BERT = "google-bert/bert-base-uncased"
 
 
@@ -30,6 +32,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "add": (_add, "add concepts to an attached model", None),
         "drop": (_drop, "remove concepts from an attached model", None),
         "rename": (_rename, "rename a concept of an attached model", None),
+        "merge": (_merge, "join concepts of an attached model into one", None),
+        "tag": (_tag, "write the concepts that each text of a file mentions", _RESUMES),
+        "doubtful": (_doubtful, "write the passages most worth judging for `teach`", None),
+        "teach": (_teach, "correct a concept from a file of judged texts", _ANSWERS),
         "fit": (_fit, "weld a bottleneck of concepts into a model, as in the paper", _FEWEST),
         "explain": (_explain, "show texts' concepts, and the words behind them", _LIMITS),
         "audit": (_audit, "show what is in a file, and what drives a model on it", _LIMITS),
@@ -89,6 +95,40 @@ def _rename(add: Add) -> None:
     flags.other_folder(add)
 
 
+def _merge(add: Add) -> None:
+    flags.saved_model(add)
+    add("names", nargs="+", metavar="NAME", help="two or more concepts")
+    add("--into", required=True, metavar="NAME", help="what to call the joined concept")
+    flags.other_folder(add)
+
+
+def _tag(add: Add) -> None:
+    flags.saved_model(add)
+    flags.rows(add)
+    add("--out", type=Path, help="a .parquet, .csv or .jsonl file (default: CSV, printed)")
+    add("--fast", action="store_true", help="look words up in a table: for millions of texts")
+    add("--mentions", action="store_true", help="a row for each passage and concept, not each text")
+    add("--jobs", type=at_least(1), metavar="N", help="processes (default: one for each core)")
+
+
+def _doubtful(add: Add) -> None:
+    flags.saved_model(add)
+    add("concept")
+    add("file", help=FILES)
+    flags.column(add)
+    add("--top", type=at_least(1), default=20, metavar="N", help="how many (default: 20)")
+    add("--out", type=Path, help="a new .csv or .jsonl file (default: CSV, printed)")
+
+
+def _teach(add: Add) -> None:
+    flags.saved_model(add)
+    add("concept")
+    add("file", help='a table with a column "passage" or "text", and one of answers')
+    flags.column(add)
+    add("--answers", metavar="COLUMN", help='default: "answer", or the only other column')
+    flags.other_folder(add)
+
+
 def _fit(add: Add) -> None:
     add("file", help=FILES)
     flags.fitting(add, default_ontology="general")
@@ -138,9 +178,8 @@ def _page(add: Add) -> None:
 
 def _encode(add: Add) -> None:
     flags.saved_model(add)
-    add("file", nargs="?", default="-", help=f"{FILES}, and the default")
-    flags.column(add)
-    add("--out", type=Path, help="a .npy or .csv file (default: CSV on standard output)")
+    flags.rows(add)
+    add("--out", type=Path, help="a .npy, .parquet, .csv or .jsonl file (default: CSV, printed)")
     add(
         "--values",
         choices=["embeddings", "scores", "predictions"],

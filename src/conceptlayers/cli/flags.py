@@ -62,6 +62,14 @@ def column(add: Add) -> None:
     add("--encoding", help="the file's (default: UTF-8, UTF-16 or Windows-1252, as detected)")
 
 
+def rows(add: Add) -> None:
+    """The input of a command that writes rows for its rows."""
+    add("file", nargs="?", default="-", help=f"{FILES}, and the default")
+    column(add)
+    about = "a column to carry over unchanged, such as an id; repeatable"
+    add("--keep", action="append", default=[], metavar="COLUMN", help=about)
+
+
 def recipe(add: Add) -> None:
     add("--recipe", choices=["tuned", "paper"], default="tuned", help="default: %(default)s")
 

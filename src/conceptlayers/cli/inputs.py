@@ -3,23 +3,47 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import conceptlayers
+from conceptlayers.cli.tables import check_kept
 from conceptlayers.errors import InputError
+from conceptlayers.formats.manifest import read_manifest
+from conceptlayers.io.batches import Batch, kept_schema, read_batches
 from conceptlayers.io.reading import read_texts
 
 if TYPE_CHECKING:
     from conceptlayers.model import ConceptModel
 
+T = TypeVar("T")
+
 
 def texts_of(source: str, options: Namespace) -> Iterator[str]:
     """A file's texts, with the first one read now, so that a wrong file or column fails early."""
-    remaining = read_texts(source, options.column, options.encoding)
-    first = list(islice(remaining, 1))
+    return _started(read_texts(source, options.column, options.encoding))
+
+
+def batches_of(options: Namespace, suffix: str, size: int, characters: int) -> Iterator[Batch]:
+    """Likewise a file's batches, with the columns to --keep in an output of some format."""
+    file, keep = options.file, options.keep
+    check_kept(kept_schema(file, keep), suffix)
+    return _started(
+        read_batches(file, options.column, keep, options.encoding, size=size, characters=characters)
+    )
+
+
+def _started(items: Iterator[T]) -> Iterator[T]:
+    first = list(islice(items, 1))
     if not first:
         raise InputError("The input has no texts.")
-    return chain(first, remaining)
+    return chain(first, items)
+
+
+def check_attached(options: Namespace) -> None:
+    if read_manifest(options.model)["form"] != "attachment":
+        raise InputError(
+            f"`{options.command}` needs a model from `attach`, and this has a bottleneck."
+        )
 
 
 def load_model(options: Namespace) -> "ConceptModel":

@@ -71,6 +71,11 @@ def drop(options: Namespace) -> None:
         model.drop(options.names)
 
 
+def merge(options: Namespace) -> None:
+    with revised(options) as model:
+        model.merge(options.names, options.into)
+
+
 def rename(options: Namespace) -> None:
     with revised(options) as model:
         model.rename({options.old: options.new})

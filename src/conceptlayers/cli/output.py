@@ -1,19 +1,15 @@
-"""Writing rows as they come, so that memory doesn't grow with their number."""
+"""Where a command may write, and printing JSON."""
 
-import csv
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TextIO
-
-import numpy as np
+from typing import Any
 
 from conceptlayers.errors import InputError
 from conceptlayers.formats.manifest import check_writable
 from conceptlayers.io.escaping import spreadsheet
-from conceptlayers.io.files import atomic_path
 
 
 def check_path(out: Path | None, source: str, suffixes: tuple[str, ...]) -> None:
@@ -36,47 +32,12 @@ def _is_source(out: Path, source: str) -> bool:
         return False
 
 
-def write_rows(parts: Iterator[Any], out: Path | None, as_json: bool) -> None:
-    """`parts` are arrays, or data frames whose columns have names."""
-    if out is None and as_json:
-        named = (p.to_dict("records") if hasattr(p, "columns") else p.tolist() for p in parts)
-        print_json(row for rows in named for row in rows)
-    elif out is None:
-        _csv(parts, sys.stdout)
-    else:
-        with atomic_path(out) as draft:
-            if out.suffix.lower() == ".npy":
-                _npy(parts, draft)
-            else:
-                with draft.open("w", encoding="utf-8", newline="") as file:
-                    _csv(parts, file)
 
 
 def print_json(items: Iterable[Any]) -> None:
     """One JSON list, with an item on each line."""
     opening = "["
     for item in items:
-        print(opening, json.dumps(item), sep="", end="")
+        print(opening, json.dumps(item, default=str), sep="", end="")
         opening = ",\n"
     print("[]" if opening == "[" else "]")
-
-
-def _csv(parts: Iterator[Any], file: TextIO) -> None:
-    for place, part in enumerate(parts):
-        if not place:
-            names = getattr(part, "columns", map(str, range(part.shape[1])))
-            csv.writer(file, lineterminator="\n").writerow(map(spreadsheet, names))
-        np.savetxt(file, part, "%.9g", ",")
-
-
-def _npy(parts: Iterator[Any], path: Path) -> None:
-    # NumPy pads a header so that the number of rows can be rewritten in place.
-    header: dict[str, Any] = {"descr": "<f4", "fortran_order": False}
-    rows = 0
-    with path.open("wb") as file:
-        for part in parts:
-            rows += len(part)
-            file.seek(0)
-            np.lib.format.write_array_header_1_0(file, header | {"shape": (rows, part.shape[1])})
-            file.seek(0, 2)
-            file.write(np.asarray(part, "<f4").tobytes())

@@ -10,17 +10,19 @@ from itertools import islice
 from typing import Any
 
 import conceptlayers
-from conceptlayers.cli import output
-from conceptlayers.cli.inputs import load_model, texts_of
+from conceptlayers.cli import output, tables
+from conceptlayers.cli.inputs import batches_of, load_model, texts_of
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import checked
 from conceptlayers.formats.manifest import read_manifest
+from conceptlayers.io.batches import count_rows
 from conceptlayers.io.escaping import terminal
+from conceptlayers.io.files import atomic_path
 from conceptlayers.io.progress import progress_bar, silenced
 
 logger = logging.getLogger(__name__)
 
-_PART = 1024
+_BATCH = (1024, 5_000_000)  # the most rows and characters
 _APP_TEXTS = 5000
 
 
@@ -38,7 +40,8 @@ def explain(options: Namespace) -> None:
 
 
 def encode(options: Namespace) -> None:
-    output.check_path(options.out, options.file, (".npy", ".csv"))
+    output.check_path(options.out, options.file, (".npy", *tables.SUFFIXES))
+    tables.check_names(options.keep, [])
     edit: dict[str, Any] = {"attenuate": dict(options.attenuate), "steer": dict(options.steer)}
     if options.values == "scores" and any(edit.values()):
         raise InputError("Scores are read before an intervention, so an edit changes none.")
@@ -46,7 +49,8 @@ def encode(options: Namespace) -> None:
         raise InputError("--prompt-name is for embeddings.")
     if options.values == "predictions":
         check_classifier(options, "--values predictions")
-    texts = texts_of(options.file, options)
+    suffix = tables.suffix_for(options.out, options.json)
+    batches = batches_of(options, suffix, *_BATCH)
     model = load_model(options)
     prompt = {"prompt_name": options.prompt_name} if options.prompt_name else {}
     if prompt and options.prompt_name not in (known := getattr(model, "prompts", {})):
@@ -59,16 +63,22 @@ def encode(options: Namespace) -> None:
     counts = {"rows": 0, "truncated": 0}
 
     def parts() -> Iterator[Any]:
-        with progress_bar("encoding", None, "text") as bar:
-            while part := list(islice(texts, _PART)):
+        with progress_bar("encoding", count_rows(options.file), "text") as bar:
+            for texts, kept in batches:
                 with silenced():
-                    rows = outputs[options.values](part)
-                yield rows
-                counts["rows"] += len(part)
-                counts["truncated"] += sum(model.truncated(part))
-                bar.update(len(part))
+                    rows = outputs[options.values](texts)
+                yield tables.beside(kept, tables.as_table(rows), suffix)
+                counts["rows"] += len(texts)
+                counts["truncated"] += sum(model.truncated(texts))
+                bar.update(len(texts))
 
-    output.write_rows(parts(), options.out, options.json)
+    if options.out:
+        with atomic_path(options.out) as draft:
+            tables.write(parts(), draft, suffix)
+    elif options.json and options.values == "embeddings" and not options.keep:
+        output.print_json([*row.values()] for part in parts() for row in part.to_pylist())
+    else:
+        tables.write(parts(), None, suffix)
     if counts["truncated"]:
         logger.warning("%(truncated)d of %(rows)d texts were truncated.", counts)
     if options.out:

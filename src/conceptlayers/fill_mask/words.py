@@ -2,7 +2,7 @@
 
 from functools import cache
 
-import snowballstemmer
+import Stemmer
 
 # Function words alone. Longer public lists also hold answers such as "fire", "bill" and "name".
 STOP_WORDS = frozenset(
@@ -27,4 +27,4 @@ def is_content(word: str) -> bool:
 @cache
 def stem(word: str) -> str:
     """The same for "Dog" and "dogs", or for "run" and "running"."""
-    return str(snowballstemmer.stemmer("english").stemWord(word.casefold()))
+    return str(Stemmer.Stemmer("english").stemWord(word.casefold()))

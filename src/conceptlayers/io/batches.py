@@ -1,7 +1,7 @@
 """Batches of texts, with other columns carried along unchanged."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import pyarrow
 from conceptlayers.errors import InputError
 from conceptlayers.io import parquet
 from conceptlayers.io.columns import Column, Row
-from conceptlayers.io.reading import read_rows
+from conceptlayers.io.reading import MAX_CHARACTERS, read_rows
 
 
 class Batch(NamedTuple):
@@ -34,21 +34,38 @@ def read_batches(
     encoding: str | None = None,
     *,
     size: int = 1024,
+    characters: int = MAX_CHARACTERS,
 ) -> Iterator[Batch]:
-    """Yield the rows of `read_rows`, at most `size` at a time. Those before a bad one all come."""
+    """Yield the rows of `read_rows` in batches. Those before a bad one all come.
+
+    A batch ends after `size` rows, or with the row that brings its texts to so many `characters`.
+    """
     schema = kept_schema(source, keep)
     typed = bool(keep) and _is_parquet(source)
     rows = read_rows(source, [column] if typed else [column, *keep], encoding)
-    for stored in _stored(Path(source), keep, size) if typed else repeat(None):
-        part, error = _take(rows, size if stored is None else len(stored))
+    groups = _stored(Path(source), keep, size)
+    stored = None  # the kept columns of Parquet rows that are still to come
+    while True:
+        if typed and not stored and not (stored := next(groups, None)):
+            return
+        part, error = _take(rows, len(stored) if stored else size, characters)
         if part:
-            texts, *cells = zip(*(row.cells for row in part), strict=True)
-            kept = cells if stored is None else stored.slice(0, len(part)).columns
+            texts, *kept = zip(*(row.cells for row in part), strict=True)
+            if stored:
+                kept, stored = stored[: len(part)].columns, stored[len(part) :]
             yield Batch(list(texts), pyarrow.record_batch(kept, schema=schema))
         if error:
             raise error
         if not part:
             return
+
+
+def count_rows(source: str | Path) -> int | None:
+    """Return the number of rows, if the format tells it without being read."""
+    if not _is_parquet(source):
+        return None
+    with parquet.opened(Path(source), []) as (file, _):
+        return int(file.metadata.num_rows)
 
 
 def _is_parquet(source: str | Path) -> bool:
@@ -62,11 +79,14 @@ def _stored(path: Path, keep: Sequence[str], size: int) -> Iterator[pyarrow.Reco
                 yield batch.select(names)
 
 
-def _take(rows: Iterator[Row], count: int) -> tuple[list[Row], InputError | None]:
+def _take(rows: Iterator[Row], count: int, characters: int) -> tuple[list[Row], InputError | None]:
     part = []
     try:
         for row in islice(rows, count):
             part.append(row)
+            characters -= len(row.cells[0])
+            if characters <= 0:
+                break
     except InputError as error:
         return part, error
     return part, None

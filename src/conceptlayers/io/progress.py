@@ -25,6 +25,11 @@ def silenced() -> Iterator[None]:
         _SILENT.reset(token)
 
 
+def is_silenced() -> bool:
+    """Whether this is a step of a larger job, which reports on all of its steps at once."""
+    return _SILENT.get()
+
+
 def progress_bar(description: str, total: int | None, unit: str = "step") -> tqdm[NoReturn]:
     """A bar in a terminal, an occasional line in a log, and nothing for a quick step."""
     live = sys.stderr.isatty()

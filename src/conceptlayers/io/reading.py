@@ -18,6 +18,7 @@ from conceptlayers.io.records import json_rows
 
 MAX_CHARACTERS = 1_000_000
 SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+_NO_NAME = "\0"
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 
 logger = logging.getLogger(__name__)
@@ -55,16 +56,16 @@ def read_rows(
         yield row
 
 
-def column_names(path: Path) -> list[str]:
-    """The columns that a file offers to `read_rows`. A list of bare texts has none."""
-    if _format(path) == ".txt":
+def column_names(source: str | Path, encoding: str | None = None) -> list[str]:
+    """The columns that a source offers to `read_rows`. A list of bare texts has none."""
+    if Path(source).is_file() and _format(Path(source)) == ".txt":
         return []
     try:
-        next(read_rows(path, ["\0"]), None)  # Each format lists its columns when it misses one.
+        next(read_rows(source, [_NO_NAME], encoding), None)  # Each format lists them for a miss.
     except MissingColumn as error:
         return error.names
     except InputError:
-        next(read_rows(path, [None]), None)  # This fails too, unless the texts are bare.
+        next(read_rows(source, [None], encoding), None)  # This fails too, unless texts are bare.
     return []
 
 

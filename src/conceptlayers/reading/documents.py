@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,7 +13,7 @@ from conceptlayers.backbones.texts import Text, joined, parts_of
 from conceptlayers.reading.passages import Grammar, split
 
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|(?:https?://|www\.)\S+|(?<!\S)[^\s@]+@\S+\.\S+")
-_MAY_HAVE_MARKUP = re.compile(r"[<@&/]|www")
+_STOPS = (".", "?", "!")
 
 
 @dataclass(frozen=True)
@@ -29,25 +29,27 @@ class Passages:
     strings: list[str]  # as the encoder gets it: with its full stop, and without links or tags
 
     @classmethod
-    def of(cls, texts: Sequence[Text], grammar: Grammar, can_read: Callable[[str], bool]) -> Self:
-        """Split the texts."""
-        readable = [can_read(joined(text)) for text in texts]
-        found = []
-        strings = []
+    def of(cls, texts: Sequence[Text], grammar: Grammar, readable: Sequence[bool]) -> Self:
+        """Split those of the texts that are `readable`."""
+        numbers: list[int] = []  # the four of each passage, end to end
+        strings: list[str] = []
         for row, text in enumerate(texts):
             shift = 0
             for part in parts_of(text) if readable[row] else ():
-                has_markup = _MAY_HAVE_MARKUP.search(part)
+                has_markup = _may_have_markup(part)
+                first = len(strings)
                 for start, end, refers_back in split(part, grammar):
-                    string = part[start : end + part.startswith((".", "?", "!"), end)]
+                    string = part[start : end + (part[end : end + 1] in _STOPS)]
                     if has_markup:
                         string = html.unescape(_MARKUP.sub("", string)).strip()
                         if not any(map(str.isalnum, string)):
                             continue
-                    found.append((row, shift + start, shift + end, refers_back))
+                        # If only links came before it, there is nothing to refer to.
+                        refers_back = refers_back and len(strings) > first
+                    numbers += (row, shift + start, shift + end, refers_back)
                     strings.append(string)
                 shift += len(part) + 1
-        rows, starts, ends, back = np.array(found, np.int64).reshape(-1, 4).T
+        rows, starts, ends, back = np.array(numbers, np.int64).reshape(-1, 4).T
         return cls(texts, np.array(readable, bool), rows, starts, ends, back > 0, strings)
 
     def __len__(self) -> int:
@@ -66,3 +68,13 @@ class Passages:
     def quote(self, place: int) -> str:
         """A passage as it stands in its text."""
         return joined(self.texts[self.rows[place]])[self.starts[place] : self.ends[place]]
+
+    def quotes(self, places: NDArray[np.intp]) -> list[str]:
+        """Several passages as they stand in their texts."""
+        wholes = list(map(joined, self.texts))
+        spans = np.column_stack([self.rows, self.starts, self.ends])[places].tolist()
+        return [wholes[row][start:end] for row, start, end in spans]
+
+
+def _may_have_markup(text: str) -> bool:
+    return "<" in text or "@" in text or "&" in text or "/" in text or "www" in text

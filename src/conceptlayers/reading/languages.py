@@ -1,90 +1,119 @@
-"""Whether an encoder can read a text. One for English gives confident nonsense for German."""
+"""Whether an encoder can read a text. One for English gives confident nonsense for German.
 
+Each of a text's first words is evidence for or against, in log odds. A stop word names its
+language, and a tokenizer holds the words of its own language whole, while it shreds others.
+"""
+
+import logging
 import re
 import unicodedata
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from conceptlayers.backbones.texts import call_tokenizer
+from conceptlayers.reading.word_cache import WordCache, token_ids
 from conceptlayers.words import STOP_WORDS
+
+logger = logging.getLogger(__name__)
 
 # An encoder knows a language if that language's stop words have at most so many tokens on average.
 _KNOWN_TOKENS = 1.6
 _CHINESE = "这家餐厅的服务很好但是价格太贵了"
-# A text is judged by its start.
-_CHARACTERS = 300
-# A text is surely in a language if so many of its words are that language's stop words.
-_STOP_SHARE = 0.25
-# A tokenizer shreds a language that it doesn't know, or gibberish, into pieces of so few letters.
-_SHRED_LETTERS = 2.4
-# With one foreign stop word as a further sign, so many tokens for each word are enough.
-_SHREDDED_IF_FOREIGN = 1.7
-_WORD = re.compile(r"(?<![^\s(\"'])[^\W\d_]+(?![\w@/]|[.:]\S)")
+_MULTILINGUAL = 4  # An encoder that knows so many of these languages is trusted with all others.
+_CHARACTERS = 300  # A text is judged by its start.
+
+# To lose a text is worse than to read a foreign one, so the evidence for reading weighs more.
+_BENEFIT_OF_DOUBT = 3.0  # for each text, so that a terse remark with a rare word is read
+_NATIVE = 10.0  # a stop word that only the encoder's language has
+_WHOLE = 3.5  # a word of one token
+_PIECE = -0.75  # each token of a word that has several, up to `_MOST_PIECES`
+_MOST_PIECES = 3
+_FOREIGN = -7.0  # another language's stop word, or a word in letters that the tokenizer shreds
+_NAME_SHARE = 0.5  # of the evidence against a word that has a capital, as it may be a name
+
+# Stop words of other languages.
+_ALSO_ENGLISH = """ad ai bare bin com come die dies dig dog door end era ham hat hay inn man med men
+met min mon non pour sea sedan sin sit son soy sue till ton van want war ya yo"""
+_ENGLISH_ENDINGS = ("ed", "ing", "ly", "ful", "less", "ness", "ous", "ish")
+# Codes, addresses and emoji say nothing of a language.
+_CODE = re.compile(r"[\d@/\\_<=]|\w\.\w")
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 def known_languages(tokenizer: Any) -> tuple[str, ...]:
     """The languages whose commonest words a tokenizer holds whole, as it was made for them."""
-    known = []
-    for language, words in STOP_WORDS.items():
-        if words and len(_token_ids(tokenizer, " ".join(words))) <= _KNOWN_TOKENS * len(words):
-            known.append(language)
-    ids = _token_ids(tokenizer, _CHINESE)
-    if tokenizer.unk_token_id not in ids and len(ids) <= len(_CHINESE):
+    chinese, *others = token_ids(tokenizer, [_CHINESE, *map(" ".join, STOP_WORDS.values())])
+    known = [
+        language
+        for (language, words), ids in zip(STOP_WORDS.items(), others, strict=True)
+        if words and len(ids) <= _KNOWN_TOKENS * len(words)
+    ]
+    if tokenizer.unk_token_id not in chinese and len(chinese) <= len(_CHINESE):
         known.append("chinese")
     return tuple(known)
 
 
-@dataclass(frozen=True)
+def report_unreadable(unreadable: int, texts: int) -> None:
+    """Tell the user of the texts that could not be read, if there were any."""
+    if unreadable:
+        logger.warning(
+            "%d of %d texts could not be read, and got no concepts. They seem to be in a language "
+            "that the encoder doesn't know, so attach with a multilingual `encoder`.",
+            unreadable,
+            texts,
+        )
+
+
 class LanguageCheck:
     """Tells the texts that an encoder can read, given the languages that it knows."""
 
-    tokenizer: Any
-    known: tuple[str, ...]
+    def __init__(self, tokenizer: Any, known: tuple[str, ...]) -> None:
+        self._tokenizer = tokenizer
+        self._unknown_token = tokenizer.unk_token_id
+        self._reads_chinese = "chinese" in known
+        self._is_english = "english" in known and len(known) < _MULTILINGUAL
+        self._native = {word for name in known for word in STOP_WORDS.get(name, ())}
+        others = (words for name, words in STOP_WORDS.items() if name not in known)
+        self._foreign = set().union(*others) - {*_ALSO_ENGLISH.split()}
+        self._evidence = WordCache(self._weighed)
 
-    def can_read(self, text: str) -> bool:
-        """A text with no words counts as readable."""
-        start = text[:_CHARACTERS]
-        spaced = start.lower().split()
-        if sum(map(self._native.__contains__, spaced)) > _STOP_SHARE * len(spaced) + 1:
-            return True  # Most texts end here, which keeps fast reading fast.
-        words = _WORD.findall(start)
-        letters = "".join(words)
-        if not letters:
-            return True
-        if 2 * sum(unicodedata.east_asian_width(each) == "W" for each in letters) > len(letters):
-            return "chinese" in self.known
-        lowered = [word.lower() for word in words]
-        native = sum(map(self._native.__contains__, lowered))
-        foreign = max(
-            (len(stop_words.intersection(lowered)) for stop_words in self._foreign), default=0
-        )
-        ids = _token_ids(self.tokenizer, " ".join(lowered))
-        if 2 * ids.count(self.tokenizer.unk_token_id) > len(words):
-            return False
-        if len(self.known) > 3 or native > foreign:  # The first is a multilingual encoder.
-            return True
-        tokens = len(ids) / len(words)
-        if foreign > max(1, native):
-            return tokens < 1.2
-        if foreign and len(words) > 1:
-            return tokens < _SHREDDED_IF_FOREIGN
-        return len(letters) > _SHRED_LETTERS * len(ids) or (len(words) < 4 and letters.isascii())
+    def readable(self, texts: Sequence[str]) -> list[bool]:
+        """For each text, whether it can be read. One with no words can."""
+        evidence = self._evidence.look_up([text[:_CHARACTERS] for text in texts], sum)
+        return [each >= -_BENEFIT_OF_DOUBT for each in evidence]
 
-    @cached_property
-    def _native(self) -> frozenset[str]:
-        return frozenset().union(*(STOP_WORDS.get(language, ()) for language in self.known))
+    def _weighed(self, spaced: list[str]) -> Iterator[float]:
+        """Yield the evidence of each string, which has no spaces but may have several words."""
+        words = [[] if each.isascii() and _CODE.search(each) else _words(each) for each in spaced]
+        unshouted = [word.lower() if word.isupper() else word for own in words for word in own]
+        ids = iter(token_ids(self._tokenizer, unshouted))
+        for own in words:
+            yield sum(self._of_word(word, next(ids)) for word in own)
 
-    @cached_property
-    def _foreign(self) -> list[frozenset[str]]:
-        others = (words for name, words in STOP_WORDS.items() if name not in self.known)
-        return [
-            frozenset(word for word in words if len(word) > 1) - self._native for words in others
-        ]
+    def _of_word(self, word: str, ids: list[int]) -> float:
+        is_unknown = self._unknown_token in ids
+        if unicodedata.east_asian_width(word[-1]) == "W":  # Chinese, Japanese or Korean
+            is_known = self._reads_chinese or not (self._is_english or is_unknown)
+            return _WHOLE if is_known else _FOREIGN
+        if not self._is_english:
+            return _FOREIGN if is_unknown else _WHOLE
+        evidence = self._for_english(word.lower(), len(word) if is_unknown else len(ids))
+        may_be_name = word[0].isupper() and any(map(str.isascii, word))
+        return evidence * _NAME_SHARE if may_be_name and evidence < 0 else evidence
+
+    def _for_english(self, word: str, tokens: int) -> float:
+        if len(word) == 1 and word.isascii():
+            return 0
+        if word in self._native:
+            return 0 if word in self._foreign else _NATIVE
+        if word in self._foreign:
+            return _FOREIGN
+        if not word.isascii():
+            return _FOREIGN if len(word) < 3 * tokens else 0
+        if tokens == 1:
+            return _WHOLE if len(word) > 3 else 0
+        return 0 if word.endswith(_ENGLISH_ENDINGS) else _PIECE * min(tokens, _MOST_PIECES)
 
 
-def _token_ids(tokenizer: Any, text: str) -> list[int]:
-    ids: list[int] = call_tokenizer(tokenizer, text, add_special_tokens=False, verbose=False)[
-        "input_ids"
-    ]
-    return ids
+def _words(spaced: str) -> list[str]:
+    """Some systems store an accent apart from its letter."""
+    return _LETTERS.findall(unicodedata.normalize("NFC", spaced))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.io.progress import progress_bar, silenced
@@ -58,7 +59,7 @@ class Reading:
                 "concept": pd.array(np.array(self.names, object)[columns], "str"),
                 "start": passages.starts[places],
                 "end": passages.ends[places],
-                "passage": pd.array([passages.quote(place) for place in places], "str"),
+                "passage": pd.array(passages.quotes(places), "str"),
                 "probability": self.settings.probabilities(self.logits[places, columns]),
             }
         )
@@ -85,7 +86,7 @@ class Reader:
     def read(
         self, texts: Iterable[Text], fast: bool = False, total: int | None = None
     ) -> Iterator[Reading]:
-        """Yield what is in the texts, a batch at a time and in their order. There is at least one."""
+        """Yield what is in the texts, in their order, in one batch or more."""
         first_row = 0
         total = len(texts) if isinstance(texts, Sized) else total
         with progress_bar("reading", total, "text") as bar:
@@ -98,11 +99,15 @@ class Reader:
 
     def readable(self, texts: Iterable[Text]) -> list[bool]:
         """Whether each text is in a language that the encoder knows."""
-        return [self._languages.can_read(joined(text)) for text in texts]
+        return [
+            each
+            for batch in _batches(texts)
+            for each in self._languages.readable(list(map(joined, batch)))
+        ]
 
     def split(self, texts: Sequence[Text]) -> Passages:
         """The passages of those texts that the encoder can read."""
-        return Passages.of(texts, self.settings.grammar, self._languages.can_read)
+        return Passages.of(texts, self.settings.grammar, self.readable(texts))
 
     def meanings(self, strings: Sequence[str]) -> Tensor:
         """The (strings, size) meanings of passages or words."""
@@ -112,20 +117,19 @@ class Reader:
         """Find the passages' concepts. `fast` asks the encoder only where the table is unsure."""
         if not (fast and self.table):
             return self.scored(passages, self.meanings(passages.strings))
-        meanings, unfamiliar = self._lookup.meanings(passages.strings)
-        stems = self.scorer.stems_in(passages.strings)
-        logits = self.scorer.forward(meanings, stems)
-        is_near = (logits.abs() < self.settings.fast_margin).any(1)
-        (unsure,) = (is_near & (unfamiliar >= self.settings.fast_unfamiliar)).nonzero(as_tuple=True)
-        if len(unsure):
-            meanings[unsure] = self.meanings([passages.strings[place] for place in unsure])
-            logits[unsure] = self.scorer.forward(meanings[unsure], stems[unsure])
-        return self._with_references(passages, meanings, logits)
+        meanings, is_doubtful = self._lookup.meanings(passages.strings)
+        if doubtful := is_doubtful.nonzero()[:, 0].tolist():
+            meanings[doubtful] = self.meanings([passages.strings[place] for place in doubtful])
+        return self.scored(passages, meanings)
 
     def scored(self, passages: Passages, meanings: Tensor) -> Reading:
         """Find the concepts of passages whose (passages, size) meanings are known."""
         logits = self.scorer.forward(meanings, self.scorer.stems_in(passages.strings))
-        return self._with_references(passages, meanings, logits)
+        found = logits.numpy()
+        # A passage such as "It was cold" has the concepts of the one before.
+        later = np.flatnonzero(passages.refers_back)
+        found[later] = np.maximum(found[later], found[later - 1] - self.settings.reference_cost)
+        return Reading(0, passages, meanings, self.settings, self.names, found)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -135,13 +139,6 @@ class Reader:
         """Caches are left out of a pickle."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
-    def _with_references(self, passages: Passages, meanings: Tensor, logits: Tensor) -> Reading:
-        """Let a passage such as "It was cold" have the concepts of the one before."""
-        found = logits.numpy()
-        later = np.flatnonzero(passages.refers_back)
-        found[later] = np.maximum(found[later], found[later - 1] - self.settings.reference_cost)
-        return Reading(0, passages, meanings, self.settings, self.names, found)
-
     @cached_property
     def _languages(self) -> LanguageCheck:
         return LanguageCheck(self.encoder.tokenizer, self.settings.readable)
@@ -149,7 +146,22 @@ class Reader:
     @cached_property
     def _lookup(self) -> TableLookup:
         assert self.table
-        return TableLookup(self.table, self.encoder)
+        scorer = replace(self, concepts=self._unfamiliar_concepts()).scorer
+        lowest = -self.settings.fast_margin
+        return TableLookup(
+            self.table,
+            self.encoder,
+            lambda tokens: (scorer.without_keywords(tokens) > lowest).any(1),
+        )
+
+    def _unfamiliar_concepts(self) -> tuple[Concept, ...]:
+        """The named concepts, and parts of merged ones, that the fitted texts hardly mention."""
+        named = tuple(node for node in self.scorer.nodes if node.origin != "texts")
+        topics = normalize(self.background.topics)
+        is_about = replace(self, concepts=named).scorer.without_keywords(topics) > 0
+        counts = (self.background.sizes @ is_about.float()).tolist()
+        fewest = self.settings.fast_unfamiliar
+        return tuple(each for each, count in zip(named, counts, strict=True) if count < fewest)
 
 
 def _batches(texts: Iterable[Text]) -> Iterator[list[Text]]:

@@ -53,11 +53,12 @@ class Sample:
         texts = affordable(texts)
         settings = ReadingSettings(readable=known_languages(encoder.tokenizer))
         check = LanguageCheck(encoder.tokenizer, settings.readable)
-        passages = Passages.of(texts, settings.grammar, check.can_read)
+        passages = Passages.of(texts, settings.grammar, check.readable(list(map(joined, texts))))
         _report_unreadable(passages)
         if passages.readable.sum() < FEWEST_TEXTS:  # They still show what is usual for the encoder.
             passages = replace(
-                Passages.of(texts, settings.grammar, lambda _: True), readable=passages.readable
+                Passages.of(texts, settings.grammar, [True] * len(texts)),
+                readable=passages.readable,
             )
         if len(passages) < FEWEST_TEXTS:
             raise InputError("The texts have too few words.")

@@ -1,20 +1,17 @@
 """From passages' meanings and words to the log odds that they mention each concept."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from conceptlayers.reading.concepts import Concept
 from conceptlayers.reading.settings import ReadingSettings
+from conceptlayers.reading.word_cache import WordNumbers
 from conceptlayers.words import WORD, fold, stem
 
 NEVER = -20.0  # the log odds of a concept that has no detector
-_KEPT_WORDS = 2**16
 
 
 class Scorer:
@@ -43,14 +40,14 @@ class Scorer:
         for row, (place, keyword) in enumerate(keywords):
             self.keyword_stems[[self.stems[each] for each in keyword], row] = 1
             self.keyword_owners[row, place] = 1
-        self.stems_of_word = lru_cache(_KEPT_WORDS)(self._stems_of_word)
+        self._stems = WordNumbers(lambda words: map(self.stems_of_word, words))
 
     def stems_in(self, strings: Sequence[str]) -> Tensor:
         """(strings, stems): 1 where a string has a stem of some keyword, and else 0."""
         has = torch.zeros(len(strings), len(self.stems))
         if self.stems:
-            stems, counts = looked_up(strings, self.stems_of_word)
-            has[np.repeat(np.arange(len(strings)), counts), stems] = 1
+            stems, counts = self._stems.look_up(strings)
+            has.numpy()[np.repeat(np.arange(len(strings)), counts), stems] = 1
         return has
 
     def forward(self, meanings: Tensor, stems: Tensor) -> Tensor:
@@ -71,7 +68,12 @@ class Scorer:
                 )
         return logits[..., self.columns]
 
-    def _stems_of_word(self, spaced: str) -> tuple[int, ...]:
+    def without_keywords(self, meanings: Tensor) -> Tensor:
+        """The (meanings, concepts) log odds of (meanings, size) meanings that have no words."""
+        return self.forward(meanings, torch.zeros(len(meanings), len(self.stems)))
+
+    def stems_of_word(self, spaced: str) -> tuple[int, ...]:
+        """The places in `stems` of those that a string without spaces has."""
         words = (part for word in WORD.findall(spaced) for part in {word, *word.split("-")})
         stems = (stem(fold(word), self.settings.language) for word in words)
         return tuple(self.stems[each] for each in stems if each in self.stems)
@@ -80,15 +82,6 @@ class Scorer:
 def lesson_features(meanings: Tensor, untaught: Tensor) -> Tensor:
     """(..., size + 2): what a lesson's weights apply to."""
     return torch.cat([meanings, torch.stack([untaught, torch.ones_like(untaught)], -1)], -1)
-
-
-def looked_up(
-    strings: Sequence[str], of_word: Callable[[str], tuple[int, ...]]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The numbers of all the strings' words, end to end, and how many each string has."""
-    each = [[*chain.from_iterable(map(of_word, string.split()))] for string in strings]
-    counts = np.fromiter(map(len, each), np.int64, len(each))
-    return np.fromiter(chain.from_iterable(each), np.int64, counts.sum()), counts
 
 
 def _parts_first(concepts: Sequence[Concept]) -> Iterator[Concept]:

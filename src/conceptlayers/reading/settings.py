@@ -20,10 +20,11 @@ class ReadingSettings:
     keyword_bonus: float = 5.0  # for a passage that has the very words of a concept's name
     # "It was cold" has the concepts of the passage before it, less this.
     reference_cost: float = 1.5
-    # Fast reading asks the encoder about a passage that comes this near to 0 for some concept, if
-    # the fitted texts hardly had this share of its tokens.
-    fast_margin: float = 2.0
-    fast_unfamiliar: float = 0.6
+    # The table of fast reading lacks the words of a concept that had fewer fitted passages than
+    # `fast_unfamiliar`. So the encoder reads a passage if it has a rare token that, on its own,
+    # comes within `fast_margin` of mentioning such a concept.
+    fast_unfamiliar: float = 10.0
+    fast_margin: float = 1.0
     grammar: Grammar = field(default_factory=Grammar.packaged)
 
     def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -1,42 +1,48 @@
 """A vector for each token, whose sum over a passage comes near to the passage's meaning.
 
-That is all that fast reading needs in place of the encoder. A token that several of the fitted texts
-have gets a vector of its own, by a ridge regression on their passages. Any other gets a linear map of
-its input embedding, which is fitted on single words. So the table holds nothing of one text.
+That is all that fast reading needs in place of the encoder. Each token gets a linear map of its
+input embedding, which is fitted on single words. One that several of the fitted texts have also
+gets a correction, by a ridge regression on their passages. No one text has much say in that.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
-from conceptlayers.backbones.texts import call_tokenizer
 from conceptlayers.reading.background import FEWEST_TEXTS, Background
 from conceptlayers.reading.documents import Passages
 from conceptlayers.reading.encoder import Encoder
-from conceptlayers.reading.scoring import looked_up
+from conceptlayers.reading.word_cache import WordNumbers, token_ids
 
 _SAMPLED_WORDS = 600  # of the vocabulary, on which the linear map is fitted
-_MOST_TOKENS = 3000  # with a vector of their own
-_RIDGE = 0.1
 _MAP_RIDGE = 0.3  # times the mean variance of the input embeddings
-_KEPT_WORDS = 2**16
-_LONGEST_WORD = 100  # characters
+_CONSTANT = 0.1  # beside a unit embedding, so that the map has an intercept
+_MOST_TOKENS = 3000  # with a correction
+_RIDGE = 0.2
+# A passage's weight is 1 / (1 + this times its share of rare tokens). What the map misses of a rare
+# word would otherwise be kept in the corrections of the words around it.
+_RARE_DISCOUNT = 10
+# A sum only comes near to a meaning. At this length it finds about as many mentions as are right.
+_SHRINKAGE = 0.9
+_TOKENS_AT_ONCE = 2**13
 
 
 @dataclass(frozen=True, eq=False)
 class TokenTable:
     """The table as it is saved."""
 
-    projection: Tensor  # (width + 1, size): from an input embedding and a 1, to a token's vector
-    tokens: Tensor  # (tokens,): the ids that have a vector of their own
+    projection: Tensor  # (width + 1, size): from an input embedding and a constant, to a vector
+    tokens: Tensor  # (tokens,): the ids that have a correction
     corrections: Tensor  # (tokens, size): what is added to their projections
-    shrinkage: Tensor  # (): the mean cosine of a sum with the true meaning
+    shrinkage: Tensor  # (): the length that a passage's sum is given
 
     @classmethod
     def general(cls, encoder: Encoder, background: Background) -> Self:
@@ -48,9 +54,9 @@ class TokenTable:
         sampled = encoder.embed_names(words)
         # The texts' common words are embedded already.
         targets = torch.cat([normalize(sampled - sampled.mean(0)), background.word_vectors])
-        encoded = token_ids(encoder, [*words, *background.words])
+        encoded = token_ids(tokenizer, [*words, *background.words])
         whole = [place for place, own in enumerate(encoded) if len(own) == 1]
-        inputs = _input_embeddings(encoder)[[encoded[place][0] for place in whole]]
+        inputs = _inputs(_embeddings(encoder)[[encoded[place][0] for place in whole]])
         gram = inputs.T @ inputs
         gram += (_MAP_RIDGE * gram.diagonal()[:-1].mean()).clamp(min=1e-6) * torch.eye(len(gram))
         projection = torch.linalg.solve(gram, inputs.T @ targets[whole])
@@ -61,70 +67,96 @@ class TokenTable:
     def fit(
         cls, passages: Passages, meanings: Tensor, encoder: Encoder, background: Background
     ) -> Self:
-        """The table for texts like those of some passages, given their (passages, size) meanings."""
-        general = cls.general(encoder, background)
-        vectors = general.vectors(encoder)
-        encoded = token_ids(encoder, passages.strings)
-        lengths = np.array([len(own) for own in encoded])
-        places = np.repeat(np.arange(len(encoded)), lengths)
-        ids = np.concatenate(encoded).astype(np.int64)
-        shape = (len(encoded), len(vectors))
+        """The table for texts like these passages', given their (passages, size) meanings."""
+        projection = cls.general(encoder, background).projection
+        ids, lengths = _tokenizing(encoder).look_up(passages.strings)
+        tokens, columns = np.unique(ids.astype(np.int64), return_inverse=True)
+        places = np.repeat(np.arange(len(passages)), lengths)
         counts = sparse.csr_array(
-            (lengths[places].astype(np.float32) ** -0.5, (places, ids)), shape
+            (lengths[places].astype(np.float32) ** -0.5, (places, columns)),
+            (len(passages), len(tokens)),
         )
-        in_texts = np.bincount(np.unique(passages.rows[places] * len(vectors) + ids) % len(vectors))
-        common = np.argsort(-in_texts, kind="stable")[
-            : min(_MOST_TOKENS, (in_texts >= FEWEST_TEXTS).sum())
-        ]
+        projected = _inputs(_embeddings(encoder)[tokens]) @ projection
+        residuals = meanings.numpy() - counts @ projected.numpy()
 
-        sums = torch.from_numpy(counts @ vectors.numpy())
-        scale = float((sums * meanings).sum() / sums.square().sum().clamp(min=1e-9))
+        in_texts = (_by_text(passages.rows, counts) > 0).sum(0)
+        commonest = np.argsort(-in_texts, kind="stable")[:_MOST_TOKENS]
+        common = np.sort(commonest[in_texts[commonest] >= FEWEST_TEXTS])
         own = counts[:, common]
-        gram = torch.from_numpy((own.T @ own).toarray()) + _RIDGE * torch.eye(len(common))
-        residuals = torch.from_numpy(own.T @ (meanings - scale * sums).numpy())
-        corrections = torch.cholesky_solve(residuals, torch.linalg.cholesky(gram))
-        fitted = normalize(scale * sums + torch.from_numpy(own @ corrections.numpy()))
-        shrinkage = (fitted * meanings).sum(1).mean()
-        return cls(scale * general.projection, torch.from_numpy(common), corrections, shrinkage)
+        rare_shares = 1 - own.sum(1) / counts.sum(1).clip(1e-9)
+        weights = _fair_weights(passages.rows, own) / (1 + _RARE_DISCOUNT * rare_shares)
+        weighted = own.T * weights
+        gram = torch.from_numpy((weighted @ own).toarray()) + _RIDGE * torch.eye(len(common))
+        corrections = torch.cholesky_solve(
+            torch.from_numpy(weighted @ residuals), torch.linalg.cholesky(gram)
+        )
+        return cls(
+            projection, torch.from_numpy(tokens[common]), corrections, torch.tensor(_SHRINKAGE)
+        )
 
     def vectors(self, encoder: Encoder) -> Tensor:
         """(vocabulary, size): each token's vector."""
-        return (_input_embeddings(encoder) @ self.projection).index_add(
-            0, self.tokens, self.corrections
-        )
+        embeddings = _embeddings(encoder)
+        vectors = torch.empty(len(embeddings), self.projection.shape[1])
+        for start in range(0, len(vectors), _TOKENS_AT_ONCE):  # A vocabulary may be huge.
+            part = slice(start, start + _TOKENS_AT_ONCE)
+            vectors[part] = _inputs(embeddings[part]) @ self.projection
+        return vectors.index_add_(0, self.tokens, self.corrections)
 
 
 class TableLookup:
-    """The table, ready for use. A word is tokenised only the first time that it is met."""
+    """The table, ready for use."""
 
-    def __init__(self, table: TokenTable, encoder: Encoder) -> None:
-        self._encoder = encoder
+    def __init__(
+        self, table: TokenTable, encoder: Encoder, is_doubtful: Callable[[Tensor], Tensor]
+    ) -> None:
+        """`is_doubtful` tells the (n, size) meanings for which a rare token isn't trusted."""
+        self._tokens = _tokenizing(encoder)
         self._vectors = table.vectors(encoder)
         self._shrinkage = table.shrinkage
-        self._unfamiliar = torch.ones(len(self._vectors), 1).index_fill(0, table.tokens, 0)
-        self._tokens_of_word = lru_cache(_KEPT_WORDS)(self._tokenised)
+        parts = self._vectors.split(_TOKENS_AT_ONCE)
+        doubtful = torch.cat([is_doubtful(normalize(part)) for part in parts])
+        self._doubtful = doubtful.index_fill(0, table.tokens, False).float()[:, None]
 
-    def meanings(self, strings: list[str]) -> tuple[Tensor, Tensor]:
-        """The (strings, size) meanings, and each string's share of tokens that the fit hardly saw."""
-        ids, counts = map(torch.from_numpy, looked_up(strings, self._tokens_of_word))
-        offsets = counts.cumsum(0) - counts
+    def meanings(self, strings: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """The (strings, size) meanings, and whether each string has a doubtful token."""
+        ids, counts = map(torch.from_numpy, self._tokens.look_up(strings))
+        offsets = counts.cumsum(0, dtype=ids.dtype) - counts
         sums = embedding_bag(ids, self._vectors, offsets, mode="sum")
-        unfamiliar = embedding_bag(ids, self._unfamiliar, offsets, mode="mean")[:, 0]
-        return self._shrinkage * normalize(sums), unfamiliar
-
-    def _tokenised(self, word: str) -> tuple[int, ...]:
-        return tuple(token_ids(self._encoder, [word[:_LONGEST_WORD]])[0])
+        sums *= self._shrinkage / sums.norm(dim=1, keepdim=True).clamp(min=1e-12)
+        return sums, embedding_bag(ids, self._doubtful, offsets, mode="sum")[:, 0] > 0
 
 
-def token_ids(encoder: Encoder, strings: list[str]) -> list[list[int]]:
-    """Each string's ids, as it has them in the middle of a text."""
-    spaced = [f" {string}" for string in strings]
-    options = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
-    ids: list[list[int]] = call_tokenizer(encoder.tokenizer, spaced, **options)["input_ids"]
-    return ids
+def _tokenizing(encoder: Encoder) -> WordNumbers:
+    return WordNumbers(partial(token_ids, encoder.tokenizer))
 
 
-def _input_embeddings(encoder: Encoder) -> Tensor:
-    """(vocabulary, width + 1): each token's input embedding as a unit vector, and a 1."""
-    weights = normalize(encoder.backbone.base.get_input_embeddings().weight.detach().float().cpu())
-    return torch.column_stack([weights, torch.full((len(weights),), 0.1)])
+def _embeddings(encoder: Encoder) -> Tensor:
+    """(vocabulary, width): each token's input embedding."""
+    weights: Tensor = encoder.backbone.base.get_input_embeddings().weight.detach()
+    return weights
+
+
+def _inputs(embeddings: Tensor) -> Tensor:
+    """(tokens, width + 1): what the linear map takes."""
+    units = normalize(embeddings.float().cpu())
+    return torch.column_stack([units, torch.full((len(units),), _CONSTANT)])
+
+
+def _by_text(rows: NDArray[np.int64], values: sparse.csr_array) -> sparse.csr_array:
+    """(texts, tokens): the sums of (passages, tokens) values over each text's passages."""
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows))))) @ values
+
+
+def _fair_weights(rows: NDArray[np.int64], counts: sparse.csr_array) -> NDArray[np.float32]:
+    """(passages,): weights under which no text has most of the say in any token's correction.
+
+    A text that used a token again and again could otherwise be read off that correction.
+    """
+    says = _by_text(rows, counts * counts)
+    others = says.sum(0)[says.indices] - says.data
+    says.data /= others.clip(1e-9)  # Now each is a text's say over that of all the others.
+    excess = (says[rows] * (counts > 0)).tocoo()
+    largest = np.ones(len(rows), np.float32)
+    np.maximum.at(largest, excess.row, excess.data)
+    return 1 / largest

@@ -1,0 +1,110 @@
+"""The commands `doubtful`, which writes passages to be judged, and `teach`, which reads them."""
+
+import json
+import logging
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import pyarrow
+
+from conceptlayers.cli import output, tables
+from conceptlayers.cli.inputs import check_attached, load_model, texts_of
+from conceptlayers.cli.model_commands import revised, revision_target
+from conceptlayers.cli.tagging import MENTION_COLUMNS
+from conceptlayers.errors import InputError
+from conceptlayers.io.columns import find_column, fold, listed
+from conceptlayers.io.escaping import from_spreadsheet
+from conceptlayers.io.files import atomic_path
+from conceptlayers.io.reading import column_names, read_rows
+
+if TYPE_CHECKING:
+    from conceptlayers.attachment.model import AttachedModel
+
+logger = logging.getLogger(__name__)
+
+# pandas writes 1.0 and 0.0 in a column with gaps.
+_YES = ("yes", "y", "true", "1", "1.0", "x")
+_NO = ("no", "n", "false", "0", "0.0")
+_ANSWER_NAMES = ("answer", "label", "judgement", "judgment", "verdict", "correct", "relevant")
+_NO_ANSWER_NAMES = {*MENTION_COLUMNS, "sentiment", "text", "id"}
+
+
+def doubtful(options: Namespace) -> None:
+    output.check_path(options.out, options.file, (".csv", ".jsonl"))
+    if options.out and options.out.exists():
+        raise InputError(f"{options.out} may hold your answers. Delete it, or name another --out.")
+    check_attached(options)
+    texts = texts_of(options.file, options)
+    model = cast("AttachedModel", load_model(options))
+    asked = model.doubtful(options.concept, texts, options.top).assign(answer="")
+    suffix = tables.suffix_for(options.out, options.json)
+    rows = iter([tables.beside(pyarrow.record_batch({}), tables.as_table(asked), suffix)])
+    if not options.out:
+        tables.write(rows, None, suffix)
+        return
+    with atomic_path(options.out) as draft:
+        tables.write(rows, draft, suffix)
+    if options.json:
+        print(json.dumps({"out": str(options.out), "rows": len(asked)}))
+    else:
+        print(f"Wrote {len(asked)} passages to {options.out}. Answer each with yes or no there.")
+
+
+def teach(options: Namespace) -> None:
+    revision_target(options)
+    yes, no = _judged(options)
+    with revised(options) as model:
+        model.teach(options.concept, yes, no)
+    if not options.json:
+        print(f"It has learnt from {len(yes)} yes and {len(no)} no.")
+
+
+def _judged(options: Namespace) -> tuple[list[str], list[str]]:
+    """The texts of a file that were answered with yes, and those with no."""
+    file = options.file
+    if file == "-" or Path(file).is_fifo():
+        raise InputError("Name a file of judged texts: a pipe won't do.")
+    names = column_names(file, options.encoding)
+    text = options.column or find_column(names, "passage", file) or "text"
+    answer = options.answers or _answer_column(names, text, options.concept, file)
+    concept = find_column(names, "concept", file)
+    yes: list[str] = []
+    no: list[str] = []
+    others = 0
+    for where, cells in read_rows(file, [text, answer, *filter(None, [concept])], options.encoding):
+        given = fold(cells[1])
+        if not given:
+            continue
+        if concept and fold(from_spreadsheet(cells[2])) != fold(options.concept):
+            others += 1
+        elif given not in _YES + _NO:
+            raise InputError(f"{where}: the answer {cells[1]!r:.40} is neither yes nor no")
+        elif not cells[0].strip():
+            raise InputError(f"{where}: there is an answer, but no text")
+        else:
+            (yes if given in _YES else no).append(from_spreadsheet(cells[0]))
+    if not (yes or no):
+        raise InputError(
+            f"{file} has no answers about {options.concept!r}. Put yes or no under {answer!r}."
+        )
+    if others:
+        logger.warning("%d answers are about other concepts, and were left out.", others)
+    return yes, no
+
+
+def _answer_column(names: Sequence[str], text: str, concept: str, file: str) -> str:
+    """The column that has a usual name or the concept's, or else the only other one."""
+    if not find_column(names, text, file):
+        raise InputError(
+            f"{file} has no column {text!r}; pass --column with one of {listed(names)}"
+        )
+    others = [name for name in names if fold(name) not in {*_NO_ANSWER_NAMES, fold(text)}]
+    for wanted in ({"answer"}, {*_ANSWER_NAMES, fold(concept)}, {*map(fold, others)}):
+        found = [name for name in others if fold(name) in wanted]
+        if len(found) == 1:
+            return found[0]
+    if not others:
+        raise InputError(f"{file} has no column of answers; add one named 'answer'")
+    raise InputError(f"{file}: which column has the answers? Pass --answers with {listed(others)}")
