@@ -1,4 +1,4 @@
-"""Finding concepts in passages, with real models at the defaults. `passages.tsv` is model-written."""
+"""Finding concepts in passages, at the defaults. `passages.tsv` is model-written."""
 
 import copy
 

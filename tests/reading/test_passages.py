@@ -102,7 +102,7 @@ def test_no_word_is_lost_or_read_twice(text):
     for first, last, _ in split(text, GRAMMAR):
         assert end <= first < last <= len(text)
         assert last - first <= 321
-        gaps.append(text[end : first])
+        gaps.append(text[end:first])
         end = last
     between = re.sub(r"</?[a-zA-Z][^<>]*>|\\n|\d\d?[.)] ", " ", "\0".join([*gaps, text[end:]]))
     joining = GRAMMAR.turns | GRAMMAR.additions | {"even"}

@@ -1,4 +1,4 @@
-"""Correcting a concept. The oracles are the demo's model-written labels, and people's in Banking77."""
+"""Correcting a concept. The oracles are the demo's model-written labels, and Banking77's."""
 
 import copy
 

@@ -12,10 +12,10 @@ from runs import snakemake, stored
 from samples import ROOT, demo_rows
 
 from conceptlayers import AttachedModel, ConceptModel
-from conceptlayers.reading.concepts import define
 from conceptlayers.attachment.attach import fit_attachment, read_texts
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.errors import InputError
+from conceptlayers.reading.concepts import define
 from conceptlayers.studies.discovery.measures import (
     class_names,
     commonest_classes,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,13 +87,13 @@ def audit(
             table = table.join(errors.set_axis(findings.names))
             quotes.append(quoted(_mistaken(ranked, answers.wrong, answers), texts))
     table["examples"] = [_examples(texts, rows[concept]) for concept in table.index]
-    revised = {"table": table, "quotes": pd.concat(quotes, ignore_index=True)}
+    revised: dict[str, Any] = {"table": table, "quotes": pd.concat(quotes, ignore_index=True)}
     return Audit(**vars(themes) | revised, effects=by_label, flips=flips, model=name, rows=rows)
 
 
 def _mistaken(ranked: pd.DataFrame, wrong: NDArray[np.bool_], answers: Answers) -> pd.DataFrame:
     """The mentions in texts that the model gets wrong."""
-    mentions = ranked[wrong[ranked["row"].to_numpy(int)]]
+    mentions: pd.DataFrame = ranked[wrong[ranked["row"].to_numpy(int)]]
     return mentions.assign(kind="error", note=list(map(answers.mistake, mentions["row"])))
 
 

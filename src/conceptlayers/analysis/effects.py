@@ -90,7 +90,7 @@ class Effects:
         """A row for each prediction that a removal changes."""
         found = [
             (self.findings.names[self.columns[removal]], self.rows[removal], *change)
-            for removal in np.flatnonzero(self.gained.any(1))
+            for removal in np.flatnonzero(self.gained.any(1)).tolist()
             for change in self._changes(removal)
         ]
         table = pd.DataFrame(found, columns=["concept", "row", "before", "after"])

@@ -101,7 +101,7 @@ def _compares_pairs(classifier: Any) -> bool:
 
 
 def _one_hot(answers: Array, classes: Array) -> Array:
-    return np.equal.outer(np.ravel(answers), classes).astype(float)
+    return np.asarray(np.equal.outer(np.ravel(answers), classes), float)
 
 
 def _dense(table: Any) -> Array:

@@ -118,16 +118,21 @@ def _categories(values: "pd.Series[Any]", name: str) -> Cut:
     by_size = sizes.sort_values(ascending=False, kind="stable")
     if len(sizes) <= _MOST_CATEGORIES:
         labels = list((sizes if values.cat.ordered else by_size).index)
-        return values.cat.set_categories(labels).cat.codes.to_numpy(np.int64), labels
+        return _places(values, labels), labels
     labels = list(by_size[by_size >= _FEWEST_TEXTS].index[: _MOST_CATEGORIES - 1])
     if len(labels) < 2:
         raise InputError(
             f"{name} has {len(sizes):,} different values in {len(values):,} texts, which leaves "
             "too few texts in each to compare. Choose a column with fewer values."
         )
-    places = values.cat.set_categories(labels).cat.codes.to_numpy(np.int64)
+    places = _places(values, labels)
     pooled = f"({len(sizes) - len(labels):,} other values)"
     return np.where(places < 0, len(labels), places), [*labels, pooled]
+
+
+def _places(values: "pd.Series[Any]", labels: list[str]) -> NDArray[np.int64]:
+    """Each value's place among the labels, or -1."""
+    return np.asarray(values.cat.set_categories(labels).cat.codes, np.int64)
 
 
 def _periods(dates: "pd.Series[Any]") -> Cut:

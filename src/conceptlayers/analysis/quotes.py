@@ -24,7 +24,7 @@ def one_a_text(mentions: pd.DataFrame) -> pd.DataFrame:
     words = mentions["passage"].astype(str).str.count(r"\S+").clip(lower=1) / _TELLING_WORDS
     concepts = mentions.groupby(["row", "start"])["concept"].transform("size")
     worth = mentions["score"] * np.minimum(words, 1) * np.minimum(3 / words, 1) / concepts**0.25
-    kind: object = "mention"
+    kind = np.full(len(mentions), "mention")
     if "sentiment" in mentions:
         tone = text_sentiment(mentions)
         kind = np.select([tone >= CLEAR, tone <= -CLEAR], ["praise", "complaint"], "mention")

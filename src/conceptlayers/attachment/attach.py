@@ -3,18 +3,28 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import normalize
 
-from conceptlayers.attachment.directions import Aimer, DecoderAimer, EncoderAimer
+from conceptlayers.attachment import writing
+from conceptlayers.attachment.directions import (
+    Aimer,
+    DecoderAimer,
+    EncoderAimer,
+    fit_raising,
+    steering_depths,
+)
 from conceptlayers.attachment.model import AttachedModel
-from conceptlayers.attachment.placing import Placer, topic_of
+from conceptlayers.attachment.placing import Placer
 from conceptlayers.attachment.state import Attachment, ConceptRows, EditSettings
+from conceptlayers.attachment.steering import CHAT_SETTINGS, DecoderSettings
 from conceptlayers.attachment.survey import Survey
-from conceptlayers.attachment.writing import Writer, steering_depths
+from conceptlayers.attachment.vocabulary import WordFinder
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.loading import check_loadable, hub_source, load_backbone, name_of
 from conceptlayers.backbones.sampling import hold_out, sample_texts
@@ -27,13 +37,16 @@ from conceptlayers.ontology.twins import without_twins
 from conceptlayers.ontology.vocabulary import TEXTS, Ontology, Vocabulary, concept_count, is_texts
 from conceptlayers.reading.concepts import Concept, OwnConcepts, define
 from conceptlayers.reading.encoder import DEFAULT_ENCODER, Encoder
+from conceptlayers.reading.matching import plain_detector
 from conceptlayers.reading.sample import LONGEST_TEXT, Sample, affordable
 
 logger = logging.getLogger(__name__)
 
 _HELD_OUT = 200
-# To discover concepts with no texts, a decoder writes so many times its usual general passages.
-_DISCOVERY_PASSAGES = 4
+# Without texts, a passage mentions a concept if it has the second cosine with a word of it that has
+# the first weight.
+_CLEAR_WORD = 0.3
+_WORD_MATCH = 0.44
 # Attention spreads each passage over the whole text, so it must be weighed in an early block.
 _CUT_SHARE = 1 / 6
 
@@ -56,7 +69,7 @@ def attach(
     Args:
         model: As for `conceptualize`.
         texts: Like those that the model will read. Some are held out to measure the coverage in
-            `.fidelity`. A decoder needs none, and then writes its own.
+            `.fidelity`. A decoder needs none.
         concepts: How many concepts there are to be. Or exactly which: names, or a mapping from each
             name to a definition, a list of example phrases, or a mapping of word pairs.
         include: Concepts of your own, in the same forms. The rest are found around them.
@@ -83,18 +96,21 @@ def attach(
     check_offsets(backbone.tokenizer)
     if prompts:
         backbone.task.add_prompts(dict(prompts))
-    writer = Writer(backbone, seed)
-    sampled = sampled or sample_texts(_self_written(writer, own, count), seed)
-    train, held_out = hold_out(list(checked_texts(sampled, backbone.task.reads_pairs)), _HELD_OUT)
-
-    survey, sample = read_texts(backbone, train, borrowed)
-    attachment = fit_attachment(survey, sample, own, count, vocabulary, writer, texts is None)
+    if sampled is None:
+        attachment = _fit_without_texts(backbone, borrowed, own, count, vocabulary, seed)
+        fidelity = {}
+    else:
+        checked = list(checked_texts(sampled, backbone.task.reads_pairs))
+        train, held_out = hold_out(checked, _HELD_OUT)
+        survey, sample = read_texts(backbone, train, borrowed)
+        attachment = fit_attachment(survey, sample, own, count, vocabulary)
+        fidelity = _fidelity(attachment, held_out)
 
     about = {
         "original": name_of(model, backbone),
         "source": hub_source(model, backbone),
-        "pairs": any(map(is_pair, sampled)),
-        "fidelity": _fidelity(attachment, held_out),
+        "pairs": any(map(is_pair, sampled or [])),
+        "fidelity": fidelity,
     }
     return AttachedModel(attachment, about)
 
@@ -121,31 +137,35 @@ def fit_attachment(
     own: Sequence[Concept],
     count: int,
     vocabulary: Vocabulary | None = None,
-    writer: Writer | None = None,
-    self_written: bool = False,
+    finder: WordFinder | None = None,
+    mentioned: Sequence[bool] | None = None,
 ) -> Attachment:
-    """Make the user's `own` concepts, and then others up to `count`."""
+    """Make the user's `own` concepts, and then others up to `count`.
+
+    `mentioned` says which of their own are fitted to the texts: by default, those found there.
+    """
     model = survey.model
     aimer: Aimer
     if model.task.generates:
-        writer = writer or Writer(model)
-        texts = (survey.strings, survey.meanings)
-        aimer = DecoderAimer(writer.raising(), writer, survey.encoder, *texts, self_written)
         depths = steering_depths(model.depth)
+        decoder = CHAT_SETTINGS if model.tokenizer.chat_template else DecoderSettings()
+        finder = finder or WordFinder(model, survey.encoder)
+        aimer = DecoderAimer(fit_raising(model, depths), depths, decoder, finder)
     else:
+        decoder = None
         aimer = EncoderAimer(survey.pushing())
         depths = [model.semantic_depth]
     spread = survey.spread()
     placer = Placer(model, survey.encoder, spread, aimer, survey.strings, survey.meanings)
 
     concepts = sample.matched(own)
-    rows = [placer.named(concepts, sample.mentioned(concepts))] if own else []
+    rows = [placer.named(concepts, mentioned or sample.mentioned(concepts))] if own else []
     if count > len(own):
         others, their_rows = _others(placer, sample, own, count - len(own), vocabulary)
         concepts += others
         rows += their_rows
     _check_count(len(concepts), count, sample)
-    settings = EditSettings(max(1, round(_CUT_SHARE * model.depth)), depths)
+    settings = EditSettings(max(1, round(_CUT_SHARE * model.depth)), depths, decoder)
     reader = sample.reader(concepts)
     return Attachment(
         model,
@@ -173,14 +193,42 @@ def _checked_encoder(encoder: object) -> str:
     return os.fspath(encoder)
 
 
-def _self_written(writer: Writer, own: Sequence[Concept], count: int) -> list[str]:
-    """A decoder's passages on general topics and on the user's concepts, in place of texts."""
-    task = writer.model.task
-    if not task.generates:
-        raise InputError(f"A {task.title} needs texts. Only a decoder can write its own.")
-    topics = [topic_of(concept) for concept in own if not concept.pairs]
-    general = writer.general(_DISCOVERY_PASSAGES if count > len(own) else 1)
-    return [*general, *(passage for passages in writer.about(topics) for passage in passages)]
+@torch.no_grad()
+def _fit_without_texts(
+    model: Backbone,
+    borrowed: str | None,
+    own: Sequence[Concept],
+    count: int,
+    vocabulary: Vocabulary | None,
+    seed: int,
+) -> Attachment:
+    """Fit a decoder on general prose, and on its own passages if it is to find concepts in them."""
+    if not model.task.generates:
+        raise InputError(f"A {model.task.title} needs texts. Only a decoder does without.")
+    encoder = Encoder(borrowed or DEFAULT_ENCODER, device=str(model.device))
+    finder = WordFinder(model, encoder)
+    texts = writing.general().sentences
+    if count > len(own):
+        texts = texts + writing.passages(model, seed)
+    topical = []
+    detectors = {}
+    for concept in (each for each in own if not each.pairs):
+        phrases = [concept.name, *concept.phrases]
+        words = finder.words(phrases, normalize(encoder.embed_names(phrases).mean(0), dim=0))
+        # Scores are mapped from the decoder's states, so the map must meet the concept's words.
+        topical += writing.topic_sentences(phrases, [*words])
+        # No texts widen the name, so its words do: "striker" is far from the bare word "sports".
+        clear = [word for word, weight in words.items() if weight >= _CLEAR_WORD]
+        detectors[concept.name] = tuple(plain_detector(v, _WORD_MATCH) for v in finder.read(clear))
+
+    survey = Survey.take(model, encoder, [*topical, *texts])
+    sample = Sample.of(texts, encoder)
+    fitted = fit_attachment(survey, sample, own, count, vocabulary, finder, len(own) * [False])
+    widened = [
+        replace(concept, detectors=concept.detectors + detectors.get(concept.name, ()))
+        for concept in fitted.reader.concepts
+    ]
+    return fitted.with_concepts(widened, fitted.rows)
 
 
 def _others(
@@ -194,8 +242,9 @@ def _others(
     taken = [concept.name for concept in own]
     if vocabulary is None:
         found = sample.discovered(count, taken)
-        rows = [placer.at(torch.stack([each.direction for each in found]))] if found else []
-        return [each.concept for each in found], rows
+        concepts = [each.concept for each in found]
+        directions = [each.direction for each in found]
+        return concepts, [placer.at(concepts, torch.stack(directions))] if found else []
     described = {name: [name] for name in taken}
     candidates = without_twins(placer.encoder.backbone, described, vocabulary.candidates)
     concepts = sample.matched(placer.chosen(count, candidates))

@@ -13,9 +13,10 @@ from conceptlayers.io.files import atomic_path
 
 
 def export_control_vector(attachment: Attachment, path: Path, steer: Factors | None) -> None:
-    """Write the constant vectors that come closest to `steer`."""
+    """Write the constant vectors that stand in for `steer`: its directions, but not its words."""
     backbone = attachment.backbone
-    if not backbone.task.generates:
+    settings = attachment.settings.decoder
+    if settings is None:
         raise InputError(f"A control vector steers a decoder, and this is a {backbone.task.title}.")
     names = attachment.names
     strengths = Amounts.of(check_amounts("steer", steer, names), names, torch.device("cpu"))
@@ -25,7 +26,9 @@ def export_control_vector(attachment: Attachment, path: Path, steer: Factors | N
         raise InputError("This needs the `gguf` extra: pip install '.[gguf]' in the checkout.")
     from gguf import GGUFWriter
 
-    constant = Raising.constant(attachment.rows.pushes[strengths.columns], strengths.values)
+    constant = Raising.constant(
+        attachment.rows.pushes[strengths.columns], strengths.values, settings
+    )
     pushes = dict(zip(attachment.settings.steering_depths, constant, strict=True))
     with atomic_path(path) as draft:
         writer = GGUFWriter(draft, "controlvector")

@@ -8,23 +8,28 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from conceptlayers.attachment.contrasts import framed
-from conceptlayers.attachment.steering import Pushing, Raising
-from conceptlayers.attachment.writing import NEAREST, Writer
-from conceptlayers.reading.concepts import WordPairs
-from conceptlayers.reading.encoder import Encoder
-
-# Each concept's (concepts, steering depths, width) pushes and probes.
-Aims = tuple[Tensor, Tensor]
+from conceptlayers.attachment.steering import DecoderSettings, Pushing, Raising
+from conceptlayers.attachment.vocabulary import WordFinder
+from conceptlayers.attachment.word_lists import WordList
+from conceptlayers.attachment.writing import general, general_topic_sentences, topic_sentences
+from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.io.progress import progress
+from conceptlayers.reading.concepts import Concept, WordPairs
 
 # A strength of 1 moves an encoder's text by this share of a typical text's distance from the mean.
 _PUSH = 0.7
-# With fewer texts than this, a named concept's direction comes from passages alone.
-_FEWEST_TEXTS = 64
-_USUAL_TEXTS = 256  # from which the mean state of the user's texts comes
-# A named concept's texts are the nearest of those that score this much, if there are a few.
-_MEMBER_SCORE = 0.2
-_FEWEST_MEMBERS = 5
-_MOST_MEMBERS = 48
+# The depths at which a decoder is steered, as shares of its own. Earlier ones cost more fluency.
+_DEPTHS = (0.7, 0.8, 0.9)
+_AXES = 64
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What steers a model by one concept. `ConceptRows` explains the parts."""
+
+    push: Tensor  # (steering depths, width)
+    probe: Tensor
+    words: tuple[Tensor, Tensor]
 
 
 @dataclass(frozen=True)
@@ -33,81 +38,94 @@ class EncoderAimer:
 
     steering: Pushing
 
-    def at_vectors(self, vectors: Tensor) -> Aims:
+    def at_topics(self, concepts: Sequence[Concept], vectors: Tensor) -> list[Aim]:
+        size = _PUSH * self.steering.spread
         directions = normalize(vectors @ self.steering.lift)[:, None]
-        pushes = _PUSH * self.steering.spread * directions
-        return pushes, directions / (_PUSH * self.steering.spread)
+        return [Aim(size * each, each / size, WordList({}).packed(0)) for each in directions]
 
-    def at_topics(self, topics: Sequence[str], seeds: Tensor, vectors: Tensor) -> Aims:
-        return self.at_vectors(vectors)
-
-    def at_contrast(self, pairs: WordPairs, vector: Tensor) -> Aims:
-        return self.at_vectors(vector[None])
+    def at_contrast(self, pairs: WordPairs, vector: Tensor) -> Aim:
+        return self.at_topics([], vector[None])[0]
 
 
 @dataclass(frozen=True)
 class DecoderAimer:
-    """Takes the mean state of texts on a concept, less that of texts in general."""
+    """Finds a concept's words, and the states of sentences that are full of them."""
 
     steering: Raising
-    writer: Writer
-    encoder: Encoder
-    texts: Sequence[str] = ()
-    meanings: Tensor | None = None  # (texts, size)
-    self_written: bool = False  # whether the texts are the model's own passages
+    depths: Sequence[int]
+    settings: DecoderSettings
+    finder: WordFinder
 
-    def at_vectors(self, vectors: Tensor) -> Aims:
-        """For concepts that were found in the texts."""
-        usual = self._usual_state()
-        differences = usual.new_empty(len(vectors), *usual.shape)
-        for row, vector in enumerate(vectors):
-            differences[row] = self.writer.mean_of_nearest(self.texts, self._scores(vector)) - usual
-        return self._aims(differences)
+    def at_topics(self, concepts: Sequence[Concept], vectors: Tensor) -> list[Aim]:
+        """From topics in general towards each concept, which lies at a row of `vectors`."""
+        aims = []
+        for concept, vector in zip(progress(concepts, "aiming"), vectors, strict=True):
+            words = self.finder.words([concept.name, *concept.phrases], vector)
+            sentences = topic_sentences(concept.phrases or [concept.name], [*words])
+            difference = self._mean_state(sentences) - self.steering.any_topic
+            aims.append(self.along(difference, self.finder.spelled(words)))
+        return aims
 
-    def at_topics(self, topics: Sequence[str], seeds: Tensor, vectors: Tensor) -> Aims:
-        """For concepts that a user named.
+    def at_contrast(self, pairs: WordPairs, vector: Tensor) -> Aim:
+        """From the pairs' first words towards their second. It is no topic, and has no words."""
+        first, second = map(self._mean_state, framed(pairs))
+        return self.along(second - first, WordList({}))
 
-        The user's texts say which sense of a name is meant, and the model's own passages make up
-        for texts that don't cover it. Each source is compared with its own mean, so that its style
-        cancels out. A text then counts as much as a passage.
-        """
-        means = [
-            self.writer.mean_of_nearest(passages, self.encoder.embed_names(passages) @ seed)
-            for passages, seed in zip(self.writer.about(topics), seeds, strict=True)
-        ]
-        differences = torch.stack(means) - self.steering.mean
-        if self.meanings is not None and len(self.texts) >= _FEWEST_TEXTS and not self.self_written:
-            for row, vector in enumerate(vectors):
-                scores, nearest = self._scores(vector).topk(_MOST_MEMBERS)
-                members = [self.texts[place] for place in nearest[scores >= _MEMBER_SCORE]]
-                if len(members) >= _FEWEST_MEMBERS:
-                    difference = self.writer.mean_state(members) - self._usual_state()
-                    differences[row] += len(members) / NEAREST * difference
-        return self._aims(differences)
-
-    def at_contrast(self, pairs: WordPairs, vector: Tensor) -> Aims:
-        """From the pairs' first words towards their second."""
-        first, second = map(self.writer.mean_of_all_tokens, framed(pairs))
-        return self._aims((second - first)[None])
-
-    def _scores(self, vector: Tensor) -> Tensor:
-        assert self.meanings is not None
-        return normalize(self.meanings) @ vector
-
-    def _usual_state(self) -> Tensor:
-        return self.writer.mean_state(self.texts[:_USUAL_TEXTS])
-
-    def _aims(self, differences: Tensor) -> Aims:
+    def along(self, difference: Tensor, words: WordList) -> Aim:
         """A probe is its push times the inverse covariance, as in linear discriminant analysis.
 
         It overlooks the ways in which all tokens vary, such as their part of speech, so that
         steering leaves those as they are.
         """
         steering = self.steering
-        pushes = normalize(differences, dim=-1) * steering.spread[:, None]
-        along_axes = torch.einsum("daw,cdw->cda", steering.axes, pushes) * steering.discounts
-        probes = pushes - torch.einsum("cda,daw->cdw", along_axes, steering.axes)
-        return pushes, probes / (probes * pushes).sum(-1, keepdim=True).clamp(min=1e-12)
+        push = normalize(difference) * steering.spread[:, None]
+        along_axes = torch.einsum("daw,dw->da", steering.axes, push) * steering.discounts
+        probe = push - torch.einsum("da,daw->dw", along_axes, steering.axes)
+        probe = probe / (probe * push).sum(-1, keepdim=True).clamp(min=1e-12)
+        return Aim(push, probe, words.packed(self.settings.words))
+
+    def _mean_state(self, texts: Sequence[str]) -> Tensor:
+        return token_states(self.finder.model, self.depths, texts).mean(0)
 
 
 Aimer = EncoderAimer | DecoderAimer
+
+
+def steering_depths(blocks: int) -> list[int]:
+    """Where a decoder of so many blocks is steered."""
+    return sorted({min(round(share * blocks), blocks - 1) for share in _DEPTHS})
+
+
+def fit_raising(model: Backbone, depths: Sequence[int]) -> Raising:
+    """The statistics of a decoder's states on general texts."""
+    states = token_states(model, depths, general().sentences)
+    centred = (states - states.mean(0)).transpose(0, 1)
+    _, singular_values, axes = torch.linalg.svd(centred, full_matrices=False)
+    variances = singular_values.square()
+    count = min(_AXES, model.width // 2)
+    elsewhere = variances[:, count:].sum(1, keepdim=True) / (model.width - count)
+    return Raising(
+        mean=states.mean(0),
+        spread=centred.norm(dim=-1).median(1).values,
+        axes=axes[:, :count],
+        discounts=1 - elsewhere / variances[:, :count],
+        any_topic=any_topic_state(model, depths),
+    )
+
+
+def any_topic_state(model: Backbone, depths: Sequence[int]) -> Tensor:
+    """The (depths, width) state with which a concept's is compared."""
+    return token_states(model, depths, general_topic_sentences()).mean(0)
+
+
+@torch.no_grad()
+def token_states(model: Backbone, depths: Sequence[int], texts: Sequence[str]) -> Tensor:
+    """The (tokens, depths, width) states of texts, without their first tokens and other sinks."""
+    found = []
+    for batch in model.batches(model.tokenize(texts)):
+        states = model.states(batch, depths)
+        sinks = torch.stack([model.sinks(depth, states[depth]) for depth in depths]).any(0)
+        sinks[:, 0] = True
+        stacked = torch.stack([states[depth].float() for depth in depths], 2)
+        found.append(stacked[batch.mask & ~sinks].cpu())
+    return torch.cat(found)

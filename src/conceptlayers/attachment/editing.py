@@ -16,9 +16,10 @@ from torch.nn.functional import normalize
 
 from conceptlayers.attachment.attenuation import attenuated
 from conceptlayers.attachment.state import Attachment
+from conceptlayers.attachment.steering import Raising
 from conceptlayers.backbones.backbone import Result
 from conceptlayers.backbones.batch import Batch
-from conceptlayers.backbones.blocks import Route, Visit
+from conceptlayers.backbones.blocks import Route
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.texts import Text
 from conceptlayers.edits import Amounts, Edit, Factors, Rewritten, check_amounts
@@ -95,30 +96,42 @@ class AttachedEdit(Edit):
         route.visit = visit
         return route
 
-    def steering(self) -> Visit:
-        """What happens to each token by itself, whatever its batch, as generating needs."""
+    def steering(self) -> Callable[..., Tensor]:
+        """What happens to each token by itself, whatever its batch, as generating needs.
+
+        It is a route's visit, which also takes the (batch, length, concepts) shares of a decoder's
+        steering that are due. By default all is.
+        """
         if not (self.steer or self.multiply):
             return lambda depth, states: states
-        rows = copy.deepcopy(self.attachment.rows).to(self.backbone.device)
-        steering = copy.deepcopy(self.attachment.steering).to(self.backbone.device)
-        depths = self.attachment.settings.steering_depths
+        device = self.backbone.device
+        pushes = self.attachment.rows.pushes.to(device)
+        probes = self.attachment.rows.probes.to(device)
+        steering = copy.deepcopy(self.attachment.steering).to(device)
+        settings = self.attachment.settings
+        depths = settings.steering_depths
         changes = {}
         if self.steer:
-            pushes, probes = rows.pushes[self.steer.columns], rows.probes[self.steer.columns]
+            columns, strengths = self.steer.columns, self.steer.values
             for place, depth in enumerate(depths):
-                changes[depth] = steering.change(
-                    place, pushes[:, place], probes[:, place], self.steer.values
-                )
+                push, probe = pushes[columns, place], probes[columns, place]
+                if isinstance(steering, Raising):
+                    assert settings.decoder
+                    changes[depth] = steering.change(
+                        place, push, probe, strengths, settings.decoder
+                    )
+                else:
+                    changes[depth] = steering.change(push, strengths)
 
-        def visit(depth: int, states: Tensor) -> Tensor:
+        def visit(depth: int, states: Tensor, due: Tensor | float = 1.0) -> Tensor:
             if self.multiply and depth == depths[0]:
-                directions = normalize(rows.pushes[self.multiply.columns, 0], dim=1)
+                directions = normalize(pushes[self.multiply.columns, 0], dim=1)
                 activations = (states.float() - steering.mean[0]) @ directions.T
                 states = self._changed(
                     depth, states, (activations * (self.multiply.values - 1)) @ directions
                 )
             if depth in changes:
-                states = self._changed(depth, states, changes[depth](states))
+                states = self._changed(depth, states, changes[depth](states, due))
             return states
 
         return visit

@@ -25,7 +25,7 @@ _PASSAGES_FOR_WORDS = 10
 
 
 def explanation(reader: Reader, text: Text, k: int) -> Explanation:
-    """Up to `k` concepts that a text mentions, the likeliest first. The user's own have priority."""
+    """Up to `k` concepts that a text mentions, the likeliest first. The user's own are kept."""
     (reading,) = reader.read([text])
     (strongest,) = reading.strongest()
     mentioned = [

@@ -4,12 +4,17 @@ Its scores, contrasts and steering carry over as they are. It found clauses by a
 threshold for each concept, which become that concept's detector of passages.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from conceptlayers.attachment.directions import any_topic_state
+from conceptlayers.attachment.state import EditSettings
+from conceptlayers.attachment.steering import DecoderSettings
+from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.buffers import prefixed, under
 from conceptlayers.reading import storing
@@ -65,12 +70,33 @@ def from_format_2(
         "background": "spread",
     }.items():
         tensors |= prefixed(f"{now}.", under(f"{before}.", old))
+    for name, empty in zip(("spellings", "word_weights"), WordList({}).packed(0), strict=True):
+        tensors[f"rows.{name}"] = torch.stack(len(concepts) * [empty])
+    depths = setup["steering_depths"]
+    decoder = None
+    if original.task.generates:
+        decoder = _decoder_settings(depths)
+        tensors["steering.any_topic"] = any_topic_state(original, depths)  # `add` needs it.
     entry = {
-        "settings": {"cut": layer["cut"], "steering_depths": setup["steering_depths"]},
+        "settings": asdict(EditSettings(layer["cut"], depths, decoder)),
         "encoder": setup["encoder"] and {"name": setup["encoder"], "mapped": True},
         "reader": reader,
     }
     return entry, tensors
+
+
+def _decoder_settings(depths: Sequence[int]) -> DecoderSettings:
+    """It raised every token, the prompt's too. Without words, a push never rests."""
+    return DecoderSettings(
+        floor=0.4,
+        ceiling=-0.04,
+        unlowered_depths=len(depths) // 2,
+        spares_prompt=False,
+        words=0,
+        opening_share=1.0,
+        first_push=0.27,
+        later_push=0.05,
+    )
 
 
 def _concept(name: str, is_own: bool, row: Mapping[str, Tensor], language: str) -> Concept:

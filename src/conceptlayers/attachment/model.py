@@ -19,12 +19,13 @@ from conceptlayers.attachment import explaining, revising, saving
 from conceptlayers.attachment.control_vector import export_control_vector
 from conceptlayers.attachment.editing import AttachedEdit
 from conceptlayers.attachment.onnx_graph import AttachedGraph
+from conceptlayers.attachment.replies import steered_generate
 from conceptlayers.attachment.scores import text_meanings, word_table
 from conceptlayers.attachment.state import Attachment
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.blocks import Route
 from conceptlayers.backbones.decoder import Prompts
-from conceptlayers.backbones.lending import decoder_of, lend, written
+from conceptlayers.backbones.lending import decoder_of, lend
 from conceptlayers.backbones.texts import Text
 from conceptlayers.edits import Factors
 from conceptlayers.errors import InputError, check_positive
@@ -188,12 +189,12 @@ class AttachedModel(ConceptModel):
             raise InputError("A decoder that writes can only leave a passage out. Attenuate by 0.")
         if edit.topics:
             prompts = decoder.with_texts(prompts, lambda text: str(edit.rewrite([text])[0].text))
-        return written(edit.backbone, Route(edit.steering()), prompts, **options)
+        return decoder.generate(prompts, through=steered_generate(edit), **options)
 
     def steering(self, steer: Factors) -> AbstractContextManager[Any]:
         decoder_of(self._backbone)
         edit = self._edit(steer=steer)
-        return lend(edit.backbone, Route(edit.steering()), afterwards=Route())
+        return lend(edit.backbone, Route(edit.steering()), Route(), steered_generate(edit))
 
     def export(
         self, path: str | os.PathLike[str], *, int8: bool = False, steer: Factors | None = None

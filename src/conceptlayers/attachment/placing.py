@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 
 from conceptlayers.attachment.adapting import adapt_to_covariance, adapt_to_texts
 from conceptlayers.attachment.contrasts import RANK, fit_contrast
-from conceptlayers.attachment.directions import Aimer, Aims
+from conceptlayers.attachment.directions import Aim, Aimer
 from conceptlayers.attachment.state import ConceptRows, TextSpread
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.ontology.descriptions import Described
@@ -20,14 +20,8 @@ from conceptlayers.reading.encoder import Encoder
 
 # A name joins its concept's phrases if it is this near to them. A label such as "c1" is not.
 _TELLING_NAME = 0.2
-_TOPIC_CHARACTERS = 300
 # If a plain word's embedding is so long, as E5's is, it is most of any name's.
 _CROWDED = 0.75
-
-
-def topic_of(concept: Concept) -> str:
-    """A concept, as a decoder is asked to write about it."""
-    return ", ".join(concept.phrases or [concept.name])[:_TOPIC_CHARACTERS]
 
 
 @dataclass(frozen=True)
@@ -53,9 +47,9 @@ class Placer:
         made = [*contrasts, *topics]
         return ConceptRows.joined(parts).take([made.index(place) for place in range(len(made))])
 
-    def at(self, vectors: Tensor) -> ConceptRows:
+    def at(self, concepts: Sequence[Concept], vectors: Tensor) -> ConceptRows:
         """The rows of concepts whose (concepts, size) vectors were found in the texts."""
-        return self._rows(vectors, self.aimer.at_vectors(vectors))
+        return self._rows(vectors, self.aimer.at_topics(concepts, vectors))
 
     def chosen(self, count: int, candidates: Described) -> list[Concept]:
         """At most `count` of an ontology's candidates: one for each cluster of the texts."""
@@ -76,11 +70,9 @@ class Placer:
             found = torch.tensor(mentioned)
             vectors = seeds.clone()
             vectors[found] = adapt_to_texts(seeds[found], self.meanings)
-        if concepts[0].origin != "user":
-            return self.at(vectors)
-        return self._rows(
-            vectors, self.aimer.at_topics(list(map(topic_of, concepts)), seeds, vectors)
-        )
+        # Only texts that mention a concept say which of a decoder's words are meant.
+        is_blind = self.meanings is None and self.model.task.generates
+        return self._rows(vectors, self.aimer.at_topics(concepts, seeds if is_blind else vectors))
 
     def _contrast(self, concept: Concept) -> ConceptRows:
         """A contrast's score is positive for a text on the side of the pairs' second words."""
@@ -88,7 +80,7 @@ class Placer:
         embed = self.encoder.embed_names
         vector = normalize((embed([*pairs.values()]) - embed([*pairs])).mean(0), dim=0)
         erasers, midpoints = fit_contrast(self.model, concept.name, pairs, self.texts)
-        rows = self._rows(vector[None], self.aimer.at_contrast(pairs, vector))
+        rows = self._rows(vector[None], [self.aimer.at_contrast(pairs, vector)])
         rows.erasers[0] = erasers
         rows.midpoints[0] = midpoints
         return rows
@@ -107,12 +99,14 @@ class Placer:
             seeds -= (seeds @ shared).outer(shared)
         return normalize(seeds)
 
-    def _rows(self, vectors: Tensor, aims: Aims) -> ConceptRows:
-        pushes, probes = aims
+    def _rows(self, vectors: Tensor, aims: Sequence[Aim]) -> ConceptRows:
+        spellings, weights = zip(*(aim.words for aim in aims), strict=True)
         return ConceptRows(
             vectors=vectors,
             erasers=torch.zeros(len(vectors), RANK, self.model.width),
             midpoints=torch.zeros(len(vectors), RANK),
-            pushes=pushes,
-            probes=probes,
+            pushes=torch.stack([aim.push for aim in aims]),
+            probes=torch.stack([aim.probe for aim in aims]),
+            spellings=torch.stack(spellings),
+            word_weights=torch.stack(weights),
         )

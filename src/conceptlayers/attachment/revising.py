@@ -10,7 +10,8 @@ from conceptlayers.attachment.directions import Aimer, DecoderAimer, EncoderAime
 from conceptlayers.attachment.placing import Placer
 from conceptlayers.attachment.state import Attachment, ConceptRows
 from conceptlayers.attachment.steering import Raising
-from conceptlayers.attachment.writing import Writer
+from conceptlayers.attachment.vocabulary import WordFinder
+from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.backbones.sampling import sample_texts
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError, check_characters
@@ -50,8 +51,11 @@ def added(
         meanings = reader.encoder.embed_names(strings) - attachment.spread.centre
     aimer: Aimer
     if isinstance(attachment.steering, Raising):
+        settings = attachment.settings
+        assert settings.decoder
+        finder = WordFinder(attachment.backbone, reader.encoder)
         aimer = DecoderAimer(
-            attachment.steering, Writer(attachment.backbone), reader.encoder, strings, meanings
+            attachment.steering, settings.steering_depths, settings.decoder, finder
         )
     else:
         aimer = EncoderAimer(attachment.steering)
@@ -110,6 +114,8 @@ def merged(attachment: Attachment, names: Iterable[str], name: str) -> Attachmen
     rows.vectors[first] = normalize(rows.vectors[places].mean(0), dim=0)
     rows.pushes[first] = push
     rows.probes[first] = probe / (probe * push).sum(-1, keepdim=True).clamp(min=1e-12)
+    words = WordList.union(map(WordList.of, rows.spellings[places], rows.word_weights[places]))
+    rows.spellings[first], rows.word_weights[first] = words.packed(rows.spellings.shape[1])
     kept = [
         place for place in range(len(attachment.names)) if place == first or place not in places
     ]

@@ -65,9 +65,8 @@ def restore(original: Backbone, folder: Folder) -> Attachment:
             f"There are {len(reader.concepts)} concept names for {len(rows.vectors)} vectors."
         )
     steering = (Raising if original.task.generates else Pushing).restored(tensors, "steering.")
-    return Attachment(
-        original, reader, rows, meanings, spread, steering, EditSettings(**entry["settings"])
-    )
+    settings = EditSettings.restored(entry["settings"])
+    return Attachment(original, reader, rows, meanings, spread, steering, settings)
 
 
 def _borrowed(

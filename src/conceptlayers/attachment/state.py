@@ -1,14 +1,14 @@
 """All that an attached model holds. It never changes: a revision makes another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
 from conceptlayers.attachment.scores import MappedEncoder, TextMeanings
-from conceptlayers.attachment.steering import Steering
+from conceptlayers.attachment.steering import DecoderSettings, Steering
 from conceptlayers.backbones.backbone import Backbone, alias
 from conceptlayers.backbones.buffers import Buffers
 from conceptlayers.reading.concepts import Concept
@@ -24,6 +24,8 @@ class ConceptRows(Buffers):
     midpoints: Tensor  # (concepts, rank): halfway between a contrast's sides, along those
     pushes: Tensor  # (concepts, steering depths, width): what steering adds to a state
     probes: Tensor  # the same shape: a state's product with this is how many pushes it holds
+    spellings: Tensor  # (concepts, words, tokens): a decoder's `WordList`. Other models have none
+    word_weights: Tensor  # (concepts, words)
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)(**{name: value[list(rows)] for name, value in self.named_buffers()})
@@ -47,6 +49,13 @@ class EditSettings:
 
     cut: int  # After so many blocks, attention to a passage is scaled by a factor other than 0.
     steering_depths: list[int]
+    decoder: DecoderSettings | None = None
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any]) -> Self:
+        """From what `dataclasses.asdict` gave."""
+        decoder = saved["decoder"] and DecoderSettings(**saved["decoder"])
+        return cls(saved["cut"], saved["steering_depths"], decoder)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The task of a generative language model: reading texts, and continuing prompts."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from conceptlayers.backbones.texts import call_tokenizer, checked_texts, clipped
 from conceptlayers.errors import InputError, check_positive
 
 Prompts = str | Chat | Iterable[str | Chat]
+Generate = Callable[..., Any]  # takes a transformers model, and then all that its `generate` does
 
 _NEW_TOKENS = 64
 _BATCH_PROMPTS = 32
@@ -57,7 +59,11 @@ class Decoder(Task):
         raise InputError("A decoder isn't exported to ONNX. Export its steering as GGUF.")
 
     def generate(
-        self, prompts: Prompts, batch_size: int | None = None, **options: Any
+        self,
+        prompts: Prompts,
+        batch_size: int | None = None,
+        through: Generate | None = None,
+        **options: Any,
     ) -> list[str]:
         """Continue each prompt. The options are those of transformers' `generate`.
 
@@ -81,9 +87,10 @@ class Decoder(Task):
                 f"A prompt and its new tokens make {needed:,} tokens, and the model has room for "
                 f"{self.max_length:,}."
             )
+        generate = partial(through, self.model) if through else self.model.generate
         continuations = []
         for start in range(0, len(encoded), batch_size):
-            continuations += self._continue(encoded[start : start + batch_size], options)
+            continuations += self._continue(generate, encoded[start : start + batch_size], options)
         return continuations
 
     def with_texts(self, prompts: Prompts, change: Callable[[str], str]) -> list[Any]:
@@ -106,7 +113,7 @@ class Decoder(Task):
 
     def _prompt_ids(self, prompt: str | Chat, for_template: Mapping[str, Any]) -> list[int]:
         if isinstance(prompt, str):
-            (text,) = checked_texts([prompt])
+            (text,) = map(str, checked_texts([prompt]))
             if clipped(self.tokenizer, text, self.max_length) != text:
                 room = f"{self.max_length:,} tokens"
                 raise InputError(f"A prompt is too long: the model has room for {room}.")
@@ -119,7 +126,9 @@ class Decoder(Task):
             raise InputError(f"A prompt is a text or a list of chat messages, not {prompt!r:.40}.")
         return chat_ids(self.tokenizer, prompt, for_template)
 
-    def _continue(self, prompts: list[list[int]], options: dict[str, Any]) -> list[str]:
+    def _continue(
+        self, generate: Callable[..., Any], prompts: list[list[int]], options: dict[str, Any]
+    ) -> list[str]:
         """Generate for one batch, padded on the left so that all its prompts end together."""
         length = max(map(len, prompts))
         ids = torch.full((len(prompts), length), self.blank_token)
@@ -129,7 +138,7 @@ class Decoder(Task):
             mask[row, -len(prompt) :] = 1
         device = self.model.device
         options = {"pad_token_id": self.blank_token} | options
-        output = self.model.generate(ids.to(device), attention_mask=mask.to(device), **options)
+        output = generate(ids.to(device), attention_mask=mask.to(device), **options)
         sequences = getattr(output, "sequences", output)
         # Decoded alone, a continuation would lose its first space with some tokenizers.
         plain = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from conceptlayers.backbones.backbone import Backbone, alias
 from conceptlayers.backbones.blocks import Route, following, set_standing_route
-from conceptlayers.backbones.decoder import Decoder, Prompts
+from conceptlayers.backbones.decoder import Decoder, Generate, Prompts
 from conceptlayers.errors import InputError
 
 
@@ -17,17 +18,23 @@ def written(backbone: Backbone, route: Route, prompts: Prompts, **options: Any) 
 
 
 @contextmanager
-def lend(backbone: Backbone, route: Route, afterwards: Route) -> Iterator[Any]:
+def lend(
+    backbone: Backbone, route: Route, afterwards: Route, through: Generate | None = None
+) -> Iterator[Any]:
     """Yield the transformers model, which takes `route` in whichever thread calls it.
 
+    Its `generate` goes `through` a function, if there is one.
     It shares the lender's weights, and must stay on their device.
     """
     decoder_of(backbone)
     lent = alias(backbone)
     set_standing_route(lent.blocks, route)
+    if through:
+        lent.model.generate = partial(through, lent.model)
     try:
         yield lent.model
     finally:
+        vars(lent.model).pop("generate", None)
         set_standing_route(lent.blocks, afterwards)
 
 

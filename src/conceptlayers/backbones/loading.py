@@ -246,7 +246,8 @@ def _check_family(family: str | None) -> None:
 
 
 def _task_of_class(architecture: str, config: Any) -> type[Task] | None:
-    for task, loader in (*_LOADERS.items(), (Decoder, _WITH_IMAGES)):
+    loaders: list[tuple[type[Task], Any]] = [*_LOADERS.items(), (Decoder, _WITH_IMAGES)]
+    for task, loader in loaders:
         classes = loader._model_mapping.get(type(config), ())
         classes = classes if isinstance(classes, tuple) else (classes,)
         if any(known.__name__ == architecture for known in classes):

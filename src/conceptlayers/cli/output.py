@@ -9,7 +9,6 @@ from typing import Any
 
 from conceptlayers.errors import InputError
 from conceptlayers.formats.manifest import check_writable
-from conceptlayers.io.escaping import spreadsheet
 
 
 def check_path(out: Path | None, source: str, suffixes: tuple[str, ...]) -> None:
@@ -30,8 +29,6 @@ def _is_source(out: Path, source: str) -> bool:
         return os.path.samestat(read, out.stat())
     except OSError:  # One of the two is not a file.
         return False
-
-
 
 
 def print_json(items: Iterable[Any]) -> None:

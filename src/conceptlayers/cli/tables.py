@@ -141,7 +141,7 @@ def _finite(column: pyarrow.ChunkedArray) -> Any:
 
 def _parquet(tables: Iterator[pyarrow.Table], path: Path) -> None:
     first = next(tables)
-    group = []
+    group: list[pyarrow.Table] = []
     size = 0
     with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
         for table in chain([first], tables):

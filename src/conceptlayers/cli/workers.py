@@ -51,7 +51,7 @@ class Tagger:
                 found = set(rows["row"].tolist())
             else:
                 rows = self._model.tag(texts, fast=self.fast)
-                found = set(rows.to_numpy().any(1).nonzero()[0].tolist())
+                found = set(rows.index[rows.any(axis="columns")])
         others = [text for row, text in enumerate(texts) if row not in found]
         unreadable = self._model.readable(others).count(False)
         return as_table(rows).replace_schema_metadata({"unreadable": str(unreadable)})

@@ -59,7 +59,8 @@ def export_onnx(
 ) -> dict[str, float]:
     """Write `path` only if onnxruntime agrees with torch, and return how far outputs differ.
 
-    The graph must be on the CPU, and no one else's. That of a model that reads `pairs` also takes their token types, if it uses any.
+    The graph must be on the CPU, and no one else's. That of a model that reads `pairs` also takes
+    their token types, if it uses any.
     """
     backbone = graph.float().eval().backbone
     backbone.precision = "float32"

@@ -54,7 +54,8 @@ class EditedEncoder(SentenceTransformer):
     def forward(self, input: Inputs, **options: Any) -> Inputs:
         edit = self._model._edit(**self._edit)
         forward = super().forward
-        return edit.run(lambda features: forward(features, **options), batch_of(edit, input))
+        output: Inputs = edit.run(lambda own: forward(own, **options), batch_of(edit, input))
+        return output
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         """`encode_document`, as LangChain calls it."""

@@ -81,7 +81,7 @@ class Sentiment:
     def readable(self, texts: Sequence[str]) -> list[bool]:
         """Whether each text is in a language that this model knows. An encoder may know more."""
         tokenizer = self.backbone.tokenizer
-        return list(map(LanguageCheck(tokenizer, known_languages(tokenizer)).can_read, texts))
+        return LanguageCheck(tokenizer, known_languages(tokenizer)).readable(texts)
 
 
 @torch.no_grad()

@@ -159,4 +159,4 @@ def _fair_weights(rows: NDArray[np.int64], counts: sparse.csr_array) -> NDArray[
     excess = (says[rows] * (counts > 0)).tocoo()
     largest = np.ones(len(rows), np.float32)
     np.maximum.at(largest, excess.row, excess.data)
-    return 1 / largest
+    return np.reciprocal(largest)

@@ -37,10 +37,8 @@ class MentionsPlan:
         intent = self.settings.intent
         taught = None
         if intent and root and (root / intent.folder).is_dir():
-            arguments = {"settings": intent}
-            taught = self._job(
-                "teach_intent", intent.folder, root / intent.folder, ["train", "test"], arguments
-            )
+            folder, splits = root / intent.folder, ["train", "test"]
+            taught = self._job("teach_intent", intent.folder, folder, splits, {"settings": intent})
         arguments = {"parts": parts, "intent": taught, "experiment": config.experiment}
         return [Job("mention_tables", config.experiment, arguments)]
 

@@ -1,4 +1,4 @@
-"""Sampling continuations, where each prompt is steered by a concept of its own."""
+"""Having a decoder write, where each prompt is steered by a concept of its own."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,12 +8,15 @@ import pandas as pd
 import torch
 from torch.nn.functional import one_hot
 
-from conceptlayers.backbones.blocks import Route, following
-from conceptlayers.edits import Amounts, Edit
-from conceptlayers.formats.saving import load
-from conceptlayers.layer.attached import AttachedNetwork
+from conceptlayers.attachment import saving
+from conceptlayers.attachment.editing import AttachedEdit
+from conceptlayers.attachment.replies import steered_generate
+from conceptlayers.attachment.state import Attachment
+from conceptlayers.backbones.lending import decoder_of
+from conceptlayers.edits import Amounts
+from conceptlayers.formats.folder import Folder
 
-_BATCH = 72
+_BATCH = 50
 # Each class starts so much further into the openings, so that few samples still cover them all.
 _STAGGER = 7
 
@@ -24,10 +27,9 @@ class SamplingOptions(TypedDict):
     temperature: float
 
 
-def load_attached(folder: Path, device: str) -> AttachedNetwork:
-    network = load(folder / "model", device=device, precision="float32").network
-    assert isinstance(network, AttachedNetwork)
-    return network
+def load_attached(folder: Path, device: str) -> Attachment:
+    saved = Folder.open(folder / "model")
+    return saving.restore(saved.original(device, "float32"), saved)
 
 
 def crossed(concepts: Sequence[str], openings: Sequence[str], per_class: int) -> pd.DataFrame:
@@ -40,20 +42,20 @@ def crossed(concepts: Sequence[str], openings: Sequence[str], per_class: int) ->
     return pd.DataFrame(cases)
 
 
-def generation_options(sampling: SamplingOptions, full_length: bool) -> dict[str, Any]:
-    """Give transformers' options. With `full_length`, the model may not end a text early."""
+def generation_options(sampling: SamplingOptions) -> dict[str, Any]:
+    """Give transformers' options for a continuation, which the model may not end early."""
     return {
         "do_sample": True,
         "top_k": sampling["top_k"],
         "top_p": 1.0,
         "temperature": sampling["temperature"],
         "max_new_tokens": sampling["new_tokens"],
-        "min_new_tokens": sampling["new_tokens"] if full_length else 0,
+        "min_new_tokens": sampling["new_tokens"],
     }
 
 
 def write(
-    network: AttachedNetwork,
+    attachment: Attachment,
     prompts: Sequence[Any],
     concepts: Sequence[str],
     strength: float,
@@ -64,17 +66,20 @@ def write(
 
     Prompts for different concepts share a batch here, which is much faster on a CPU.
     """
-    names = network.names()
-    device = network.backbone.device
-    columns = torch.arange(len(names), device=device)
+    names = attachment.names
+    device = attachment.backbone.device
     chosen = torch.tensor([names.index(concept) for concept in concepts], device=device)
-    strengths = float(strength) * one_hot(chosen, len(names))[:, None]  # (prompts, 1, concepts)
-    task: Any = network.task
+    strengths = float(strength) * one_hot(chosen, len(names))
+    # Prompts of similar length share a batch, as padding costs as much as text.
+    order = sorted(range(len(prompts)), key=lambda row: len(str(prompts[row])))
+    edit = AttachedEdit(attachment)
+    decoder = decoder_of(attachment.backbone)
     torch.manual_seed(seed)
-    texts = []
-    for start in range(0, len(prompts), _BATCH):
-        rows = slice(start, start + _BATCH)
-        edit = Edit(steer=Amounts(columns, strengths[rows]) if strength else None)
-        with following(Route(network.token_visit({network.cut: edit}))):
-            texts += task.generate(prompts[rows], _BATCH, **options)
-    return texts
+    texts = {}
+    for rows in torch.tensor(order).tensor_split(max(1, round(len(order) / _BATCH))):
+        if strength:
+            edit.steer = Amounts(torch.arange(len(names), device=device), strengths[rows])
+        own = [prompts[row] for row in rows.tolist()]
+        written = decoder.generate(own, len(own), steered_generate(edit), **options)
+        texts.update(zip(rows.tolist(), written, strict=True))
+    return [texts[row] for row in range(len(prompts))]
