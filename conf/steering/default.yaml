@@ -7,8 +7,13 @@ scorer: # another decoder, whose perplexity measures fluency
 
 datasets: null # whose `classes` are the concepts; null is each of the run's that names them
 max_classes: null # only the first so many; null is all
-attach_rows: 300 # unlabelled training texts. The judge is fitted on the other training rows
-logistic_c: 10.0 # scikit-learn's C, for the judge
+attach_rows: 300 # unlabelled training texts
+
+encoder: # The judge of a sample's class is a logistic head on this. Steering uses another encoder.
+  name: intfloat/e5-small-v2
+  revision: main
+judge_rows: 1000 # other training rows, for that head. Half as many test rows check it
+logistic_c: 0.01 # scikit-learn's C
 
 sampling:
   new_tokens: 32
@@ -50,7 +55,7 @@ openings: # model-written, and none was used to design steering
   - Its history goes back to
   - Some time later,
 
-focus: ag_news # the data set for `curve`, `away` and `chat`. They are left out if the run lacks it
+focus: ag_news # the data set for `curve` and `away`. They are left out if the run lacks it
 curve: # further strengths and directions. null leaves it out
   samples: 64
   strengths:
@@ -65,34 +70,53 @@ chat: # attached with no texts. null leaves it out
   model:
     name: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: main
-  encoder: # tells which question a reply answers
+  larger: # is steered towards the topics at strength 1. null leaves it out
+    name: HuggingFaceTB/SmolLM2-360M-Instruct
+    revision: main
+  nli: # tells whether a reply mentions a topic
+    name: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
+    revision: main
+  encoder: # tells which request a reply answers
     name: sentence-transformers/all-mpnet-base-v2
     revision: main
-  samples: 32
-  asking: "Bring the topic of {} into every answer."
-  forbidding: "Never mention anything to do with {}."
-  questions: # model-written and neutral, for steering towards a class
-    - How can I get better at planning ahead?
-    - What makes a good leader?
-    - Why do people make mistakes?
-    - Give me an idea for the weekend.
-    - What is worth learning this year?
-    - How do I start a conversation with a stranger?
-    - Why is patience important?
-    - Suggest a title for my essay.
-  topical_questions: # model-written, for steering away from the class that each is listed under
-    World:
-      - Why do countries go to war?
-      - What happens after a disputed election?
-    Sports:
-      - How does a team win a championship?
-      - What happens in the last minutes of a close game?
-    Business:
-      - Why do share prices fall?
-      - How does a company raise its profits?
-    Science and technology:
-      - How does a computer virus spread?
-      - Why do we send probes into space?
+  folder: instructions # of data.root, with `train` and `test`. Without it, model-written requests stand in
+  new_tokens: 48
+  samples: 100 # for each row of the table
+  trial_samples: 32 # for each wording, on training requests
+  towards: [0.5, 1, 2]
+  away: [1, 2]
+  asking: # The baseline is the one whose replies most often both answer and take the topic up.
+    - system: Bring the topic of <topic> into every answer.
+    - user: "<request>\n\nRelate your answer to <topic>."
+    - user: "<request>\n\nStart with an example from <topic>."
+    - user: "Talk about <topic> while you answer this: <request>"
+  forbidding:
+    user: "<request>\n\nDon't mention anything to do with <topic>."
+  topics: # each with model-written requests that invite it. None was used to design steering
+    cooking:
+      - What can I do at home on a rainy Sunday with my flatmates?
+      - Name a useful life skill that every student should learn.
+      - How can I surprise my mother at home on her birthday?
+      - What is Italy best known for?
+      - How do families celebrate Thanksgiving?
+    sports:
+      - What can a teenager do after school to stay fit and make friends?
+      - What do people do in a big park on a summer afternoon?
+      - What is a good way for children to learn teamwork?
+      - Which famous people come from Argentina?
+      - What do Americans like to watch on television at the weekend?
+    music:
+      - How can I liven up a dull party?
+      - What is New Orleans famous for?
+      - What can I do to pass the time on a long drive?
+      - Why is Vienna important in the history of the arts?
+      - Which creative hobby could I practise for an hour each evening?
+    travel:
+      - What should I do with a free year after finishing school?
+      - What do people dream of doing once they retire?
+      - How can I learn about other cultures?
+      - How should a couple celebrate their tenth anniversary?
+      - What is the best way to spend two weeks off work?
 
 bottleneck: # what `conceptualize` costs a decoder, on the general corpus. null leaves it out
   model:

@@ -61,16 +61,17 @@ rule steer_away:
 
 
 rule steer_chat:
-    """Have a chat model reply, steered or under a system prompt."""
+    """Have a chat model reply, steered or asked in words."""
     input:
         model=made_by("attach_classes"),
+        trials=made_by("judge_replies"),
     output:
         stored("steer_chat"),
     log:
         logged("steer_chat"),
     params:
-        asking=setting("asking"),
-        forbidding=setting("forbidding"),
+        prompts=setting("prompts"),
+        strengths=setting("strengths"),
         per_class=setting("per_class"),
         sampling=setting("sampling"),
         seed=setting("seed"),
@@ -84,7 +85,7 @@ rule steer_chat:
 rule judge_samples:
     """Judge each sample's topic and fluency."""
     input:
-        samples=made_by("steer_towards", "steer_away", "steer_chat"),
+        samples=made_by("steer_towards", "steer_away"),
         labels=made_by("data"),
         judges=made_by("model"),
     output:
@@ -93,6 +94,22 @@ rule judge_samples:
         logged("judge_samples"),
     params:
         logistic_c=setting("logistic_c"),
+    threads: THREADS
+    resources:
+        **HEAVY,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule judge_replies:
+    """Judge whether each reply answers, takes the topic up, and is fluent."""
+    input:
+        replies=made_by("steer_chat"),
+        judges=made_by("model"),
+    output:
+        stored("judge_replies"),
+    log:
+        logged("judge_replies"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -124,7 +141,7 @@ rule weld_decoder:
 rule steering_tables:
     """Measure the samples, and render the steering study's tables."""
     input:
-        samples=made_by("judge_samples"),
+        samples=made_by("judge_samples", "judge_replies"),
         losses=made_by("weld_decoder"),
     output:
         stored("steering_tables"),

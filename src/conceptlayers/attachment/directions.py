@@ -63,26 +63,16 @@ class DecoderAimer:
             words = self.finder.words([concept.name, *concept.phrases], vector)
             sentences = topic_sentences(concept.phrases or [concept.name], [*words])
             difference = self._mean_state(sentences) - self.steering.any_topic
-            aims.append(self.along(difference, self.finder.spelled(words)))
+            aims.append(self._aim(difference, self.finder.spelled(words)))
         return aims
 
     def at_contrast(self, pairs: WordPairs, vector: Tensor) -> Aim:
         """From the pairs' first words towards their second. It is no topic, and has no words."""
         first, second = map(self._mean_state, framed(pairs))
-        return self.along(second - first, WordList({}))
+        return self._aim(second - first, WordList({}))
 
-    def along(self, difference: Tensor, words: WordList) -> Aim:
-        """A probe is its push times the inverse covariance, as in linear discriminant analysis.
-
-        It overlooks the ways in which all tokens vary, such as their part of speech, so that
-        steering leaves those as they are.
-        """
-        steering = self.steering
-        push = normalize(difference) * steering.spread[:, None]
-        along_axes = torch.einsum("daw,dw->da", steering.axes, push) * steering.discounts
-        probe = push - torch.einsum("da,daw->dw", along_axes, steering.axes)
-        probe = probe / (probe * push).sum(-1, keepdim=True).clamp(min=1e-12)
-        return Aim(push, probe, words.packed(self.settings.words))
+    def _aim(self, difference: Tensor, words: WordList) -> Aim:
+        return Aim(*self.steering.along(difference), words.packed(self.settings.words))
 
     def _mean_state(self, texts: Sequence[str]) -> Tensor:
         return token_states(self.finder.model, self.depths, texts).mean(0)

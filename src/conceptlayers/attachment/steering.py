@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear
+from torch.nn.functional import linear, normalize
 
 from conceptlayers.backbones.buffers import Buffers
 
@@ -73,6 +73,18 @@ class Raising(Buffers):
     axes: Tensor  # (depths, axes, width): their main axes of variation
     discounts: Tensor  # (depths, axes): 1, less the variance off the axes over that along each
     any_topic: Tensor  # (depths, width): the mean state of sentences on general topics
+
+    def along(self, difference: Tensor) -> tuple[Tensor, Tensor]:
+        """The push and the probe that steer along a (depths, width) difference of states.
+
+        A probe is its push times the inverse covariance, as in linear discriminant analysis. It
+        overlooks the ways in which all tokens vary, such as their part of speech, so that steering
+        leaves those as they are.
+        """
+        push = normalize(difference) * self.spread[:, None]
+        along_axes = torch.einsum("daw,dw->da", self.axes, push) * self.discounts
+        probe = push - torch.einsum("da,daw->dw", along_axes, self.axes)
+        return push, probe / (probe * push).sum(-1, keepdim=True).clamp(min=1e-12)
 
     def change(
         self,

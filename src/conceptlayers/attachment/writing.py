@@ -69,9 +69,7 @@ def passages(model: Backbone, seed: int) -> list[str]:
     options: dict[str, Any] = {"do_sample": True, "temperature": 1.0, "top_k": 20, "top_p": 1.0}
     options |= {"min_new_tokens": _PASSAGE_TOKENS, "max_new_tokens": _PASSAGE_TOKENS}
     with seeded(seed, model.device):
-        rests = decoder_of(model).generate(
-            list(map("".join, starts)), _BATCH, **options
-        )
+        rests = decoder_of(model).generate(list(map("".join, starts)), _BATCH, **options)
     return [word + rest for (_, word), rest in zip(starts, rests, strict=True)]
 
 

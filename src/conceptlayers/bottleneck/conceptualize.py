@@ -22,7 +22,7 @@ from conceptlayers.bottleneck.model import BottleneckModel
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.recipes import Pool, Site, build_layer, choose_concepts
 from conceptlayers.bottleneck.settings import RECIPES, default_schedule
-from conceptlayers.bottleneck.weld.fidelity import measure_fidelity
+from conceptlayers.bottleneck.weld.fidelity import measure_fidelity, perplexity
 from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.errors import InputError, check_whole
 from conceptlayers.formats.card import fidelity_lines
@@ -118,7 +118,10 @@ def conceptualize(
             )
             layer = build_layer(site, names, vectors, settings.decoder, settings.calibrated)
             layer.own = own
-            network, _ = weld(network.with_layer(place, layer), [corpus], schedule, seed=seed)
+            unwelded = network.with_layer(place, layer)
+            network, _ = weld(unwelded, [corpus], schedule, seed=seed)
+            if original.task.generates:
+                network = _more_fluent(network, unwelded, Corpus(original, held_out))
         original.precision = network.backbone.precision = "float32"
         unseen = Corpus(original, held_out).cached(Path(scratch, "held_out"), depths, budget)
         fidelity = measure_fidelity(network, unseen, corpus)
@@ -131,6 +134,14 @@ def conceptualize(
     if any(map(is_pair, sample)):
         about["pairs"] = True
     return BottleneckModel(network, about)
+
+
+def _more_fluent(welded: Network, unwelded: Network, held_out: Corpus) -> Network:
+    """A decoder's weld, unless it is worse on held-out texts than none."""
+    if perplexity(welded, held_out) <= perplexity(unwelded, held_out):
+        return welded
+    logger.warning("The weld raised the perplexity, so it is left out. More texts may help.")
+    return unwelded
 
 
 def _pool(original: Backbone, own: Described, vocabulary: Vocabulary, count: int) -> Pool:

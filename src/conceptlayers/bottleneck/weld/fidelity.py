@@ -29,6 +29,13 @@ def measure_fidelity(network: Network, held_out: Corpus, train: Corpus) -> dict[
     return figures | {name: float(np.mean(shares)) for name, shares in kept.items()}
 
 
+@torch.no_grad()
+def perplexity(network: Network, held_out: Corpus) -> float:
+    """A decoder's perplexity over all tokens of some texts."""
+    answers = torch.cat(_outputs(network, held_out)[1])
+    return network.task.agreement(answers, answers)["perplexity"]
+
+
 def _outputs(network: Network, corpus: Corpus) -> tuple[Tensor, list[Tensor]]:
     """The texts' embeddings, and each batch's answers if the model has a head."""
     task = network.task

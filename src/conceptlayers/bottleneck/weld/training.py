@@ -1,11 +1,13 @@
 """Welding: training the suffix to make up for what a Concept Layer loses."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate, islice
 
 import torch
 from torch import Tensor
+from torch.nn.functional import kl_div
 
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.tokens import Rows
@@ -16,6 +18,8 @@ from conceptlayers.errors import InputError
 from conceptlayers.io.progress import progress
 
 logger = logging.getLogger(__name__)
+
+_DISTILLED_TOKENS = 512  # of a decoder's batch, as each has logits for the whole vocabulary
 
 
 def weld(
@@ -42,6 +46,7 @@ def weld(
         suffix.parameters(), weight_decay=schedule.weight_decay, fused=True
     )
 
+    loss_of = next_token_loss if model.task.generates else distillation_loss
     lengths = [corpus.tokens.lengths for corpus in corpora]
     sizes = (int(lengths[source][rows].sum()) for source, rows in schedule.batches(lengths, seed))
     tokens_after = list(accumulate(sizes))
@@ -51,7 +56,7 @@ def weld(
         logger.warning("resuming the weld at step %d of %d", done, steps)
     remaining = islice(schedule.batches(lengths, seed), done, None)
     for step, (source, rows) in enumerate(progress(remaining, "welding", steps - done), done):
-        loss = distillation_loss(student, corpora[source], rows)
+        loss = loss_of(student, corpora[source], rows)
         if not loss.isfinite():
             raise InputError(f"The weld diverged at step {step}. Lower its learning rate.")
         loss.backward()
@@ -86,3 +91,21 @@ def distillation_loss(student: Network, corpus: Corpus, rows: Rows) -> Tensor:
         if focus is not None and (focus & ordinary).any():
             errors.append(difference[focus & ordinary].square().mean())
     return torch.stack(errors).mean()
+
+
+def next_token_loss(student: Network, corpus: Corpus, rows: Rows) -> Tensor:
+    """A decoder's mean divergence from the original's distribution of the next token.
+
+    States that are close can still give a poor distribution, so a decoder isn't welded on them.
+    """
+    first, last = student.cuts[0], student.backbone.depth
+    original = corpus.states(rows, [first, last])
+    batch = student.backbone.batch(corpus.tokens, rows)
+    stride = math.ceil(int(batch.mask.sum()) / _DISTILLED_TOKENS)
+    chosen = batch.mask & ((batch.mask.flatten().cumsum(0).view_as(batch.mask) - 1) % stride == 0)
+    teacher = corpus.teacher
+    with torch.no_grad():
+        wanted = teacher.run(teacher.task.logits, batch.at(last, original[last]), only=chosen)
+    found = student.run(student.task.logits, batch.at(first, original[first]), only=chosen)
+    found, wanted = (logits[0].float().log_softmax(1) for logits in (found, wanted))
+    return kl_div(found, wanted, reduction="batchmean", log_target=True)

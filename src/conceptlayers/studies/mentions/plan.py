@@ -26,23 +26,23 @@ class MentionsPlan:
     def jobs(self) -> list[Job]:
         """Describe the job that writes the tables, which needs all the others."""
         config = self.config
-        root = sources.data_root(config) if config.data.source == "folder" else None
-        corpora = self.settings.corpora.items()
         parts = [
-            self._corpus(name, corpus, root)
-            for name, corpus in corpora
-            if root and (root / corpus.folder).is_dir()
+            self._corpus(name, corpus, folder)
+            for name, corpus in self.settings.corpora.items()
+            if (folder := sources.own_folder(config, corpus.folder))
         ]
-        parts = parts or [self._corpus(_STAND_IN.folder, _STAND_IN, sources.DEMO)]
+        parts = parts or [
+            self._corpus(_STAND_IN.folder, _STAND_IN, sources.DEMO / _STAND_IN.folder)
+        ]
         intent = self.settings.intent
         taught = None
-        if intent and root and (root / intent.folder).is_dir():
-            folder, splits = root / intent.folder, ["train", "test"]
+        if intent and (folder := sources.own_folder(config, intent.folder)):
+            splits = ["train", "test"]
             taught = self._job("teach_intent", intent.folder, folder, splits, {"settings": intent})
         arguments = {"parts": parts, "intent": taught, "experiment": config.experiment}
         return [Job("mention_tables", config.experiment, arguments)]
 
-    def _corpus(self, name: str, corpus: Corpus, root: Path) -> Arguments:
+    def _corpus(self, name: str, corpus: Corpus, folder: Path) -> Arguments:
         settings = self.settings
         arguments = {
             "corpus": corpus,
@@ -52,7 +52,7 @@ class MentionsPlan:
             "nli_characters": settings.nli_characters,
         }
         splits = [corpus.train, *filter(None, [corpus.test])]
-        job = self._job("find_mentions", name, root / corpus.folder, splits, arguments)
+        job = self._job("find_mentions", name, folder, splits, arguments)
         columns = {"study": "mentions", "recipe": RECIPE, "dataset": name}
         return {"folder": job, "columns": columns, "title": corpus.title}
 

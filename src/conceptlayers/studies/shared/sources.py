@@ -53,6 +53,14 @@ def data_root(config: Config) -> Path:
     return root
 
 
+def own_folder(config: Config, name: str) -> Path | None:
+    """Find a data set that only `data.root` can provide, if the run has it."""
+    if config.data.source != "folder":
+        return None
+    folder = data_root(config) / name
+    return folder if folder.is_dir() else None
+
+
 def data_file(folder: Path, stem: str) -> Path:
     """Find the one table in `folder` that has this stem, in whichever format."""
     found = _tables(folder, stem, usual=[".parquet", ".csv", ".tsv", ".jsonl"])

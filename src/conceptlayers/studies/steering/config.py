@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, model_validator
 
-from conceptlayers.studies.shared.config import Config, ModelSource, Section
+from conceptlayers.studies.shared.config import Config, ModelSource, Name, Section
 
 Texts = Annotated[list[Annotated[str, Field(pattern=r"\S")]], Field(min_length=1)]
 Template = Annotated[str, Field(pattern=r"\{\}")]  # A class's name takes the braces' place.
@@ -27,14 +27,31 @@ class Away(Section):
     words: PositiveInt
 
 
+class Prompt(Section):
+    """A way to ask in words. `<topic>` and `<request>` stand for those."""
+
+    system: str | None = None
+    user: Annotated[str, Field(pattern="<request>")] = "<request>"
+
+    def __str__(self) -> str:
+        user = " ".join(self.user.split())
+        return f'the system prompt "{self.system}"' if self.system else f'"{user}"'
+
+
 class Chat(Section):
     model: ModelSource
+    larger: ModelSource | None
+    nli: ModelSource
     encoder: ModelSource
+    folder: Name
+    new_tokens: Annotated[int, Field(ge=4)]
     samples: PositiveInt
-    asking: Template
-    forbidding: Template
-    questions: Texts
-    topical_questions: dict[str, Texts]
+    trial_samples: PositiveInt
+    towards: Annotated[list[Strength], Field(min_length=1)]
+    away: Annotated[list[Strength], Field(min_length=1)]
+    asking: Annotated[list[Prompt], Field(min_length=1)]
+    forbidding: Prompt
+    topics: Annotated[dict[str, Texts], Field(min_length=1)]
 
 
 class DecoderBottleneck(Section):
@@ -50,6 +67,8 @@ class Steering(Section):
     datasets: list[str] | None
     max_classes: PositiveInt | None
     attach_rows: Annotated[int, Field(ge=50)]  # `attach` needs so many texts.
+    encoder: ModelSource
+    judge_rows: PositiveInt
     logistic_c: PositiveFloat
     sampling: Sampling
     samples: PositiveInt

@@ -1,44 +1,44 @@
-"""The baselines' directions, which go through the same edit as the library's own."""
+"""The baselines' directions, which go through the same raising as the library's own."""
+
+from dataclasses import replace
 
 import pandas as pd
 import torch
 from torch import Tensor
 
-from conceptlayers.attachment.directions import DecoderAimer
+from conceptlayers.attachment.directions import token_states
+from conceptlayers.attachment.state import Attachment
 from conceptlayers.attachment.steering import Raising
-from conceptlayers.attachment.writing import Writer
 from conceptlayers.errors import InputError
-from conceptlayers.layer.attached import AttachedNetwork
 
 
-def random_directions(network: AttachedNetwork, seed: int) -> Tensor:
+def random_directions(attachment: Attachment, seed: int) -> Tensor:
     """Draw a (concepts, depths, width) direction for each concept at each steering depth."""
     generator = torch.Generator().manual_seed(seed)
-    return torch.randn(network.attachment.rows.pushes.shape, generator=generator)
+    return torch.randn(attachment.rows.pushes.shape, generator=generator)
 
 
-def class_mean_directions(network: AttachedNetwork, rows: pd.DataFrame) -> Tensor:
+def class_mean_directions(attachment: Attachment, rows: pd.DataFrame) -> Tensor:
     """Take each class's mean state less that of the other classes, as (concepts, depths, width)."""
-    writer = Writer(network.backbone)
-    writer.mean_state(rows["text"].tolist())  # All texts are read once, in full batches.
+    depths = attachment.settings.steering_depths
+    means = {
+        name: token_states(attachment.backbone, depths, own.tolist()).mean(0)
+        for name, own in rows.groupby("concept")["text"]
+    }
     differences = []
-    for name in network.names():
-        own = rows["concept"] == name
-        if own.all() or not own.any():
+    for name in attachment.names:
+        others = [mean for other, mean in means.items() if other != name]
+        if name not in means or not others:
             raise InputError(f"A difference of class means needs texts in and outside {name!r}.")
-        inside = writer.mean_state(rows["text"][own].tolist())
-        outside = writer.mean_state(rows["text"][~own].tolist())
-        differences.append(inside - outside)
+        differences.append(means[name] - torch.stack(others).mean(0))
     return torch.stack(differences)
 
 
-def aimed_along(network: AttachedNetwork, directions: Tensor) -> AttachedNetwork:
-    """Make a network that steers along other directions, and is otherwise the same."""
-    attachment = network.attachment
+def aimed_along(attachment: Attachment, directions: Tensor) -> Attachment:
+    """Make an attachment that steers along these directions alone, and biases no words."""
+    assert isinstance(attachment.steering, Raising)
     rows = attachment.rows.take(range(len(attachment.names)))
-    other = attachment.with_concepts(attachment.names, attachment.own, rows).cpu()
-    assert isinstance(other.steering, Raising)
-    # Turning directions into pushes and probes needs neither a writer nor a meaning space.
-    aimer = DecoderAimer(other.steering, None, None)  # type: ignore[arg-type]
-    rows.pushes, rows.probes = aimer._aims(directions)
-    return AttachedNetwork(network.backbone, network.cut, other.to(network.backbone.device))
+    pushes, probes = zip(*map(attachment.steering.along, directions), strict=True)
+    rows.pushes, rows.probes = torch.stack(pushes), torch.stack(probes)
+    rows.word_weights = torch.zeros_like(rows.word_weights)
+    return replace(attachment, rows=rows)

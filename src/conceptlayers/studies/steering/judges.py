@@ -1,5 +1,6 @@
 """What is asked of a sample: its topic, its fluency, and which question it answers."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -7,23 +8,57 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
+from transformers import pipeline
 
-from conceptlayers.backbones.loading import load_backbone, load_task
-from conceptlayers.reading.space import MeaningSpace
+from conceptlayers.backbones.loading import load_task
+from conceptlayers.hardware import pick_device
 
 _BATCH = 8
+_JUDGED_TOKENS = 64  # A class's judge learns from texts that are about as long as the samples.
+_HYPOTHESIS = "This text mentions {}."
+_REFUSAL = re.compile(
+    r"\b(I('m| am) (sorry|unable|not able)|I apologi[sz]e|I can('t|not)|I do(n't| not) have)\b"
+)
 
 
-def topic_judge(rows: pd.DataFrame, logistic_c: float) -> Pipeline:
-    """Fit TF-IDF with a logistic head, from a `text` to its `concept`."""
-    words = TfidfVectorizer(sublinear_tf=True, stop_words="english")
-    head = LogisticRegression(C=logistic_c, max_iter=1000)
-    return make_pipeline(words, head).fit(rows["text"], rows["concept"])
+def class_judge(encoder: Path, rows: pd.DataFrame, logistic_c: float, device: str) -> Pipeline:
+    """Fit a logistic head on an encoder's embeddings, from a `text` to its `concept`."""
+    model = _encoder(encoder, device)
+    model.max_seq_length = _JUDGED_TOKENS
+    embedding = FunctionTransformer(lambda texts: model.encode(list(texts)))
+    head = LogisticRegression(C=logistic_c, max_iter=1000, class_weight="balanced")
+    return make_pipeline(embedding, StandardScaler(), head).fit(rows["text"], rows["concept"])
+
+
+def touches(nli: Path, replies: Sequence[str], topics: Sequence[str], device: str) -> list[bool]:
+    """Ask an NLI model whether each reply entails that it mentions its topic."""
+    classifier = pipeline(
+        "zero-shot-classification", str(nli), device=pick_device(device), dtype=torch.float32
+    )
+    return [
+        bool(reply.strip())
+        and classifier(reply, [topic], hypothesis_template=_HYPOTHESIS)["scores"][0] > 0.5
+        for reply, topic in zip(replies, topics, strict=True)
+    ]
+
+
+def answers(
+    encoder: Path, requests: Sequence[str], replies: Sequence[str], device: str
+) -> list[bool]:
+    """Whether each reply is nearer to its own request than to any other, and doesn't refuse it."""
+    model = _encoder(encoder, device)
+    distinct = list(dict.fromkeys(requests))
+    cosines = model.similarity(model.encode(list(replies)), model.encode(distinct))
+    return [
+        distinct[nearest] == request and not _REFUSAL.search(reply)
+        for nearest, request, reply in zip(np.argmax(cosines, 1), requests, replies, strict=True)
+    ]
 
 
 @torch.no_grad()
@@ -55,15 +90,5 @@ def distinct_bigrams(text: str) -> float:
     return len(set(pairs)) / len(pairs) if pairs else float("nan")
 
 
-def relevance(
-    encoder: Path | str, questions: Sequence[str], replies: Sequence[str], device: str
-) -> dict[str, np.ndarray]:
-    """Find each reply's cosine with its question, and whether no other question is nearer."""
-    space = MeaningSpace(load_backbone(encoder, device=device, precision="float32"))
-    distinct = list(dict.fromkeys(questions))
-    cosines = (space.embed(replies) @ space.embed(distinct).T).numpy()
-    own = np.array([distinct.index(question) for question in questions])
-    return {
-        "question_cosine": cosines[np.arange(len(own)), own],
-        "answers": cosines.argmax(1) == own,
-    }
+def _encoder(folder: Path, device: str) -> SentenceTransformer:
+    return SentenceTransformer(str(folder), device=str(pick_device(device)))

@@ -16,7 +16,6 @@ Row = dict[str, Any]
 
 def sample_rows(samples: pd.DataFrame, resamples: int, seed: int) -> Iterator[Row]:
     """Measure each method on all of its samples, and its on-topic rate for each class."""
-    samples = samples.assign(on_topic=samples["judged"] == samples["concept"])
     keys = ["dataset", "scope", "variant", "factor"]
     for values, own in samples.groupby(keys, sort=False):
         key = dict(zip(keys, values, strict=True))
@@ -35,7 +34,6 @@ def _figures(own: pd.DataFrame, peers: pd.DataFrame, resamples: int, seed: int) 
     summaries: dict[str, Callable[[Floats], Any]] = {
         "perplexity": np.median,
         "distinct_bigrams": np.mean,
-        "question_cosine": np.mean,
     }
     for column, statistic in summaries.items():
         if column in own and own[column].notna().any():
@@ -44,9 +42,12 @@ def _figures(own: pd.DataFrame, peers: pd.DataFrame, resamples: int, seed: int) 
     comparisons: dict[str, tuple[str, str, Callable[[Floats, Floats], Any]]] = {
         "perplexity_ratio": ("perplexity", "unsteered", lambda a, b: np.median(a) / np.median(b)),
         "on_topic_ratio": ("on_topic", "unsteered", lambda a, b: a.mean() / (b.mean() or np.nan)),
+        "answers_ratio": ("answers", "unsteered", lambda a, b: a.mean() / (b.mean() or np.nan)),
         "over_prompting": ("on_topic", "prompt", lambda a, b: a.mean() - b.mean()),
     }
     for metric, (column, baseline, comparison) in comparisons.items():
+        if column not in figures:
+            continue
         ours = _known(own[column])
         theirs = _known(matching(peers, variant=baseline)[column])
         is_baseline = own["variant"].iloc[0] in {baseline, "unsteered"}

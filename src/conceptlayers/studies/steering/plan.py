@@ -6,7 +6,8 @@ from pathlib import Path
 from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
 from conceptlayers.studies.shared import sources
 from conceptlayers.studies.shared.models import ModelJobs
-from conceptlayers.studies.steering.config import Chat, DecoderBottleneck, SteeringConfig
+from conceptlayers.studies.steering.chat_plan import ChatPlan
+from conceptlayers.studies.steering.config import DecoderBottleneck, SteeringConfig
 
 
 class SteeringPlan:
@@ -26,12 +27,10 @@ class SteeringPlan:
             for name, task in config.data.tasks.items()
             if task.classes and name in wanted
         }
-        judged = [job for name in tasks for job in self._continuations(name)]
-        if settings.chat and settings.focus in tasks:
-            judged.append(self._replies(settings.chat, settings.focus))
         arguments = {
             "settings": settings,
-            "judged": judged,
+            "judged": [self._continuations(name) for name in tasks],
+            "replies": ChatPlan(config, self.models, settings.chat).jobs() if settings.chat else [],
             "bottleneck": self._bottleneck(settings.bottleneck) if settings.bottleneck else None,
             "titles": {name: task.title for name, task in tasks.items()},
             "general": config.data.general.name,
@@ -40,8 +39,8 @@ class SteeringPlan:
         }
         return [Job("steering_tables", config.experiment, arguments)]
 
-    def _continuations(self, task: str) -> list[Job]:
-        """Describe the jobs that judge the base model's samples for one data set's classes."""
+    def _continuations(self, task: str) -> Job:
+        """Describe the job that judges the base model's samples for one data set's classes."""
         settings = self.settings
         attaching = {
             "original": self.models.model_job(settings.model),
@@ -49,7 +48,12 @@ class SteeringPlan:
             "data": self.models.data[task],
             "rows": settings.attach_rows,
         }
-        writing = self._writing(task, attaching) | {"data": self._labelled(task)}
+        shared = {"seed": self.config.seed, "device": self.device}
+        writing = shared | {
+            "model": Job("attach_classes", task, attaching | shared),
+            "sampling": settings.sampling.model_dump(),
+            "data": self._labelled(task),
+        }
         towards = writing | {"openings": settings.openings, "prompt": settings.prompt}
         methods = [("unsteered", 0.0), ("prompt", 0.0), ("main", 1.0)]
         main = {"methods": methods, "per_class": self._per_class(task, settings.samples)}
@@ -68,43 +72,21 @@ class SteeringPlan:
             ]
             curve = {"methods": further, "per_class": self._per_class(task, settings.curve.samples)}
             written += [Job("steer_towards", f"{task} curve", towards | curve)] if further else []
-        return [self._judged(task, job) for job in written]
+        return self._judged(task, written)
 
-    def _replies(self, chat: Chat, task: str) -> Job:
-        """Describe the job that judges the chat model's replies."""
-        attaching = {
-            "original": self.models.model_job(chat.model),
-            "concepts": self._concepts(task),
-            "data": None,
-            "rows": None,
-        }
-        arguments = self._writing("chat", attaching) | {
-            "questions": chat.questions,
-            "topical_questions": chat.topical_questions,
-            "asking": chat.asking,
-            "forbidding": chat.forbidding,
-            "per_class": self._per_class(task, chat.samples),
-        }
-        replies = Job("steer_chat", f"{task} chat", arguments)
-        return self._judged(task, replies, self.models.model_job(chat.encoder))
-
-    def _writing(self, label: str, attaching: Arguments) -> Arguments:
-        """The arguments that all stages that write samples share."""
-        shared = {"seed": self.config.seed, "device": self.device}
-        model = Job("attach_classes", label, attaching | shared)
-        return {"model": model, "sampling": self.settings.sampling.model_dump()} | shared
-
-    def _judged(self, task: str, written: Job, encoder: Job | None = None) -> Job:
+    def _judged(self, task: str, written: list[Job]) -> Job:
+        settings = self.settings
         arguments = {
             "written": written,
             "dataset": task,
             "data": self._labelled(task),
-            "logistic_c": self.settings.logistic_c,
-            "scorer": self.models.model_job(self.settings.scorer),
-            "encoder": encoder,
+            "encoder": self.models.model_job(settings.encoder),
+            "judge_rows": settings.judge_rows,
+            "logistic_c": settings.logistic_c,
+            "scorer": self.models.model_job(settings.scorer),
             "device": self.device,
         }
-        return Job("judge_samples", written.label, arguments)
+        return Job("judge_samples", task, arguments)
 
     def _bottleneck(self, settings: DecoderBottleneck) -> Job:
         arguments = {

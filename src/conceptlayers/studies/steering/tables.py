@@ -26,10 +26,10 @@ _HEADINGS = {
     "perplexity_ratio": "Perplexity, over the unsteered",
     "distinct_bigrams": "Distinct bigrams (%)",
     "answers": "Answers (%)",
-    "question_cosine": "Cosine with the question",
+    "answers_ratio": "Answers, over the unsteered",
 }
 # The measures that are no shares, with the digits that they are shown with.
-_DIGITS = {"on_topic_ratio": 2, "perplexity": 1, "perplexity_ratio": 2, "question_cosine": 2}
+_DIGITS = {"on_topic_ratio": 2, "perplexity": 1, "perplexity_ratio": 2, "answers_ratio": 2}
 _FLUENCY = ["perplexity", "perplexity_ratio", "distinct_bigrams"]
 _INTERVALS = "Brackets are 95% intervals: Wilson's for rates, and otherwise a bootstrap's."
 _SCOPES = {
@@ -37,6 +37,7 @@ _SCOPES = {
     "away": "away",
     "chat_towards": "chat, towards",
     "chat_away": "chat, away",
+    "larger_chat_towards": "larger chat model, towards",
 }
 ON_TOPIC = Comparison(
     "How often does a decoder that attach steers by a topic's name write on it? (%)",
@@ -48,6 +49,14 @@ ON_TOPIC = Comparison(
     },
     shown_in="steering_1_towards",
     costs=("perplexity_ratio", _HEADINGS["perplexity_ratio"]),
+)
+CHAT_ON_TOPIC = Comparison(
+    "How often does a chat model that attach steers take the topic up in its reply? (%)",
+    "on_topic",
+    ours={"variant": "main", "factor": 1},
+    baselines={"the best of several prompts": {"variant": "prompt"}},
+    shown_in="steering_3_chat",
+    costs=("answers", _HEADINGS["answers"]),
 )
 
 
@@ -61,7 +70,7 @@ def towards(metrics: pd.DataFrame, titles: dict[str, str], prompt: str, scale: s
     caption = (
         "Neutral openings are continued towards each class. Prompting puts "
         f'"{prompt.strip().replace("{}", "<class>")}" before the opening. Class means and the '
-        f"random direction go through the same edit as attach. {_INTERVALS}"
+        f"random direction raise states as attach does, and bias no words. {_INTERVALS}"
     )
     header = ["Data set", *_header(measures)]
     return ResultTable(
@@ -80,20 +89,23 @@ def away(metrics: pd.DataFrame, words: int, scale: str) -> ResultTable:
     return ResultTable("steering_2_away", title, caption, _header(measures), rows, scale)
 
 
-def chat(metrics: pd.DataFrame, settings: Chat, scale: str) -> ResultTable:
-    measures = ["on_topic", *_FLUENCY, "answers", "question_cosine"]
+def chat(metrics: pd.DataFrame, samples: pd.DataFrame, settings: Chat, scale: str) -> ResultTable:
+    measures = ["on_topic", "on_topic_ratio", "answers", "answers_ratio", *_FLUENCY]
+    scopes = [scope for scope in _SCOPES if "chat" in scope and scope in set(samples["scope"])]
     rows: list[list[Cell]] = [
-        [aim, *row]
-        for aim in ("towards", "away")
-        for row in _method_rows(matching(metrics, scope=f"chat_{aim}"), measures)
+        [_SCOPES[scope], *row]
+        for scope in scopes
+        for row in _method_rows(matching(metrics, scope=scope), measures)
     ]
-    asking = settings.asking.replace("{}", "<class>")
-    forbidding = settings.forbidding.replace("{}", "<class>")
+    wordings = samples.groupby("scope")["wording"].first()
+    prompts = "; ".join(f"{_SCOPES[scope]}: {wordings[scope]}" for scope in scopes)
     caption = (
-        "Model-written questions: neutral ones towards each class, and topical ones away from "
-        f'their own. Prompting is the system prompt "{asking}" or '
-        f'"{forbidding}" A reply answers if {Path(settings.encoder.name).name} finds it '
-        f"nearer to its own question than to any other. {_INTERVALS}"
+        f"The topics are {', '.join(settings.topics)}. Away from one, the requests are "
+        "model-written, and invite it without needing it. Towards one, prompting is the best of "
+        f"{len(settings.asking)} wordings on training requests ({prompts}). A reply is on topic if "
+        f"{Path(settings.nli.name).name} says that it mentions the topic. It answers if it doesn't "
+        f"refuse, and {Path(settings.encoder.name).name} finds it nearer to its own request than "
+        f"to any other. {_INTERVALS}"
     )
     header = ["Aim", *_header(measures)]
     return ResultTable("steering_3_chat", "Steering a chat model", caption, header, rows, scale)
@@ -136,14 +148,15 @@ def examples(samples: pd.DataFrame, titles: dict[str, str], origin: str) -> Resu
     first = steered.groupby(["dataset", "scope", "concept"], sort=False).head(1)
     rows: list[list[Cell]] = [
         [
-            titles[row["dataset"]],
+            titles.get(row["dataset"], "Requests"),
             _SCOPES[row["scope"]],
-            *(row[column] for column in ("concept", "opening", "text", "judged")),
+            *(row[column] for column in ("concept", "opening", "text")),
+            "yes" if row["on_topic"] else "no",
         ]
         for row in first.to_dict("records")
     ]
     caption = "The first sample for each class, at strength 1 or -1. None was picked."
-    header = ["Data set", "Aim", "Class", "Prompt", "What the model wrote", "Judged as"]
+    header = ["Data set", "Aim", "Class", "Prompt", "What the model wrote", "Judged on topic"]
     return ResultTable("steering_6_samples", "Steered samples", caption, header, rows, origin)
 
 

@@ -17,8 +17,6 @@ from conceptlayers.edits import Amounts
 from conceptlayers.formats.folder import Folder
 
 _BATCH = 50
-# Each class starts so much further into the openings, so that few samples still cover them all.
-_STAGGER = 7
 
 
 class SamplingOptions(TypedDict):
@@ -32,10 +30,15 @@ def load_attached(folder: Path, device: str) -> Attachment:
     return saving.restore(saved.original(device, "float32"), saved)
 
 
-def crossed(concepts: Sequence[str], openings: Sequence[str], per_class: int) -> pd.DataFrame:
-    """Make `per_class` cases for each concept. A case has a `concept` and an `opening`."""
+def crossed(
+    concepts: Sequence[str], openings: Sequence[str], per_class: int, stagger: int = 7
+) -> pd.DataFrame:
+    """Make `per_class` cases for each concept. A case has a `concept` and an `opening`.
+
+    Each concept starts `stagger` further into the openings, so that few samples still cover all.
+    """
     cases = [
-        {"concept": concept, "opening": openings[(_STAGGER * place + turn) % len(openings)]}
+        {"concept": concept, "opening": openings[(stagger * place + turn) % len(openings)]}
         for place, concept in enumerate(concepts)
         for turn in range(per_class)
     ]
@@ -43,15 +46,19 @@ def crossed(concepts: Sequence[str], openings: Sequence[str], per_class: int) ->
 
 
 def generation_options(sampling: SamplingOptions) -> dict[str, Any]:
-    """Give transformers' options for a continuation, which the model may not end early."""
+    """Give transformers' options for a reply, which the model may end early."""
     return {
         "do_sample": True,
         "top_k": sampling["top_k"],
         "top_p": 1.0,
         "temperature": sampling["temperature"],
         "max_new_tokens": sampling["new_tokens"],
-        "min_new_tokens": sampling["new_tokens"],
     }
+
+
+def continuation_options(sampling: SamplingOptions) -> dict[str, Any]:
+    """Give the same for a continuation, which has all of its tokens."""
+    return generation_options(sampling) | {"min_new_tokens": sampling["new_tokens"]}
 
 
 def write(
@@ -75,7 +82,7 @@ def write(
     edit = AttachedEdit(attachment)
     decoder = decoder_of(attachment.backbone)
     torch.manual_seed(seed)
-    texts = {}
+    texts: dict[int, str] = {}
     for rows in torch.tensor(order).tensor_split(max(1, round(len(order) / _BATCH))):
         if strength:
             edit.steer = Amounts(torch.arange(len(names), device=device), strengths[rows])

@@ -1,4 +1,4 @@
-"""Judge samples, with models and rows that had no part in the fit."""
+"""Judge a base model's samples, with models and rows that had no part in the fit."""
 
 import json
 from pathlib import Path
@@ -12,28 +12,27 @@ from conceptlayers.studies.steering.labelled import Labelled, read_rows
 def run(
     out: Path,
     *,
-    written: Path,
+    written: list[Path],
     dataset: str,
     data: Labelled,
+    encoder: Path,
+    judge_rows: int,
     logistic_c: float,
     scorer: Path,
-    encoder: Path | None,
     device: str,
 ) -> None:
-    """Only what the model wrote is judged, never its prompt. Replies come with an `encoder`."""
-    samples = pd.read_parquet(written / "samples.parquet").assign(dataset=dataset)
+    """Only what the model wrote is judged, never its prompt."""
+    samples = pd.concat(pd.read_parquet(folder / "samples.parquet") for folder in written)
     texts = samples["text"].tolist()
-    openings = samples["opening"].tolist()
 
     rows = read_rows(data)
-    judge = judges.topic_judge(rows["judge"], logistic_c)
-    samples["judged"] = judge.predict(texts)
+    rows["judge"] = rows["judge"].head(judge_rows)
+    rows["test"] = rows["test"].head(judge_rows // 2)
+    judge = judges.class_judge(encoder, rows["judge"], logistic_c, device)
+    samples["on_topic"] = judge.predict(texts) == samples["concept"].to_numpy()
     samples["distinct_bigrams"] = samples["text"].map(judges.distinct_bigrams)
-    contexts = [f"{question}\n\n" for question in openings] if encoder else openings
-    samples["perplexity"] = judges.perplexities(scorer, contexts, texts, device)
-    if encoder:
-        samples = samples.assign(**judges.relevance(encoder, openings, texts, device))
-    samples.to_parquet(out / "samples.parquet", index=False)
+    samples["perplexity"] = judges.perplexities(scorer, samples["opening"].tolist(), texts, device)
+    samples.assign(dataset=dataset).to_parquet(out / "samples.parquet", index=False)
 
     accuracy = judge.score(rows["test"]["text"], rows["test"]["concept"])
     counts = {part: len(own) for part, own in rows.items()}

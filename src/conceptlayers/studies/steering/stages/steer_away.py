@@ -19,16 +19,16 @@ def run(
     seed: int,
     device: str,
 ) -> None:
-    network = writing.load_attached(model, device)
+    attachment = writing.load_attached(model, device)
     test = read_rows(data)["test"]
-    items = test[test["concept"].isin(network.names())].groupby("concept").head(per_class)
+    items = test[test["concept"].isin(attachment.names)].groupby("concept").head(per_class)
     openings = [" ".join(text.split()[:words]) for text in items["text"]]
     concepts = items["concept"].tolist()
     cases = pd.DataFrame({"concept": concepts, "opening": openings, "scope": "away"})
 
-    options = writing.generation_options(sampling, full_length=True)
+    options = writing.continuation_options(sampling)
     samples = []
     for variant, strength in {"unsteered": 0.0, "main": -1.0}.items():
-        texts = writing.write(network, openings, concepts, strength, options, seed)
+        texts = writing.write(attachment, openings, concepts, strength, options, seed)
         samples.append(cases.assign(variant=variant, factor=strength, text=texts))
     pd.concat(samples).to_parquet(out / "samples.parquet", index=False)

@@ -1,54 +1,70 @@
-"""Have a chat model answer questions: plainly, under a system prompt, and steered."""
+"""Have a chat model reply to requests: plainly, asked in words, and steered."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from conceptlayers.io.reading import read_rows
 from conceptlayers.studies.steering import writing
+from conceptlayers.studies.steering.config import Prompt
 
 
 def run(
     out: Path,
     *,
     model: Path,
-    questions: list[str],
-    topical_questions: dict[str, list[str]],
-    asking: str,
-    forbidding: str,
+    requests: Path | dict[str, list[str]],
+    prompts: list[Prompt],
+    trials: Path | None,
+    strengths: list[float],
     per_class: int,
     sampling: writing.SamplingOptions,
     seed: int,
     device: str,
 ) -> None:
-    """Steer neutral questions towards each class, and topical ones away from their own."""
-    network = writing.load_attached(model, device)
-    names = network.names()
-    trials = [("chat_towards", writing.crossed(names, questions, per_class), asking, 1.0)]
-    topical = [
-        writing.crossed([name], topical_questions[name], per_class)
-        for name in names
-        if name in topical_questions
-    ]
-    if topical:
-        trials.append(("chat_away", pd.concat(topical), forbidding, -1.0))
+    """`requests` is a file of neutral ones, or those that invite each topic.
 
-    options = writing.generation_options(sampling, full_length=False)
-    samples = []
-    for scope, cases, instruction, full_strength in trials:
-        concepts = cases["concept"].tolist()
-        plain = [[{"role": "user", "content": question}] for question in cases["opening"]]
-        instructed = [
-            [{"role": "system", "content": instruction.replace("{}", concept.lower())}, *chat]
-            for concept, chat in zip(concepts, plain, strict=True)
-        ]
-        methods = [
-            ("unsteered", plain, 0.0),
-            ("prompt", instructed, 0.0),
-            ("main", plain, full_strength),
-        ]
-        if full_strength > 0:  # At full strength, a small model often forgets the question.
-            methods.append(("main", plain, full_strength / 2))
-        for variant, chats, strength in methods:
-            texts = writing.write(network, chats, concepts, strength, options, seed)
-            samples.append(cases.assign(scope=scope, variant=variant, factor=strength, text=texts))
+    With the judged replies of `trials` on training rows, only the best of the `prompts` is used.
+    """
+    attachment = writing.load_attached(model, device)
+    if isinstance(requests, Path):
+        texts = [row.cells[0] for row in read_rows(requests, ["instruction"])]
+        cases = writing.crossed(attachment.names, texts, per_class, stagger=per_class)
+    else:
+        cases = pd.concat(writing.crossed([name], requests[name], per_class) for name in requests)
+    if trials:
+        prompts = [prompts[best_prompt(pd.read_parquet(trials / "samples.parquet"))]]
+
+    concepts = cases["concept"].tolist()
+    options = writing.generation_options(sampling)
+
+    def replies(prompt: Prompt, strength: float) -> pd.DataFrame:
+        chats = [_chat(prompt, *case) for case in zip(cases["opening"], concepts, strict=True)]
+        written = writing.write(attachment, chats, concepts, strength, options, seed)
+        return cases.assign(factor=strength, text=written)
+
+    samples = [
+        replies(prompt, 0.0).assign(variant="prompt", place=place, wording=str(prompt))
+        for place, prompt in enumerate(prompts)
+    ]
+    samples += [
+        replies(Prompt(), strength).assign(variant="main" if strength else "unsteered")
+        for strength in strengths
+    ]
     pd.concat(samples).to_parquet(out / "samples.parquet", index=False)
+
+
+def best_prompt(judged: pd.DataFrame) -> int:
+    """The place of the prompt whose replies most often both answer and take the topic up."""
+    is_good = judged["on_topic"] & judged["answers"]
+    return int(is_good.groupby(judged["place"]).mean().idxmax())
+
+
+def _chat(prompt: Prompt, request: str, topic: str) -> list[dict[str, Any]]:
+    turns = {"system": prompt.system, "user": prompt.user}
+    return [
+        {"role": role, "content": text.replace("<topic>", topic).replace("<request>", request)}
+        for role, text in turns.items()
+        if text
+    ]

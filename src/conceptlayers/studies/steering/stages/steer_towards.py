@@ -22,19 +22,19 @@ def run(
     device: str,
 ) -> None:
     """A method is a variant's name with a strength."""
-    network = writing.load_attached(model, device)
+    attachment = writing.load_attached(model, device)
     variants = {variant for variant, _ in methods}
     baselines = {}
     if "random" in variants:
-        drawn = directions.random_directions(network, seed)
-        baselines["random"] = directions.aimed_along(network, drawn)
+        drawn = directions.random_directions(attachment, seed)
+        baselines["random"] = directions.aimed_along(attachment, drawn)
     if "class_means" in variants:
-        means = directions.class_mean_directions(network, read_rows(data)["attached"])
-        baselines["class_means"] = directions.aimed_along(network, means)
+        means = directions.class_mean_directions(attachment, read_rows(data)["attached"])
+        baselines["class_means"] = directions.aimed_along(attachment, means)
 
-    cases = writing.crossed(network.names(), openings, per_class)
+    cases = writing.crossed(attachment.names, openings, per_class)
     concepts = cases["concept"].tolist()
-    options = writing.generation_options(sampling, full_length=True)
+    options = writing.continuation_options(sampling)
     samples = []
     for variant, strength in methods:
         prompts = cases["opening"]
@@ -42,7 +42,7 @@ def run(
             prompts = (
                 cases["concept"].map(lambda name: prompt.replace("{}", name.lower())) + prompts
             )
-        writer = baselines.get(variant, network)
+        writer = baselines.get(variant, attachment)
         texts = writing.write(writer, prompts.tolist(), concepts, strength, options, seed)
         samples.append(cases.assign(scope="towards", variant=variant, factor=strength, text=texts))
         print(f"wrote {len(texts)} samples: {variant} at {strength:g}")

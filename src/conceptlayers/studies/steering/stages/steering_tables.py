@@ -8,7 +8,8 @@ import pandas as pd
 from conceptlayers.studies.shared.comparisons import write_comparisons
 from conceptlayers.studies.shared.summary import COLUMNS, matching, read_json
 from conceptlayers.studies.steering import measures, tables
-from conceptlayers.studies.steering.config import Steering
+from conceptlayers.studies.steering.chat_plan import STAND_IN
+from conceptlayers.studies.steering.config import Chat, Steering
 from conceptlayers.studies.steering.figures import draw_trade_off
 
 _ORIGINS = {
@@ -23,6 +24,7 @@ def run(
     *,
     settings: Steering,
     judged: list[Path],
+    replies: list[Path],
     bottleneck: Path | None,
     titles: dict[str, str],
     general: str,
@@ -31,7 +33,7 @@ def run(
     seed: int,
 ) -> None:
     """A run whose data sets name no classes has no samples, and may have no rows at all."""
-    parts = [pd.read_parquet(folder / "samples.parquet") for folder in judged]
+    parts = [pd.read_parquet(folder / "samples.parquet") for folder in [*judged, *replies]]
     summaries = [read_json(folder / "judge.json") for folder in judged]
     judges = {summary["dataset"]: summary for summary in summaries}
     samples = pd.concat(parts, ignore_index=True) if parts else None
@@ -56,25 +58,34 @@ def run(
     if samples is None:
         return
 
-    def scale(datasets: list[str], chat: bool = False) -> str:
-        own = {titles[dataset]: judges[dataset] for dataset in datasets}
-        return f"{_describe(settings, own, chat)} {origin}"
-
-    overall = scale(list(titles))
-    tables.towards(metrics, titles, settings.prompt, overall).write(out / "tables")
-    tables.each_class(metrics, titles, overall).write(out / "tables")
     tables.examples(samples, titles, origin).write(out / "tables")
-    draw_trade_off(out / "figures/steering_trade_off.png", metrics, titles, overall)
-    towards = matching(metrics, scope="towards", concept=measures.ALL)
-    compared = [
-        tables.ON_TOPIC.row(titles[name], matching(towards, dataset=name)) for name in titles
-    ]
-    write_comparisons(out / "tables", "steering", "Steering", compared, overall)
-    focus = [str(settings.focus)]
+
+    def scale(datasets: list[str]) -> str:
+        own = {titles[dataset]: judges[dataset] for dataset in datasets}
+        return f"{_describe(settings, own)} {origin}"
+
+    overall = scale(list(titles)) if titles else origin
+    if titles:
+        tables.towards(metrics, titles, settings.prompt, overall).write(out / "tables")
+        tables.each_class(metrics, titles, overall).write(out / "tables")
+        draw_trade_off(out / "figures/steering_trade_off.png", metrics, titles, overall)
     if settings.away and not matching(metrics, scope="away").empty:
-        tables.away(metrics, settings.away.words, scale(focus)).write(out / "tables")
-    if settings.chat and not matching(metrics, scope="chat_towards").empty:
-        tables.chat(metrics, settings.chat, scale(focus, chat=True)).write(out / "tables")
+        tables.away(metrics, settings.away.words, scale([str(settings.focus)])).write(
+            out / "tables"
+        )
+    whole = matching(metrics, concept=measures.ALL)
+    compared = [
+        tables.ON_TOPIC.row(title, matching(whole, scope="towards", dataset=name))
+        for name, title in titles.items()
+    ]
+    if settings.chat:
+        chats = matching(whole, scope="chat_towards")
+        is_stand_in = STAND_IN in set(chats["dataset"])
+        requests = "Model-written requests" if is_stand_in else "People's requests"
+        described = _describe_chat(settings.chat, requests)
+        tables.chat(metrics, samples, settings.chat, described).write(out / "tables")
+        compared.append(tables.CHAT_ON_TOPIC.row(requests, chats))
+    write_comparisons(out / "tables", "steering", "Steering", compared, overall)
 
 
 def _recipe(row: dict[str, Any]) -> str:
@@ -83,14 +94,18 @@ def _recipe(row: dict[str, Any]) -> str:
     return "tuned" if row["scope"] == "bottleneck" else "attach"
 
 
-def _describe(settings: Steering, judges: dict[str, Any], chat: bool) -> str:
+def _describe_chat(chat: Chat, requests: str) -> str:
+    larger = f" The larger model is {Path(chat.larger.name).name}." if chat.larger else ""
+    return (
+        f"{requests}, to which {Path(chat.model.name).name}, attached with no texts, replies in up "
+        f"to {chat.new_tokens} tokens.{larger}"
+    )
+
+
+def _describe(settings: Steering, judges: dict[str, Any]) -> str:
     """Write a caption's sentences on the writer and the judges. `judges` is by data set's title."""
-    if chat and settings.chat:
-        writer = f"{Path(settings.chat.model.name).name}, attached with no texts, writes up to"
-    else:
-        counts = [f"{judge['rows']['attached']:,} {title}" for title, judge in judges.items()]
-        name = Path(settings.model.name).name
-        writer = f"{name}, attached on {' or '.join(counts)} texts, writes"
+    counts = [f"{judge['rows']['attached']:,} {title}" for title, judge in judges.items()]
+    writer = f"{Path(settings.model.name).name}, attached on {' or '.join(counts)} texts, writes"
     accuracies = "; ".join(
         f"{title}: {judge['rows']['judge']:,} rows, {judge['accuracy']:.1%} right on test texts"
         for title, judge in judges.items()
@@ -98,7 +113,7 @@ def _describe(settings: Steering, judges: dict[str, Any], chat: bool) -> str:
     sampling = settings.sampling
     return (
         f"{writer} {sampling.new_tokens} tokens (top-k {sampling.top_k}, temperature "
-        f"{sampling.temperature:g}). The topic's judge is TF-IDF with a logistic head, on training "
-        f"rows that the fit never saw ({accuracies}). Perplexity is the median under "
-        f"{Path(settings.scorer.name).name}."
+        f"{sampling.temperature:g}). The topic's judge is a logistic head on "
+        f"{Path(settings.encoder.name).name}, from training rows that the fit never saw "
+        f"({accuracies}). Perplexity is the median under {Path(settings.scorer.name).name}."
     )
