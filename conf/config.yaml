@@ -9,6 +9,7 @@ defaults:
   - head: mlp
   - meaning: default
   - mentions: default
+  - themes: default
   - counterfactuals: default
   - discovery: default
   - steering: default
@@ -20,7 +21,7 @@ defaults:
 run:
   name: ${experiment} # outputs go to results/<name>/
 
-studies: [layers, meaning, mentions, counterfactuals, discovery, steering, fill_mask]
+studies: [layers, meaning, mentions, themes, counterfactuals, discovery, steering, fill_mask]
 scopes: [agnostic, specific] # of the layers study: welded on the general corpus, or on the task too
 double_tasks: null # the data sets that get a double model too; null is all
 grid: [] # overrides that sweep, as conf/sweep/ has them

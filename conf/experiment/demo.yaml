@@ -13,6 +13,9 @@ meaning:
 mentions:
   answers: [10]
   nli: null
+themes:
+  concepts: 12
+  trials: 40
 counterfactuals:
   classifier: null
   encoder:

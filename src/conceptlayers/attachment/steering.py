@@ -23,7 +23,7 @@ class DecoderSettings:
 
     # A token is raised to the first level, or lowered to the second. Both count from the mean
     # state, in units of a typical state's distance from that.
-    floor: float = 0.3
+    floor: float = 0.45
     ceiling: float = -0.1
     unlowered_depths: int = 0  # The first so many steering depths only raise.
     spares_prompt: bool = True
@@ -45,7 +45,7 @@ class DecoderSettings:
 
 # A chat model is left to answer in its first sentence. It is surer of its words than a base model,
 # so it needs a harder push after that.
-CHAT_SETTINGS = DecoderSettings(floor=0.45, word_bonus=9.0, opening_share=0.3)
+CHAT_SETTINGS = DecoderSettings(word_bonus=9.0, opening_share=0.3)
 
 
 class Pushing(Buffers):

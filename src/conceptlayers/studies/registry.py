@@ -13,12 +13,14 @@ from conceptlayers.studies.mentions.study import MENTIONS
 from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.study import Study
 from conceptlayers.studies.steering.study import STEERING
+from conceptlayers.studies.themes.study import THEMES
 
 # In the order of the report.
 STUDIES: list[Study[Any]] = [
     LAYERS,
     MEANING,
     MENTIONS,
+    THEMES,
     COUNTERFACTUALS,
     DISCOVERY,
     STEERING,

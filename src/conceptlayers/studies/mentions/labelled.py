@@ -5,12 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from conceptlayers.io.reading import read_rows
 from conceptlayers.studies.mentions.config import Corpus
-
-
-def read_table(file: Path, columns: Sequence[str]) -> pd.DataFrame:
-    return pd.DataFrame([row.cells for row in read_rows(file, columns)], columns=list(columns))
+from conceptlayers.studies.shared.files import read_table
 
 
 def read_splits(corpus: Corpus, files: Sequence[Path]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -7,7 +7,7 @@ import pandas as pd
 from conceptlayers.attachment.attach import attach
 from conceptlayers.errors import InputError
 from conceptlayers.studies.mentions.config import Intent
-from conceptlayers.studies.mentions.labelled import read_table
+from conceptlayers.studies.shared.files import read_table
 from conceptlayers.studies.shared.metrics import estimate
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from conceptlayers.io.reading import read_rows
+from conceptlayers.studies.shared.files import read_table
 from conceptlayers.studies.steering import writing
 from conceptlayers.studies.steering.config import Prompt
 
@@ -29,7 +29,7 @@ def run(
     """
     attachment = writing.load_attached(model, device)
     if isinstance(requests, Path):
-        texts = [row.cells[0] for row in read_rows(requests, ["instruction"])]
+        texts = read_table(requests, ["instruction"])["instruction"].tolist()
         cases = writing.crossed(attachment.names, texts, per_class, stagger=per_class)
     else:
         cases = pd.concat(writing.crossed([name], requests[name], per_class) for name in requests)

@@ -1,0 +1,1 @@
+"""The themes study's stages."""
