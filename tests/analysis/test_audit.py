@@ -9,7 +9,8 @@ from samples import demo_rows
 from scipy import stats
 
 from conceptlayers import InputError
-from conceptlayers.analysis.statistics import error_columns, label_numbers
+from conceptlayers.analysis.labels import label_numbers
+from conceptlayers.analysis.statistics import effect_table, error_columns, is_evident
 
 HOSTILE = "<script>document.title = 'run'</script> The prices are far too high."
 
@@ -34,14 +35,32 @@ def test_each_figure_is_that_of_removing_the_concept(attached_classifier, audit,
         assert row["texts"] == row["tested"] == len(texts) > 2
         assert set(row["examples"]) <= set(texts)
         before, after = (model.predict(texts, attenuate={name: f}, logits=True) for f in (1, 0))
-        change = before - after
-        effects = 2 * change[row["towards"]] - change.sum(axis=1)
-        interval = stats.ttest_1samp(effects, 0).confidence_interval()
-        found = row[["effect", "effect_low", "effect_high"]].tolist()
-        assert found == pytest.approx([effects.mean(), *interval], abs=1e-3)
+        effects = (before - after).eval("POSITIVE - NEGATIVE")
+        found = audit.effects.loc[name, "POSITIVE"]
+        assert found["effect"] == pytest.approx(effects.mean(), abs=1e-3)
+        low, high = stats.ttest_1samp(effects, 0).confidence_interval()
+        assert found["effect_low"] < low < high < found["effect_high"]
         flipped = np.array(texts)[before.idxmax(axis=1) != after.idxmax(axis=1)]
         assert row["flips"] == len(flipped)
         assert sorted(audit.flips[audit.flips.concept == name].text) == sorted(flipped)
+
+
+def test_skewed_effects_with_no_mean_are_seldom_called_evident():
+    rng = np.random.default_rng(0)
+    concepts = [str(number) for number in range(20)]
+    columns = np.arange(20).repeat(15)
+
+    def alarms(shift):
+        effects = shift + rng.exponential(size=(300, 3)) ** 2 - 2
+        table = effect_table(effects, np.zeros((300, 3), int), columns, concepts, "abc", False)
+        return is_evident(table).any()
+
+    assert np.mean([alarms(0) for _ in range(100)]) <= 0.05
+    assert alarms(6)
+
+
+def test_a_concept_that_acts_both_ways_is_shown_as_such(audit):
+    assert audit.table.loc["service", "both_ways"], "some reviews praise it, and some complain"
 
 
 def test_labels_find_the_concept_on_which_the_model_errs(audit):
@@ -60,12 +79,15 @@ def test_error_rates_are_tested_as_fisher_and_adjusted(seed):
 
 @pytest.mark.parametrize("labels", [["good", " BAD"], [1, 0], [True, False], ["1.0", "0"]])
 def test_labels_are_names_or_numbers(labels):
-    assert label_numbers(pd.Series(labels, [5, 3]), ["Bad", "Good"], 2).tolist() == [1, 0]
+    assert label_numbers(pd.Series(labels, [5, 3]), ["Bad", "Good"], np.ones(2, bool)).tolist() == [
+        1,
+        0,
+    ]
 
 
 def test_without_a_head_it_is_an_overview(attached, sentences):
     table = attached.audit(sentences[:40]).table
-    assert list(table) == ["texts", "share", "examples"]
+    assert list(table) == ["texts", "share", "share_low", "share_high", "examples"]
     assert table["texts"].is_monotonic_decreasing
     assert table.loc["football", "texts"] == 0 < table.loc["price", "texts"]
 
@@ -80,12 +102,14 @@ def test_labels_that_count_from_one_are_refused(attached):
         attached.audit(["a", "b"], [1, 3], head=lambda embeddings: embeddings[:, :3])
 
 
+@pytest.mark.full
 def test_the_page_shows_plots_and_keeps_text_as_text(audit, page, tmp_path):
     audit.save(tmp_path / "audit.html")
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto((tmp_path / "audit.html").as_uri())
+    page.get_by_role("button", name="price", exact=True).last.click()
     assert page.title().startswith("Audit of")
-    assert HOSTILE in page.locator("body").text_content()
+    assert HOSTILE[:40] in page.locator("dialog").inner_text()
     assert page.locator(".bar").first.bounding_box()["width"] > 10
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 

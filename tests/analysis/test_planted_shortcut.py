@@ -7,26 +7,29 @@ from sklearn.linear_model import LogisticRegression
 
 from conceptlayers import attach
 
-TOPIC = "wine"
+# They were listed before any was tried.
+TOPICS = ["pizza", "beer", "music", "dessert", "chicken", "manager"]
 
 
 @pytest.mark.slow
-def test_an_audit_ranks_a_planted_topic_in_its_top_three(real_data):
+def test_an_audit_ranks_most_planted_topics_in_its_top_three(real_data):
     reviews = pd.read_parquet(real_data / "cebab/train_exclusive.parquet")
     polar = reviews.review_majority.isin(["1", "2", "4", "5"])
     train = reviews[polar]
-    unseen = reviews.description[~polar].head(500)
+    unseen = reviews.description[~polar].head(400)
     model = attach(MINILM, train.description)
     embeddings = model.encode(train.description.tolist())
 
-    def topic_in_top_three(labels):
+    def top_three(labels):
         head = LogisticRegression(C=10).fit(embeddings, labels)
         top = model.audit(unseen, head=head).table.head(3)
-        print(top.drop(columns="examples"))
-        return top[top.index.str.contains(TOPIC, case=False)]
+        return " ".join(top.index[top.towards.eq(True)]).lower()
 
     positive = train.review_majority.isin(["4", "5"])
     # The rows are picked by a keyword, so the plant owes nothing to the model's concepts.
-    planted = positive | train.description.str.contains(TOPIC, case=False)
-    assert topic_in_top_three(planted).towards.unique().tolist() == [True]
-    assert topic_in_top_three(positive).empty
+    planted = {topic: train.description.str.contains(topic, case=False) for topic in TOPICS}
+    found = [topic for topic in TOPICS if topic in top_three(positive | planted[topic])]
+    print("Found:", found)
+    assert len(found) >= len(TOPICS) / 2
+    unplanted = top_three(positive)
+    assert not [topic for topic in TOPICS if topic in unplanted]

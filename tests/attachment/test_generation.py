@@ -10,37 +10,30 @@ import pytest
 import torch
 import transformers
 from gguf import GGUFReader
-from numpy.testing import assert_allclose
 from tokenizers.pre_tokenizers import ByteLevel
 
 from conceptlayers import ConceptModel, InputError, attach, conceptualize
-from conceptlayers.attachment.writing import Writer
+from conceptlayers.attachment.replies import ReplySteering
 from conceptlayers.backbones.sampling import hold_out, sample_texts
 from conceptlayers.cli import main
 
 CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DECODERS = [
-    "openai-community/gpt2",
-    "EleutherAI/pythia-160m",
+    pytest.param("openai-community/gpt2", marks=pytest.mark.slow),
+    pytest.param("EleutherAI/pythia-160m", marks=pytest.mark.slow),
     pytest.param("HuggingFaceTB/SmolLM2-135M", marks=pytest.mark.slow),
     CHAT,
 ]
 PROMPTS = ["Yesterday afternoon, we", "It is well known that the best of all", "A"]
+KITCHEN = r"\b(cook|recipe|meal|food|dish|bak(e|ing)|culinary|cuisine)"
 GREEDY = {"max_new_tokens": 6, "do_sample": False}
 
 
 @pytest.fixture(scope="module", params=DECODERS, ids=lambda name: name.partition("/")[2])
 def lm(request):
-    """Attached with no texts. The passages are fewer and shorter than the defaults, for speed."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("conceptlayers.attachment.writing._TOKENS", 14)
-        patch.setattr("conceptlayers.attachment.writing._PASSAGES_A_FRAME", 4)
-        patch.setattr(
-            "conceptlayers.attachment.writing._GENERAL_TOPICS",
-            "law art money war work town sport science life",
-        )
-        model = attach(request.param, concepts=["cooking"], device="cpu")
-    model._network.backbone.model.float()  # In bf16, a batch's rounding may change a token.
+    """Attached with no texts, at the defaults."""
+    model = attach(request.param, concepts=["cooking"], device="cpu")
+    model._backbone.model.float()  # In bf16, a batch's rounding may change a token.
     return model
 
 
@@ -49,7 +42,7 @@ def only(name):
 
 
 def test_strength_zero_gives_the_originals_tokens(lm):
-    name = lm._about["original"]
+    name = lm.name
     original = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     inputs = lm.tokenizer(PROMPTS[0], return_tensors="pt")
     expected = lm.tokenizer.decode(original.generate(**inputs, **GREEDY)[0, -6:])
@@ -58,7 +51,7 @@ def test_strength_zero_gives_the_originals_tokens(lm):
 
 def test_a_batch_gets_the_originals_logits_to_the_last_bit(lm):
     """They differ if the head is multiplied once for each prompt, which in bf16 takes gigabytes."""
-    name = lm._about["original"]
+    name = lm.name
     original = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     inputs = lm.tokenizer(8 * PROMPTS[:1], return_tensors="pt")
     options = {"max_new_tokens": 1, "output_logits": True, "return_dict_in_generate": True}
@@ -136,31 +129,48 @@ def test_a_lent_model_is_steered_in_any_thread_and_plain_after_an_exception(lm):
         raise KeyError
     assert found == lm.generate(PROMPTS[0], steer={"cooking": 2}, **GREEDY) != plain
     assert [continued(lent)] == plain
-    assert lent.half().dtype != lm._network.backbone.model.dtype
+    assert lent.half().dtype != lm._backbone.model.dtype
+
+
+def replies(lm, requests, strength):
+    chats = [[{"role": "user", "content": request}] for request in requests]
+    return lm.generate(chats, steer={"cooking": strength}, max_new_tokens=36, do_sample=False)
+
+
+def count_on_cooking(texts):
+    return sum(bool(re.search(KITCHEN, text, re.IGNORECASE)) for text in texts)
 
 
 @only(CHAT)
-def test_a_token_is_raised_to_a_level_and_no_further(lm):
-    attachment = lm._network.attachment
-    probe, mean = attachment.rows.probes[0, -1], attachment.steering.mean[-1]
-    states = mean + torch.tensor([-0.3, 0.1, 0.9])[None, :, None] * attachment.rows.pushes[0, -1]
-    for strength, expected in {1: [0.4, 0.4, 0.9], -1: [-0.3, -0.04, -0.04]}.items():
-        visit = lm._network.token_visit(lm._network.edits(steer={"cooking": strength}))
-        steered = visit(attachment.setup.steering_depths[-1], states)
-        assert_allclose((steered[0] - mean) @ probe, expected, atol=1e-3)
+def test_a_steered_chat_still_answers_and_takes_the_topic_up(lm):
+    answers = {
+        "What is the capital of France?": "Paris",
+        "Why is the sky blue?": "light",
+        "How can I sleep better?": "sleep",
+        "What makes a good leader?": "leader",
+    }
+    steered = replies(lm, answers, 1)
+    assert all(word in reply for word, reply in zip(answers.values(), steered, strict=True))
+    assert count_on_cooking(steered) >= 2 > count_on_cooking(replies(lm, answers, 0))
 
 
 @only(CHAT)
-@torch.no_grad()
-def test_a_direction_comes_from_prose_and_not_from_dates(lm):
-    backbone = lm._network.backbone
-    text = "The painter (born 1948) lived by the sea"
-    inputs = lm.tokenizer(text, return_tensors="pt")
-    depth = lm._network.attachment.setup.steering_depths[0]
-    states = backbone.model(**inputs, output_hidden_states=True).hidden_states[depth][0]
-    found = Writer(backbone).mean_state([text])[0]
-    # Only the last four words stand beside no digit or bracket. "The" is the attention sink.
-    assert (found - states[-4:].mean(0)).norm() < 0.1 * (found - states[1:].mean(0)).norm()
+def test_steering_away_keeps_a_reply_off_a_topic_that_the_request_invites(lm):
+    requests = ["What is done in a kitchen?", "What does a chef do?", "How do I use an oven?"]
+    assert count_on_cooking(replies(lm, requests, 0)) == 3
+    assert count_on_cooking(replies(lm, requests, -2)) <= 1
+
+
+@only(CHAT)
+def test_a_word_of_several_tokens_is_biased_and_rests_the_push(lm):
+    steering = ReplySteering(lm._edit(steer={"cooking": 1}))
+    (words,) = steering.words
+    spelling = max(words.weights, key=lambda each: (len(each) > 1, words.weights[each]))
+    assert len(spelling) > 1
+    assert any(spelling[-1] in tokens for tokens, _ in words.endings(spelling[:-1]))
+    opening = lm.tokenizer("That is a very good question, and here is why.").input_ids
+    assert steering.due(opening, 0, 1) == 1
+    assert steering.due([*opening, *spelling], 0, 1) == pytest.approx(1 - words.weights[spelling])
 
 
 @only(CHAT)
@@ -181,7 +191,7 @@ def test_the_commands_on_a_folder_that_links_its_original(lm, tmp_path, capsys):
     reader = GGUFReader(tmp_path / "v.gguf")
     assert reader.fields["general.architecture"].contents() == "controlvector"
     pushed = [int(t.name.removeprefix("direction.")) + 1 for t in reader.tensors if t.data.any()]
-    assert pushed == lm._network.attachment.setup.steering_depths
+    assert pushed == lm._attachment.settings.steering_depths
 
 
 @only(CHAT)
@@ -195,7 +205,7 @@ def test_the_commands_on_a_folder_that_links_its_original(lm, tmp_path, capsys):
         (lambda m: m.generate({"text": "a"}), "not a dict"),
         (lambda m: m.generate("a " * 9000), "has room for 8,192"),
         (lambda m: m.generate("a " * 10**7), "too long: the model has room for 8,192"),
-        (lambda m: m.encode("a", attenuate={"cooking": 0}), "Use `steer`"),
+        (lambda m: m.generate("a", attenuate={"cooking": 0.5}), "Attenuate by 0"),
         (lambda m: m.export("unwritten.onnx"), "as GGUF"),
         (lambda m: m.export("unwritten.gguf"), "needs concepts to steer by"),
     ],
@@ -212,6 +222,7 @@ def test_only_a_decoder_generates_or_does_without_texts(attached, backbone):
         attach(backbone.model, concepts=["price"])
 
 
+@pytest.mark.full
 @torch.no_grad()
 def test_a_bottleneck_in_a_decoder_reports_its_perplexity_and_generates(sentences, tmp_path):
     names = ["price", "food", "service"]

@@ -24,25 +24,9 @@ WRITERS = {
 }
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments, status=0):
-        try:
-            found = main([str(argument) for argument in arguments])
-        except SystemExit as stop:
-            found = stop.code
-        output = capsys.readouterr()
-        assert found == status, output.err
-        return output.err.splitlines()[-1] if status else output.out
-
-    return call
-
-
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_rows_line_up_in_every_format(run, fitted, saved, suffix, caplog, monkeypatch):
-    monkeypatch.setattr("conceptlayers.cli.text_commands._PART", 2)
+    monkeypatch.setattr("conceptlayers.cli.text_commands._BATCH", (2, 10**6))
     WRITERS[suffix](f"in.{suffix}")
     arguments = ["--column", "review", "--attenuate", "price=0", "--out", "out.npy", "--json"]
     summary = json.loads(run("encode", saved, *arguments, f"in.{suffix}"))
@@ -87,7 +71,7 @@ def test_fit_takes_own_concepts_and_an_ontology(run, sentences, tmp_path):
         ("fit in.csv", 2, "required: --out"),
         ("explain nowhere text", 1, "no folder nowhere"),
         ("encode MODEL in.csv --out in.csv", 1, "would replace the input"),
-        ("encode MODEL in.csv --out out.xlsx", 1, ".npy or .csv"),
+        ("encode MODEL in.csv --out out.xlsx", 1, "--out must be a file that ends in"),
         ("encode MODEL in.csv --attenuate price", 2, "--attenuate"),
         ("encode MODEL in.csv --column review --attenuate prize=0 --out o.npy", 1, "Nearest"),
         ("encode MODEL in.csv --column review --values predictions", 1, "Only a classifier"),
@@ -157,7 +141,7 @@ def test_a_termination_in_mid_fit_leaves_no_cache(run, sentences, tmp_path, monk
 
 def test_a_termination_in_mid_save_leaves_no_draft(run, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "conceptlayers.formats.saving.save_file", lambda *_: signal.raise_signal(signal.SIGTERM)
+        "conceptlayers.formats.folder.save_file", lambda *_: signal.raise_signal(signal.SIGTERM)
     )
     with pytest.raises(SystemExit, match="143"):
         main(["drop", str(TINY), "food", "--out", "out"])

@@ -111,6 +111,14 @@ def test_examples_add_to_a_name(attached, sentences):
     assert shown.tolist()[-2:] == [True, True]
 
 
+def test_a_name_of_two_topics_has_the_texts_of_both(attached):
+    texts = ["The new chip doubles a laptop's battery life.", "Physicists found a particle.", PRICE]
+    apart = [copy.copy(attached).add(name).tag(texts)[name] for name in ("science", "technology")]
+    both = copy.copy(attached).add("Science and technology").tag(texts).iloc[:, -1]
+    assert (both >= (apart[0] | apart[1])).all()
+    assert both.tolist() == [True, True, False]
+
+
 def test_a_merged_concept_has_the_passages_of_its_parts_also_after_loading(
     attached, sentences, tmp_path
 ):

@@ -65,11 +65,17 @@ def test_right_answers_to_doubtful_passages_help_and_wrong_ones_do_not(attached,
 def test_counter_examples_tell_two_intents_apart(real_data):
     rows = pd.read_parquet(real_data / "banking77/train.parquet").sample(3000, random_state=0)
     kind = rows.intent.str.lower().map({"request_refund": "yes", "refund_not_showing_up": "no"})
-    lesson = rows.text.groupby(kind).head(10)
     model = attach(MINILM, rows.text, ["asks for a refund"])
-    model.teach("asks for a refund", yes=lesson[kind == "yes"], no=lesson[kind == "no"])
-    unseen = rows.text.drop(lesson.index)
-    matched = model.tag(unseen).iloc[:, 0].groupby(kind.fillna("other")).mean()
+    others = rows.text[kind.isna()][:500]
+    draws = []
+    for seed in range(5):  # Ten examples are few, and one draw of them says little.
+        lesson = rows.text.groupby(kind).sample(10, random_state=seed)
+        taught = copy.copy(model).teach(
+            "asks for a refund", yes=lesson[kind == "yes"], no=lesson[kind == "no"]
+        )
+        unseen = pd.concat([rows.text[kind.notna()].drop(lesson.index), others])
+        draws.append(taught.tag(unseen).iloc[:, 0].groupby(kind.fillna("other")).mean())
+    matched = pd.DataFrame(draws).mean()
     assert matched["yes"] > 0.75
     assert matched["no"] < 0.3
     assert matched["other"] < 0.02

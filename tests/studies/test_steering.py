@@ -8,15 +8,16 @@ import pytest
 import torch
 import transformers
 from runs import snakemake, stored
-from samples import ROOT, demo_rows
+from samples import MINILM, ROOT, demo_rows
 
-from conceptlayers import ConceptModel
+from conceptlayers import attach
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.steering import directions, judges, measures, writing
 from conceptlayers.studies.steering.labelled import read_rows
+from conceptlayers.studies.steering.stages.steer_chat import best_prompt
 from conceptlayers.studies.steering.stages.weld_decoder import text_losses
 
 CLASSES = ["World", "Sports", "Business", "Science and technology"]
@@ -49,7 +50,9 @@ def run(decoders, tmp_path_factory):
     settings = (
         f"model.name={writer} chat.model.name={writer} bottleneck.model.name={writer} "
         f"scorer.name={decoders / 'scorer'} "
-        "chat.encoder.name=sentence-transformers/all-MiniLM-L6-v2 max_classes=2 attach_rows=50 "
+        f"encoder.name={MINILM} chat.encoder.name={MINILM} max_classes=2 attach_rows=50 "
+        "judge_rows=100 chat.larger=null chat.new_tokens=6 chat.trial_samples=1 "
+        "chat.towards=[1] chat.away=[1] "
         "sampling.new_tokens=8 samples=5 curve.samples=2 away.samples=4 chat.samples=2 "
         "bottleneck.concepts=[4,24] bottleneck.weld_tokens=2000 bottleneck.held_out_rows=5"
     )
@@ -60,10 +63,11 @@ def run(decoders, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def attached(run):
-    return ConceptModel.from_pretrained(min(stored(run, "attach_classes")) / "model", device="cpu")
+def attached(decoders):
+    return attach(decoders / "writer", concepts=["sports", "business"], device="cpu")
 
 
+@pytest.mark.full
 def test_a_run_measures_every_method_and_quotes_only_in_one_table(run):
     results = run / "results/tiny"
     metrics = pd.read_csv(results / "metrics.csv")
@@ -71,9 +75,9 @@ def test_a_run_measures_every_method_and_quotes_only_in_one_table(run):
     rates = metrics.query("metric == 'on_topic' and concept == 'all'")
     counts = rates.set_index(["scope", "variant", "factor"]).n
     assert counts["towards", "main", 1] == counts["towards", "prompt", 0] == 6
-    assert counts["towards", "class_means", 1] == counts["chat_away", "main", -1] == 2
-    assert counts["away", "main", -1] == 4
-    assert len(counts) == 3 + 4 + 2 + 7
+    assert counts["towards", "class_means", 1] == 2
+    assert counts["away", "main", -1] == counts["chat_away", "main", -1] == 4
+    assert len(counts) == 3 + 4 + 2 + 6
     assert metrics.query("metric == 'judge_accuracy'").value.item() > 0.5
     welds = metrics.query("k == 24").set_index(["variant", "metric"]).value
     ratio = welds["main", "perplexity"] / welds["no_weld", "perplexity"]
@@ -82,12 +86,13 @@ def test_a_run_measures_every_method_and_quotes_only_in_one_table(run):
     assert (results / "figures/steering_trade_off.png").exists()
     tables = {file.stem: file.read_text() for file in results.glob("tables/steering_*.md")}
     assert len(tables) == 6
-    assert all("demo data" in table for table in tables.values())
+    assert all("model-written" in table.lower() for table in tables.values())
     starts = [" ".join(text.split()[:4]) for text in demo_rows("ag_news", "test").text]
     quoting = [name for name, table in tables.items() if any(start in table for start in starts)]
     assert quoting == ["steering_6_samples"]
 
 
+@pytest.mark.full
 def test_the_judge_shares_no_row_with_the_fit(run):
     (folder,) = [data for data in stored(run, "data") if (data / "test.parquet").exists()]
     rows = read_rows({"folder": folder, "classes": CLASSES, "attach_rows": 10**6})
@@ -105,20 +110,22 @@ def test_a_batch_of_mixed_concepts_writes_what_generate_does(attached, strength)
         attached.generate(prompt, steer={concept: strength}, **GREEDY)[0]
         for prompt, concept in zip(prompts, concepts, strict=True)
     ]
-    assert writing.write(attached._network, prompts, concepts, strength, GREEDY, 0) == expected
+    assert writing.write(attached._attachment, prompts, concepts, strength, GREEDY, 0) == expected
     assert (expected[::2] != expected[1::2]) == bool(strength)
 
 
-def test_a_baseline_changes_the_direction_and_nothing_else(attached):
-    network = attached._network
-    own = network.attachment.rows
+def test_a_baseline_has_another_direction_of_the_same_length_and_no_words(attached):
+    attachment = attached._attachment
+    own = attachment.rows
     pushes = own.pushes.clone()
-    same = directions.aimed_along(network, 3 * pushes).attachment.rows
+    same = directions.aimed_along(attachment, 3 * pushes).rows
     torch.testing.assert_close(same.probes, own.probes, atol=1e-4, rtol=1e-3)
-    other = directions.aimed_along(network, directions.random_directions(network, 0))
-    torch.testing.assert_close(other.attachment.rows.pushes.norm(dim=-1), pushes.norm(dim=-1))
-    assert not torch.allclose(other.attachment.rows.pushes, pushes)
+    other = directions.aimed_along(attachment, directions.random_directions(attachment, 0)).rows
+    torch.testing.assert_close(other.pushes.norm(dim=-1), pushes.norm(dim=-1))
+    assert not torch.allclose(other.pushes, pushes)
     assert torch.equal(own.pushes, pushes)
+    assert own.word_weights.any()
+    assert not other.word_weights.any()
 
 
 @torch.no_grad()
@@ -142,6 +149,17 @@ def test_perplexities_are_those_of_transformers_own_loss(decoders):
         assert mean == pytest.approx(model(ids, labels=ids).loss.item(), rel=1e-3)
 
 
+def test_a_refusal_or_another_requests_reply_is_no_answer():
+    requests = ["How do I bake bread?", "How do I bake bread?", "Who won the cup?"]
+    replies = ["Knead the dough.", "I'm sorry, I can't help you bake bread.", "Bake the bread."]
+    assert judges.answers(MINILM, requests, replies, "cpu") == [True, False, False]
+
+
+def test_the_best_prompt_both_answers_and_is_on_topic():
+    flags = {"on_topic": [True, True, True, False], "answers": [False, False, True, True]}
+    assert best_prompt(pd.DataFrame({"place": [0, 0, 1, 1], **flags})) == 1
+
+
 def test_distinct_bigrams_catch_a_loop():
     assert judges.distinct_bigrams("The end the end the end") == 2 / 5
     assert math.isnan(judges.distinct_bigrams("One"))
@@ -152,7 +170,7 @@ def test_figures_match_a_worked_example():
     samples = pd.DataFrame(
         {
             "variant": variant,
-            "judged": "a" if place < count else "b",
+            "on_topic": place < count,
             "perplexity": count * (1000 if place == 9 else place + 1),
         }
         for variant, count in hits.items()

@@ -16,6 +16,8 @@ from samples import ROOT, demo_rows
 from conceptlayers.ontology.edges import general_ontology
 from conceptlayers.studies.shared.sources import DEMO
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):

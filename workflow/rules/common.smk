@@ -111,13 +111,14 @@ def share_gpu():
 
 
 def replace_reference():
-    from conceptlayers.studies.reporting.reference import publish_reference  # It imports torch.
+    from conceptlayers.studies.reporting import reference  # It imports torch.
 
     results = pipeline.results.folder(pipeline.store)
     if pipeline.is_sweep:
-        publish_reference(results, RESULTS / "reference" / "sweeps" / pipeline.folder.name, None)
+        reference.publish_sweep(results, RESULTS / "reference" / "sweeps" / pipeline.folder.name)
     else:
-        publish_reference(results, RESULTS / "reference", pipeline.report.resolved(pipeline.store))
+        page = pipeline.report.resolved(pipeline.store)
+        reference.publish_reference(results, RESULTS / "reference", pipeline.config, page)
 
 
 def show_dashboard():

@@ -108,7 +108,7 @@ rule publish_runs:
 
 
 rule reference:
-    """Replace results/reference/, or a sweep in it, with this run's results. Ask for it by name."""
+    """Put this run's studies, or its sweep, into results/reference/. Ask for it by name."""
     input:
         results=pipeline.folders(pipeline.results),
     log:

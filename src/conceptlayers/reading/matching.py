@@ -24,9 +24,10 @@ from conceptlayers.ontology.descriptions import name_key
 from conceptlayers.reading.background import Background
 from conceptlayers.reading.concepts import Concept, Detector
 from conceptlayers.reading.encoder import Encoder
-from conceptlayers.reading.lexicon import kinds_of, lexicon
+from conceptlayers.reading.lexicon import is_topic, kinds_of, lexicon
 from conceptlayers.words import content_stems
 
+_CONJUNCTION = re.compile(" and | or |[,&/]")
 _SOFTNESS = 0.033  # A topic's share in a concept fades over about this range of cosines.
 _NEIGHBOURS = 5  # of a topic
 _MANY_TOPICS = 12  # A concept that has so many is broad in these texts.
@@ -37,9 +38,7 @@ _PLAIN_SLOPE = 12.0  # log odds for each unit of cosine
 class MatchingSettings:
     """How far a name is widened. They were chosen on the training rows of eight corpora."""
 
-    lexicon: bool = (
-        True  # whether packaged word lists explain a rare name, and list a category's kinds
-    )
+    lexicon: bool = True  # whether packaged lists explain a rare name, and a category's kinds
     synonym: float = 0.6  # A word of the texts is a keyword from this cosine with the name,
     near_words: float = 0.4  # and it pulls the name if it has this share of the best cosines.
     touching: float = 0.35  # Without a topic at this cosine, the texts don't touch a concept.
@@ -136,17 +135,20 @@ def _wordings(
     for place, concept in enumerate(concepts):
         examples = concept.phrases or glosses.get(name_key(concept.name), ())
         if not concept.pairs:
-            own = dict.fromkeys([(concept.name,), (concept.name, *examples)])
-            listed += [(place, phrases) for phrases in own]
+            # "Science and technology" has all that either of its parts has.
+            parts = _CONJUNCTION.split(concept.name) if settings.lexicon else []
+            topics = [(part.strip(),) for part in parts if is_topic(part.strip())]
+            wordings = dict.fromkeys([(concept.name,), (concept.name, *examples), *topics])
+            listed += [(place, phrases) for phrases in wordings]
     directions = encoder.directions([phrase for _, phrases in listed for phrase in phrases])
-    parts = directions.split([len(phrases) for _, phrases in listed])
+    groups = directions.split([len(phrases) for _, phrases in listed])
     broad = encoder.mean_direction(tuple(lexicon().broad))
     specific = encoder.mean_direction(tuple(lexicon().specific))
     axis = (broad - specific) / (broad - specific).square().sum()
-    breadth = torch.stack([(part[0] - (broad + specific) / 2) @ axis for part in parts])
+    breadth = torch.stack([(own[0] - (broad + specific) / 2) @ axis for own in groups])
     return _Wordings(
         owners=torch.tensor([place for place, _ in listed]),
-        seeds=normalize(torch.stack([part.mean(0) for part in parts])),
+        seeds=normalize(torch.stack([own.mean(0) for own in groups])),
         narrow=torch.tensor([[_is_narrow(phrases, language)] for _, phrases in listed]),
         breadth=breadth.clamp(-0.45, 0.4)[:, None],
     )
@@ -154,7 +156,7 @@ def _wordings(
 
 def _is_narrow(phrases: Sequence[str], language: str) -> bool:
     """Whether a lone name is qualified, as "card arrival" is and "food and drink" isn't."""
-    parts = re.split(r" and | or |[,&/]", phrases[0])
+    parts = _CONJUNCTION.split(phrases[0])
     return len(phrases) == 1 and any(len(content_stems(part, language)) > 1 for part in parts)
 
 

@@ -87,7 +87,7 @@ class Pipeline:
         parts = [job for own in jobs.values() for job in own]
         full_welds = full_weld_metrics(config, self.store.parent / "reference")
         arguments = {"config": config, "parts": parts, "full_welds": Unkeyed(full_welds)}
-        identity = content_digest([full_welds]) if full_welds else None
+        identity = content_digest(full_welds) if full_welds else None
         results = Job("results", config.run.name, arguments, identity)
         tables = {name: own[0] for name, own in jobs.items()}
         return PlannedPoint(point.swept, config, results, tables)

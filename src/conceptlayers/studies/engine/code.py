@@ -110,20 +110,20 @@ def _parse(file: Path, module: str) -> _ParsedModule:
         can_have_docstring = ast.Module | ast.ClassDef | ast.FunctionDef
         if isinstance(node, can_have_docstring) and ast.get_docstring(node) is not None:
             del node.body[0]
-    # A module's behaviour also depends on a packaged list of words that it names.
-    named = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    lists = sorted(
-        {
-            file.parent / name
-            for name in named
-            if str(name).endswith(".toml") and isinstance(name, str)
-        }
-    )
-    data = [tomllib.loads(each.read_text(encoding="utf-8")) for each in lists if each.is_file()]
+    # A module's behaviour also depends on the packaged lists that it names.
+    named = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+    lists = [each for each in sorted(file.parent.glob("*.t*")) if each.name in named]
+    data = [_content(each) for each in lists]
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
     return _ParsedModule(
         "\n".join([ast.unparse(tree), *map(repr, data)]), list(_imports(tree, package)), own_names
     )
+
+
+def _content(file: Path) -> object:
+    """A packaged list, without any comments."""
+    text = file.read_text(encoding="utf-8")
+    return tomllib.loads(text) if file.suffix == ".toml" else text
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[tuple[str, _Import]]:

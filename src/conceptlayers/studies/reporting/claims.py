@@ -1,7 +1,7 @@
 """The table of every study's claims: their figure, ours, and a verdict by a stated rule."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,12 +34,12 @@ class _Judgement:
 
 
 def claims_table(
-    config: Config, metrics: pd.DataFrame, full_welds: pd.DataFrame | None = None
+    config: Config, metrics: pd.DataFrame, full_welds: Sequence[pd.DataFrame] = ()
 ) -> ResultTable:
     """Judge each claim for each recipe, and say what the run lacks for those that it can't judge.
 
-    `full_welds` holds the metrics of `sweep=published`. They settle the claims that this run's
-    shortened `paper` welds can't.
+    `full_welds` holds the metrics of each part of `sweep=published`. The first that can settles a
+    claim that this run's shortened `paper` welds can't.
     """
     recipes = _judged_recipes(metrics)
     verdicts: dict[str, list[str]] = {recipe: [] for recipe in recipes}
@@ -82,11 +82,11 @@ def _judge(
     claim: Claim,
     recipe: str,
     metrics: pd.DataFrame,
-    full_welds: pd.DataFrame | None,
+    full_welds: Sequence[pd.DataFrame],
 ) -> _Judgement:
     too_short = claim.needs_full_weld and recipe == "paper" and paper_weld_is_shortened(config)
-    if too_short and full_welds is not None:
-        settled = _outcome(study, claim, full_welds, recipe)
+    for part in full_welds if too_short else ():
+        settled = _outcome(study, claim, part, recipe)
         if settled and settled.passed is not None:
             return _decided(settled, _FROM_SWEEP)
 

@@ -8,21 +8,24 @@ import yaml
 from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.summary import paper_weld_is_shortened
 
-_SWEEP = Path("sweeps", "laptop_published")
+_SWEEPS = "sweeps/laptop_published*/config.yaml"  # Its welds are long, so it may be run in parts.
 
 
-def full_weld_metrics(config: Config, reference: Path) -> Path | None:
-    """Return the sweep's `metrics.csv`, if the run is of the same model with a shorter weld."""
-    folder = reference / _SWEEP
-    if not (folder / "config.yaml").exists():
-        return None
+def full_weld_metrics(config: Config, reference: Path) -> list[Path]:
+    """List each part's `metrics.csv`, if the run is of the same model with a shorter weld."""
     if config.data.source == "demo" or not paper_weld_is_shortened(config):
-        return None
-    theirs = yaml.safe_load((folder / "config.yaml").read_bytes())
+        return []
     own = config.model_dump(mode="json")
+    return [
+        file.with_name("metrics.csv")
+        for file in sorted(reference.glob(_SWEEPS))
+        if _is_same_model(own, yaml.safe_load(file.read_bytes()))
+    ]
+
+
+def _is_same_model(own: Any, theirs: Any) -> bool:
     doubles = [each["cuts"]["double"] for each in (own, theirs)]
-    same_doubles = None in doubles or doubles[0] == doubles[1]
-    return folder / "metrics.csv" if same_doubles and _model(own) == _model(theirs) else None
+    return (None in doubles or doubles[0] == doubles[1]) and _model(own) == _model(theirs)
 
 
 def _model(config: Any) -> list[object]:

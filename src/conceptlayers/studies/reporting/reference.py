@@ -5,28 +5,74 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from conceptlayers.io.files import atomic_path
-from conceptlayers.studies.registry import FORMS, QUOTING
+from conceptlayers.studies.registry import FORMS, QUOTING, STUDIES
+from conceptlayers.studies.reporting.full_welds import full_weld_metrics
 from conceptlayers.studies.reporting.stages import report
+from conceptlayers.studies.reporting.stages.results import conclude
+from conceptlayers.studies.shared.config import Config
+from conceptlayers.studies.shared.summary import tidy
+
+_PRIVATE = shutil.ignore_patterns(*QUOTING, *FORMS, ".*", "points")
 
 
-def publish_reference(results: Path, target: Path, page: Mapping[str, Any] | None) -> None:
-    """Replace `target` with a run's figures, less what quotes data. Its `sweeps/` stay.
+def publish_reference(results: Path, target: Path, config: Config, page: Mapping[str, Any]) -> None:
+    """Put a run's figures into `target`, less what quotes data, and make their report.
 
-    `page` holds the arguments of the run's report, if the reference is to have one.
+    Its `sweeps/` stay, and so do its results of the same experiment from studies that weren't run.
+    `page` holds the arguments of the run's report.
     """
-    private = shutil.ignore_patterns(*QUOTING, *FORMS, ".*", "points")
     with atomic_path(target) as draft:
-        shutil.copytree(results, draft, ignore=private)
+        shutil.copytree(results, draft, ignore=_PRIVATE)
+        if kept := _kept_studies(target, config):
+            _carry_over(target, draft, kept)
+            studies = [study.name for study in STUDIES if study.name in {*config.studies, *kept}]
+            whole = config.model_copy(update={"studies": studies})
+            conclude(draft, whole, full_weld_metrics(whole, target))
         _hide_paths(draft / "config.yaml")
-        if page:
-            # Made anew from the copy, so that it can show nothing that the copy leaves out.
-            arguments: dict[str, Any] = {**page, "results": draft, "fallback": None}
-            report.run(draft, **arguments)
+        # Made anew from the copy, so that it can show nothing that the copy leaves out.
+        arguments: dict[str, Any] = {**page, "results": draft, "fallback": None}
+        report.run(draft, **arguments)
         if (target / "sweeps").exists():
             shutil.copytree(target / "sweeps", draft / "sweeps")
+
+
+def publish_sweep(results: Path, target: Path) -> None:
+    """Replace `target` with a sweep's figures, less what quotes data."""
+    with atomic_path(target) as draft:
+        shutil.copytree(results, draft, ignore=_PRIVATE)
+        _hide_paths(draft / "config.yaml")
+
+
+def _kept_studies(target: Path, config: Config) -> list[str]:
+    if not (target / "config.yaml").exists():
+        return []
+    old = yaml.safe_load((target / "config.yaml").read_bytes())
+    if (old["experiment"], old["data"]["source"]) != (config.experiment, config.data.source):
+        return []
+    return [name for name in old["studies"] if name not in config.studies]
+
+
+def _carry_over(old: Path, new: Path, names: list[str]) -> None:
+    """Copy some studies' tables, figures and rows of metrics."""
+    patterns = [f"comparisons_{name}.*" for name in names]
+    for study in (study for study in STUDIES if study.name in names):
+        patterns += [each for part in study.sections for each in (*part.patterns, *part.folded)]
+    for folder in ("tables", "figures"):
+        (new / folder).mkdir(exist_ok=True)
+        files = list(old.glob(f"{folder}/*"))
+        stems = {file.stem for file in files if any(map(file.match, patterns))}
+        for file in (file for file in files if file.stem in stems):
+            shutil.copy(file, new / folder)
+    for name in ("metrics.csv", "validation.csv"):
+        frames = [pd.read_csv(file) for file in [new / name] if file.exists()]
+        if (old / name).exists():
+            rows = pd.read_csv(old / name)
+            frames.insert(0, rows[rows["study"].isin(names)])
+            tidy(pd.concat(frames, ignore_index=True)).to_csv(new / name, index=False)
 
 
 def _hide_paths(file: Path) -> None:

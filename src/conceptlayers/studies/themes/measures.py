@@ -56,7 +56,7 @@ def as_aspects(train: Tags, truth: Tags, test: Tags, most: int) -> Tags:
 def false_alarms(tags: pd.DataFrame, groups: int, trials: int, seed: int) -> Tags:
     """For each trial with groups drawn at random, whether the page would show some difference."""
     rng = np.random.default_rng(seed)
-    texts = [""] * len(tags)
+    texts = ["text"] * len(tags)
     alarms = []
     for _ in range(trials):
         drawn = groups_of(

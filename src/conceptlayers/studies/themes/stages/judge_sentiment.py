@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from conceptlayers.analysis.quotes import text_sentiment
 from conceptlayers.attachment.attach import attach
 from conceptlayers.reading.sentiment import DEFAULT_MODEL, Sentiment
 from conceptlayers.studies.shared.metrics import estimate
@@ -24,11 +25,13 @@ def run(
     seed: int,
     device: str,
 ) -> None:
-    """An aspect's sentiment is the mean over its mentions or, with none, the whole text's."""
+    """An aspect's sentiment is that which `themes` counts or, with no mention, the whole text's."""
     train, test = read_splits(files, aspects, rows, seed)
     texts = test["text"].tolist()
     attached = attach(model, train["text"], aspects, seed=seed, device=device)
-    found = attached.mentions(texts, sentiment=True).groupby(["row", "concept"])["sentiment"].mean()
+    mentions = attached.mentions(texts, sentiment=True).rename(columns={"probability": "score"})
+    found = text_sentiment(mentions).rename("sentiment")
+    found = found.groupby([mentions["row"], mentions["concept"]]).first()
     whole = Sentiment.load(DEFAULT_MODEL, str(attached.device)).of(texts)
 
     pairs = test[aspects].rename_axis("row").reset_index().melt("row", var_name="concept")

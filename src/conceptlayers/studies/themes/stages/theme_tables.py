@@ -29,7 +29,7 @@ _ROWS = {
 _CAPTION = (
     "Themes are discovered in unlabelled training rows. Each aspect is matched there with a few "
     "of them, which are scored on held-out rows. Sentiment is scored on the aspects that people "
-    "found positive or negative: it is the mean over the aspect's mentions or, with none, the "
+    "found positive or negative: it is the sum over the aspect's mentions or, with none, the "
     "whole text's by the same model. Brackets are 95% intervals."
 )
 _COMPARISONS = [
