@@ -53,7 +53,7 @@ def test_a_planted_difference_is_found(themes):
 def test_praise_and_complaints_follow_the_labels(rows, themes):
     labels = rows.set_index("text").service
     for tone, label in {"praise": "positive", "complaint": "negative"}.items():
-        quoted = themes.quotes.query("concept == 'service' and kind == @tone")
+        quoted = themes.quotes[(themes.quotes.concept == "service") & (themes.quotes.kind == tone)]
         assert (labels[rows.text[quoted.row]].dropna() == label).mean() > 0.8
 
 

@@ -71,7 +71,7 @@ def test_the_published_schedule_settles_what_a_short_weld_cannot(agreement, verd
     """The run has three data sets, but the sweep is compared with the paper on its own one."""
     config = load_config(ROOT / "conf", ["data.source=hub"])
     short = agreements(0.5, *config.data.tasks)
-    table = claims_table(config, short, agreements(agreement, "ag_news"))
+    table = claims_table(config, short, [agreements(agreement, "ag_news")])
     figure = f"In sweep=published: {100 * agreement:.2f}% agreement"
     figure += " on AG News (theirs: 96.14% agreement)"
     assert [row[2:4] for row in table.rows if row[2]] == [[figure, verdict]]
@@ -88,10 +88,12 @@ def test_a_second_layer_is_judged_on_the_data_sets_that_have_one(double, verdict
     config = load_config(ROOT / "conf", ["data.source=hub"])
     singles = agreements([0.96, 0.8], "ag_news", "yelp_polarity")
     sweep = pd.concat([singles, agreements(double, "ag_news", layers=2)])
-    judged = record(claims_table(config, agreements(0.5, "ag_news"), sweep), "A second layer")
+    judged = record(
+        claims_table(config, agreements(0.5, "ag_news"), [singles, sweep]), "A second layer"
+    )
     assert f"{100 * (double - 0.96):+.2f} points of agreement on AG News" in judged["Ours (paper)"]
     assert judged["Verdict (paper)"] == verdict
-    unsettled = record(claims_table(config, sweep, singles), "A second layer")
+    unsettled = record(claims_table(config, sweep, [singles]), "A second layer")
     assert "sweep=published" in unsettled["Note"]
 
 
@@ -160,4 +162,4 @@ def test_only_a_short_weld_of_the_same_model_borrows_the_sweep(override, used, t
     folder.mkdir(parents=True)
     (folder / "config.yaml").write_text(yaml.safe_dump(sweep.model_dump(mode="json")))
     config = load_config(ROOT / "conf", ["data.source=hub", override])
-    assert full_weld_metrics(config, tmp_path) == (folder / "metrics.csv" if used else None)
+    assert full_weld_metrics(config, tmp_path) == [folder / "metrics.csv"] * used

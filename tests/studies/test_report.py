@@ -1,5 +1,7 @@
 """The report's parts. test_workflow.py and test_sweeps.py open whole runs' reports."""
 
+import shutil
+
 import pandas as pd
 import yaml
 from hypothesis import given
@@ -18,6 +20,8 @@ from conceptlayers.studies.reporting.stages import report
 from conceptlayers.studies.shared.comparisons import Comparison
 from conceptlayers.studies.shared.plotting import panels, save_figure
 from conceptlayers.studies.shared.render import Number, ResultTable
+
+PAGE = {"name": "x", "logs": [], "fingerprints": []}
 
 
 @given(st.text("ab |*_`<>[]()!&\\~#$:/\n", min_size=1).filter(str.strip))
@@ -88,7 +92,7 @@ def test_the_references_report_has_the_tally_first_and_nothing_private(tmp_path,
     (results / "config.yaml").write_text(yaml.safe_dump(settings))
 
     reference = tmp_path / "reference"
-    publish_reference(results, reference, {"name": "x", "logs": [], "fingerprints": []})
+    publish_reference(results, reference, load_config(ROOT / "conf"), PAGE)
     everything = "".join(file.read_text() for file in reference.rglob("*.*"))
     assert "/ann" not in everything
     assert "A quoted review" not in everything
@@ -98,6 +102,24 @@ def test_the_references_report_has_the_tally_first_and_nothing_private(tmp_path,
     assert "model: org/name" in text
     assert "2 reproduced, 1 not reproduced" in page.inner_text("header")
     assert text.index("Rule: A rule.") < text.index("Whose figure is which")
+
+
+def test_a_run_of_one_study_leaves_the_references_others_as_they_were(tmp_path):
+    reference = shutil.copytree(ROOT / "results/reference", tmp_path / "reference")
+    before = {file.name: file.read_bytes() for file in reference.glob("tables/*")}
+    old = pd.read_csv(reference / "metrics.csv")
+    ResultTable("steering_new", "Title", "", ["Text"], [["New"]]).write(tmp_path / "run/tables")
+    old.query("study == 'steering'")[:1].to_csv(tmp_path / "run/metrics.csv", index=False)
+    config = load_config(ROOT / "conf", ["studies=[steering]", "data.source=folder"])
+
+    publish_reference(tmp_path / "run", reference, config, PAGE)
+    after = {file.name: file.read_bytes() for file in reference.glob("tables/*")}
+    assert after.pop("steering_new.md")
+    assert {name: content for name, content in after.items() if "steering_new" not in name} == {
+        name: content for name, content in before.items() if "steering" not in name
+    }
+    counts = pd.read_csv(reference / "metrics.csv").study.value_counts().to_dict()
+    assert counts == old.study.value_counts().to_dict() | {"steering": 1}
 
 
 def test_no_legend_or_label_lies_on_a_figures_curves(tmp_path, monkeypatch):
