@@ -7,7 +7,18 @@ from pathlib import Path
 import torch
 from transformers.utils.logging import disable_progress_bar
 
-from benchmarks import attaching, auditing, fill_mask, generating, inference, race, selection, welds
+from benchmarks import (
+    attaching,
+    auditing,
+    fill_mask,
+    generating,
+    inference,
+    million,
+    race,
+    selection,
+    tagging,
+    welds,
+)
 from benchmarks.setting import WELD_DTYPE, Setting
 from conceptlayers.io.progress import silenced
 
@@ -20,6 +31,9 @@ BENCHMARKS = {
     "encode": inference.encoding,
     "attach": attaching.attaching,
     "audit": auditing.auditing,
+    "tag": tagging.tagging,
+    "million": million.million,
+    "themes": tagging.themes,
     "fill_mask": fill_mask.filling,
     "generate": generating.generating,
 }

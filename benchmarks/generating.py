@@ -11,12 +11,13 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from benchmarks.setting import Setting
-from benchmarks.timing import CPU_TIME, Row, alternate, medians, ratio
+from benchmarks.timing import CPU_TIME, Row, alternate, medians, ratio, seconds
 from conceptlayers import ConceptModel, attach
 from conceptlayers.io.progress import silenced
 
 DECODER = "HuggingFaceTB/SmolLM2-135M"
 _CONCEPTS = ["World", "Sports", "Business", "Science and technology"]
+_ADDED = ["chess", "gardening", "opera"]
 _TEXTS = 300
 _PROMPT = "Earlier this week,"
 _TOKENS = 16
@@ -58,6 +59,8 @@ def steering(folder: Path) -> Iterator[Row]:
         ids = original.generate(**inputs, pad_token_id=tokenizer.eos_token_id, **_GREEDY)
         tokenizer.batch_decode(ids)
 
+    added = [seconds(partial(ours.add, name), CPU_TIME) for name in _ADDED]
+    yield Row("adding a concept, seconds of CPU time", ratio(added, [1] * len(added)), "")
     for batch in (1, 8):
         prompts = batch * [_PROMPT]
         jobs: dict[str, Callable[[], object]] = {
@@ -65,7 +68,7 @@ def steering(folder: Path) -> Iterator[Row]:
             "original": partial(plain, prompts),
         }
         alternate(jobs, rounds=1)  # The first call pays for warming up.
-        times = alternate(jobs, rounds=31, clock=CPU_TIME)
+        times = alternate(jobs, rounds=11, clock=CPU_TIME)
         yield Row(
             f"steered tokens a CPU second over the original's, in a batch of {batch}",
             ratio(times["original"], times["steered"]),

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from conceptlayers import ConceptModel
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.tokens import Tokens
 from conceptlayers.bottleneck.weld.schedule import Schedule
 from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.cli import main as command
-from conceptlayers.formats import saving
 
 Job = Callable[[Path, Path, Path, int], None]
 
@@ -34,7 +34,7 @@ def encode(data: Path, model: Path, scratch: Path, times: int) -> None:
 
 def streamed_weld(data: Path, model: Path, scratch: Path, times: int) -> None:
     """A weld of 30,000 tokens with no cache, drawn from all of AG News's training rows."""
-    network = saving.load(model).network
+    network = ConceptModel.from_pretrained(model)._network
     texts = pd.read_parquet(data / "ag_news/train.parquet").text.tolist()
     Tokens.write(network.original.token_ids(t for _ in range(times) for t in texts), scratch)
     weld(network, [Corpus(network.original, Tokens.load(scratch))], Schedule(30_000))

@@ -1,4 +1,4 @@
-"""A page's examples run in order, in one folder and one namespace."""
+"""A page's examples run in order, in one folder and one namespace. A `text` block is their output."""
 
 import re
 import shlex
@@ -16,23 +16,27 @@ from conceptlayers.studies.shared.sources import DEMO
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+@pytest.mark.full
 @pytest.mark.usefixtures("no_data_folder")
 @pytest.mark.parametrize("page_file", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page_file, tmp_path, monkeypatch):
+def test_the_examples_run(page_file, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    demo_rows("restaurant_aspects")[::4].to_csv("reviews.csv", index=False)
+    reviews = demo_rows("restaurant_aspects")[::4]
+    reviews.assign(stars=reviews.index % 5 + 1).to_csv("reviews.csv", index=False)
+    (tmp_path / "src").symlink_to(ROOT / "src")
     # Embedding all 1,591 topics would be most of each fit's time.
     topics = general_ontology()
     few = topics.subgraph([*topics][:130]).copy()
     monkeypatch.setattr("conceptlayers.ontology.vocabulary.general_ontology", lambda: few)
-    monkeypatch.setattr("gradio.Blocks.launch", lambda *_, **__: None)  # See test_app.py.
-    monkeypatch.setattr(
-        "conceptlayers.attachment.writing._TOKENS", 6
-    )  # So would a decoder's writing.
     namespace = {}
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page_file.read_text(), re.DOTALL):
+        printed = capsys.readouterr().out
         if language == "python":
             exec(code, namespace)
+        elif language == "text":
+            assert printed.split() == code.split()
+        elif language == "csv":
+            (tmp_path / "answers.csv").write_text(code)
         elif language == "yaml":
             check_data_set(code, tmp_path)
         elif language == "sh":
@@ -80,3 +84,7 @@ def test_links_lead_somewhere(page_file):
             assert anchor in [
                 re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings
             ]
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) < 18_000

@@ -71,21 +71,17 @@ def unsupported(text, tables):
     return faults
 
 
+PROSE = ("Results", "Credits")
 QUOTING = [
     ("README.md", "Results"),
-    ("README.md", "Limits"),
-    *(("docs/results.md", title) for title in sections("docs/results.md") if title != "Credits"),
-    *(
-        ("docs/sweeps.md", title)
-        for title, text in sections("docs/sweeps.md").items()
-        if quoted_tables("docs/sweeps.md", text)
-    ),
+    *(("docs/results.md", title) for title in sections("docs/results.md") if title not in PROSE),
 ]
 
 
 @pytest.mark.parametrize(("page", "title"), QUOTING)
 def test_a_sections_figures_are_in_the_tables_that_it_links_to(page, title):
     text = sections(page)[title]
+    assert any("." in number for number, _ in figures(text)), "there is no figure to check"
     assert unsupported(text, quoted_tables(page, text)) == []
 
 

@@ -26,7 +26,7 @@ MAX_TEXTS = 100_000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit(Themes):
-    """What `ConceptModel.audit` found. docs/audits.md explains each column.
+    """What `ConceptModel.audit` found. docs/editing.md explains each column.
 
     In `table`, the concepts that matter most to the predictions come first.
     """
