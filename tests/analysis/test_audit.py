@@ -38,8 +38,11 @@ def test_each_figure_is_that_of_removing_the_concept(attached_classifier, audit,
         effects = (before - after).eval("POSITIVE - NEGATIVE")
         found = audit.effects.loc[name, "POSITIVE"]
         assert found["effect"] == pytest.approx(effects.mean(), abs=1e-3)
-        low, high = stats.ttest_1samp(effects, 0).confidence_interval()
-        assert found["effect_low"] < low < high < found["effect_high"]
+        # Each end is Student's, with one more text that opposes it as strongly as any.
+        for end, sign in {"low": -1, "high": 1}.items():
+            opposed = stats.ttest_1samp([*effects, sign * effects.abs().max()], 0)
+            expected = getattr(opposed.confidence_interval(), end)
+            assert found[f"effect_{end}"] == pytest.approx(expected, abs=1e-3)
         flipped = np.array(texts)[before.idxmax(axis=1) != after.idxmax(axis=1)]
         assert row["flips"] == len(flipped)
         assert sorted(audit.flips[audit.flips.concept == name].text) == sorted(flipped)
@@ -52,15 +55,19 @@ def test_skewed_effects_with_no_mean_are_seldom_called_evident():
 
     def alarms(shift):
         effects = shift + rng.exponential(size=(300, 3)) ** 2 - 2
-        table = effect_table(effects, np.zeros((300, 3), int), columns, concepts, "abc", False)
+        table = effect_table(effects, np.zeros((300, 3), int), columns, concepts, [*"abc"], False)
         return is_evident(table).any()
 
     assert np.mean([alarms(0) for _ in range(100)]) <= 0.05
     assert alarms(6)
 
 
-def test_a_concept_that_acts_both_ways_is_shown_as_such(audit):
-    assert audit.table.loc["service", "both_ways"], "some reviews praise it, and some complain"
+def test_a_concept_that_acts_both_ways_is_shown_as_such(attached_classifier):
+    tones = {"absurd": "lovely", "far too high": "wonderful", "terrible": "superb"}
+    tones |= {"very fair": "dull", "a bargain": "bad", "excellent": "poor"}
+    texts = [f"The view was {view}. The prices are {price}." for price, view in tones.items()]
+    assert attached_classifier.audit(texts).table.both_ways["price"]
+    assert not attached_classifier.audit(texts[:3]).table.both_ways["price"]
 
 
 def test_labels_find_the_concept_on_which_the_model_errs(audit):

@@ -116,7 +116,8 @@ def test_the_page_sorts_and_a_click_leads_to_passages(themes, page, tmp_path):
 
     page.set_viewport_size({"width": 1200, "height": 800})
     names = page.locator("#themes tbody th")
-    for expected in (["price", "service"], ["service", "price"]):
+    shown = sorted(themes.table.query("texts > 0").index)
+    for expected in (shown, shown[::-1]):
         page.locator("#themes thead th").first.click()
         assert names.all_inner_texts() == expected
     page.locator("#themes tbody tr").first.locator("[data-title=Complaints] button").click()

@@ -121,7 +121,7 @@ def test_a_heads_probabilities_are_turned_back_into_logits(attached):
     found = attached.contributions(PRICE, head, logits=True).loc["price"]
     with_it, without = (attached.encode([PRICE], attenuate={"price": f}) for f in (1, 0))
     expected = head.decision_function(with_it) - head.decision_function(without)
-    assert found[1] - found[0] == pytest.approx(expected[0], abs=1e-4)
+    assert found["sport"] - found["food"] == pytest.approx(expected[0], abs=1e-4)
     one_column = attached.contributions(PRICE, lambda x: head.predict_proba(x)[:, 1], logits=True)
     assert one_column.loc["price", 0] == pytest.approx(expected[0], abs=1e-4)
 
@@ -133,7 +133,7 @@ def test_a_kernels_margins_are_not_taken_for_probabilities(attached, sentences):
     with_it, without = (attached.encode([PRICE], attenuate={"price": f}) for f in (1, 0))
     (expected,) = head.decision_function(with_it) - head.decision_function(without)
     found = attached.contributions(PRICE, head, logits=True)
-    assert found.loc["price", 0] == pytest.approx(expected, abs=1e-4)
+    assert found.loc["price", 1] == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_tuple_of_two_is_two_texts_unless_the_fit_was_on_pairs(attached_classifier):

@@ -138,8 +138,8 @@ def test_a_contribution_is_what_removing_the_concept_does(fitted, sentences):
     for name in fitted.concepts:
         without = head(fitted.encode([PRICE], attenuate={name: 0}))
         assert_allclose(found.loc[name], (head(fitted.encode([PRICE])) - without)[0], atol=1e-4)
-    assert found.loc["price", 1] > 0.2
-    assert found.loc["sport", 1] == 0
+    assert found[True]["price"] > 0.2
+    assert found[True]["sport"] == 0
     assert fitted.contributions("", torch.nn.Linear(384, 3)).shape == (40, 3)
 
 

@@ -1,4 +1,4 @@
-"""A page's examples run in order, in one folder and one namespace. A `text` block is their output."""
+"""A page's examples run in order, in one folder. A `text` block is what the last one printed."""
 
 import re
 import shlex

@@ -106,6 +106,8 @@ READERS = {
     "attenuated": lambda model, texts, edit: model.encode(texts, attenuate=edit),
     "multiplied": lambda model, texts, edit: model.encode(texts, multiply=edit),
     "predictions": lambda model, texts, edit: model.predict(texts, attenuate=edit),
+    "mentions": lambda model, texts, _: model.mentions(texts)[["start", "end", "probability"]],
+    "fast": lambda model, texts, _: model.mentions(texts, fast=True)["probability"],
     "contributions": contributions,
     "log_probabilities": log_probabilities,
     "generated": lambda model, texts, edit: [

@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import tiny
 import transformers
@@ -228,7 +229,7 @@ def test_no_path_is_saved(given, tmp_path, monkeypatch):
     assert not [file for file in files if b"secret-client" in file.read_bytes()]
     loaded = load(tmp_path / "out")
     assert loaded.name == "classifier"
-    assert loaded.predict("Good food").equals(model.predict("Good food"))
+    pd.testing.assert_frame_equal(loaded.predict("Good food"), model.predict("Good food"))
 
 
 def test_the_paths_in_an_older_folder_go_when_it_is_saved_again(tmp_path):

@@ -27,7 +27,7 @@ def test_planted_clusters_are_found(seed, count):
     assert len(set(zip(labels, found, strict=True))) == len(set(found)) == count
 
 
-@pytest.mark.full
+@pytest.mark.slow
 def test_reviews_give_their_aspects_once_each_with_no_city_or_opinion(real_data):
     reviews = pd.read_parquet(real_data / "hotel_reviews/train.parquet").text[:600]
     model = attach(MINILM, reviews, 25)

@@ -26,7 +26,7 @@ def test_it_asks_the_encoder_only_about_a_concept_that_the_fit_never_met(attache
     monkeypatch.setattr(encoder, "embed", lambda texts: asked.extend(texts) or embed(texts))
     tags = model.tag(["The prices are too high.", "The wifi kept dropping."], fast=True)
     assert tags[["price", "wifi"]].to_numpy().tolist() == [[True, False], [False, True]]
-    assert asked == ["The wifi kept dropping"]
+    assert asked == ["The wifi kept dropping."]
 
 
 def test_it_follows_a_lesson_also_after_loading(attached, sentences, tmp_path):

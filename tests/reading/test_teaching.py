@@ -61,7 +61,7 @@ def test_right_answers_to_doubtful_passages_help_and_wrong_ones_do_not(attached,
     assert (score() > before) == gains
 
 
-@pytest.mark.full
+@pytest.mark.slow
 def test_counter_examples_tell_two_intents_apart(real_data):
     rows = pd.read_parquet(real_data / "banking77/train.parquet").sample(3000, random_state=0)
     kind = rows.intent.str.lower().map({"request_refund": "yes", "refund_not_showing_up": "no"})

@@ -12,8 +12,6 @@ from scipy.special import expit
 from transformers import pipeline
 
 from conceptlayers import attach
-from conceptlayers.backbones.loading import load_backbone
-from conceptlayers.bottleneck.network import Network
 from conceptlayers.errors import InputError
 from conceptlayers.studies.counterfactuals import fairness, pairs
 from conceptlayers.studies.counterfactuals.baselines import delete_keywords, fit_leace, project_out
@@ -136,7 +134,7 @@ def test_sparing_passes_changes_no_probability(kind, request, sentences, tmp_pat
         model = request.getfixturevalue("fitted")
     weight = 3 * torch.randn(384, generator=torch.Generator().manual_seed(0))
     save_file({"weight": weight, "bias": torch.tensor([0.2])}, tmp_path / "head.safetensors")
-    sentiment = Sentiment(model._network, tmp_path)
+    sentiment = Sentiment(model, tmp_path)
     texts = ["The prices are absurd, but the garden is lovely.", "We came by bus."] * 2
     concepts = ["price", "price", "sport", "sport"]
 
@@ -151,15 +149,14 @@ def test_sparing_passes_changes_no_probability(kind, request, sentences, tmp_pat
         assert abs(after[0] - before[0]) > 0.01
 
 
-def test_a_classifier_is_read_as_its_own_library_reads_it(original):
+def test_a_classifier_is_read_as_its_own_library_reads_it(attached_classifier, attached):
     classify = pipeline(model="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
     few = ["The soup was fine, I suppose.", "Good.", "Not bad, not great."]
     answers = classify(few, top_k=None)
     expected = [each["score"] for own in answers for each in own if each["label"] == "POSITIVE"]
-    classifier = Network(load_backbone(classify, device="cpu", precision="float32"))
-    assert Sentiment(classifier, None).unedited(few) == pytest.approx(expected, abs=1e-4)
+    assert Sentiment(attached_classifier, None).unedited(few) == pytest.approx(expected, abs=1e-4)
     with pytest.raises(InputError, match="two labels"):
-        Sentiment(original, None)
+        Sentiment(attached, None)
 
 
 @pytest.mark.usefixtures("no_data_folder")
@@ -177,6 +174,7 @@ def test_a_data_folder_without_these_data_sets_gets_the_stand_ins(tmp_path):
     assert "model-written" not in origins["bios"]
 
 
+@pytest.mark.slow
 def test_a_run_with_reviews_from_the_hub(backbone, tmp_path):
     backbone.task.save(tmp_path / "minilm")
     splits = ("train_exclusive", "validation")

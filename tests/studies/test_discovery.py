@@ -79,7 +79,7 @@ def test_a_data_folder_without_the_intents_gets_the_stand_in_and_says_so(tmp_pat
     assert "model-written stand-in" in title()
 
 
-@pytest.mark.full
+@pytest.mark.slow
 def test_the_studys_figures_are_those_of_the_public_interface(tmp_path, backbone):
     snakemake(tmp_path, "experiment=demo studies=[discovery] concepts.count=12")
     results = tmp_path / "results/demo"

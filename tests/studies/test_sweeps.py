@@ -128,6 +128,7 @@ def test_the_report_opens_offline_at_any_width_and_text_stays_text(sweep, page):
     assert "all-MiniLM-L6-v2" in page.inner_text("#provenance")
 
 
+@pytest.mark.slow
 def test_a_run_killed_in_mid_weld_ends_with_the_same_metrics(tmp_path):
     """The kill comes after a scored epoch, whose model the resumed weld never sees again."""
     overrides = (

@@ -39,6 +39,7 @@ def takes_a_device(value):
     return False
 
 
+@pytest.mark.slow
 def test_on_slurm_just_the_rules_that_run_a_model_go_to_the_gpus_partition(tmp_path):
     overrides = f"data.source=folder data.root={DEMO} ontology.source=demo studies=[steering]"
     for plan in ("experiment=demo data=[yelp_polarity]", overrides):

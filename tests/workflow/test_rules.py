@@ -61,10 +61,11 @@ def test_each_param_is_an_argument_of_its_rules_jobs(tmp_path):
     others = [f"{overrides} {choice}" for choice in ("studies=[steering]", "sweep=published")]
     # Planning reads no table, so empty files stand for the data sets that the demo lacks.
     answers = ["protoqa/crowdsourced.jsonl", "protoqa/scraped.jsonl"]
+    shutil.copytree(DEMO, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("protoqa"))
     for name in (*answers, "claire/dev.csv", "cloze_norms/test.csv", *MAMS):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    others.append(f"data.root={tmp_path} studies=[fill_mask,themes]")
+    others.append(f"data.root={tmp_path} studies=[fill_mask,themes] ontology.source=demo")
     plans = [{"overrides": text} for text in ("experiment=demo", *others)]
     jobs = [job for plan in plans for job in Pipeline(ROOT / "conf", tmp_path, plan).jobs.values()]
     arguments = {(job.stage, name) for job in jobs for name in job.arguments}

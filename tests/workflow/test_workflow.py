@@ -142,6 +142,7 @@ def test_hub_data_and_a_wikipedia_crawl(run, tmp_path):
     assert "Nothing to be done" in snakemake(tmp_path, overrides, **local), "with both servers gone"
 
 
+@pytest.mark.slow
 def test_only_a_command_that_names_no_source_falls_back_to_the_demo(run, tmp_path):
     (model,) = stored(run, "model")
     with hub.serve({}) as endpoint:
@@ -165,6 +166,7 @@ def test_a_mistyped_key_is_one_line_before_any_work(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_the_fill_mask_study_by_answers_and_then_by_ratings(tmp_path):
     overrides = "experiment=demo studies=[fill_mask] fill_mask.sentences=3 fill_mask.paper.top_k=40"
     snakemake(tmp_path, overrides)

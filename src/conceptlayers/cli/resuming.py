@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 from conceptlayers.errors import InputError
 from conceptlayers.io.files import atomic_path
 
-_JOB, _LOCK = "job.json", "job.lock"
+_JOB, _JOB_DRAFT, _LOCK = "job.json", "job.draft", "job.lock"
 _RESULT = ".arrow"
 
 
@@ -105,7 +105,9 @@ def _is_ours(folder: Path) -> bool:
     if not folder.is_dir():
         return False
     names = {path.name for path in folder.iterdir() if path.suffix != _RESULT}
-    return names <= {_JOB, _LOCK, "draft"} and (_JOB in names or not _has_results(folder))
+    return names <= {_JOB, _JOB_DRAFT, _LOCK, "draft"} and (
+        _JOB in names or not _has_results(folder)
+    )
 
 
 def _has_results(folder: Path) -> bool:
@@ -113,7 +115,7 @@ def _has_results(folder: Path) -> bool:
 
 
 def _write_job(folder: Path, job: dict[str, Any]) -> None:
-    draft = folder / "draft"
+    draft = folder / _JOB_DRAFT
     draft.write_text(json.dumps(job), encoding="utf-8")
     draft.replace(folder / _JOB)
 

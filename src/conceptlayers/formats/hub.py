@@ -36,7 +36,7 @@ def is_hub_id(source: Source) -> bool:
 def locate(source: Source, revision: str | None = None, token: str | None = None) -> Path:
     """The folder with a saved model's manifest, which is checked. No other file is downloaded."""
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"Expected a folder or a hub id, not a {type(source).__name__}.")
+        raise InputError(f"Expected a folder or a hub id, not {type(source).__name__}.")
     if not is_hub_id(source):
         folder = Path(source).expanduser()
         read_manifest(folder)

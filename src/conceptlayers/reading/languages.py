@@ -95,7 +95,7 @@ class LanguageCheck:
             is_known = self._reads_chinese or not (self._is_english or is_unknown)
             return _WHOLE if is_known else _FOREIGN
         if not self._is_english:
-            return _FOREIGN if is_unknown else _WHOLE
+            return -_WHOLE if is_unknown else _WHOLE  # So most of its words decide.
         evidence = self._for_english(word.lower(), len(word) if is_unknown else len(ids))
         may_be_name = word[0].isupper() and any(map(str.isascii, word))
         return evidence * _NAME_SHARE if may_be_name and evidence < 0 else evidence

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, normalize
 
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError
@@ -33,6 +33,10 @@ _SCALE_SPREAD = 0.2  # of the factor on the untaught log odds
 _SHIFT_SPREAD = 0.5  # for all passages at once
 # An answer that the lesson still gets wrong comes to count up to so many times.
 _INSISTENCE = 5.0
+# A few examples must not spread to the texts' other topics. So a topic that the untaught concept
+# puts under these log odds is held there, by a spring of this stiffness.
+_ANCHORED = -2.0
+_ANCHORING = 0.03
 
 
 def taught(
@@ -53,6 +57,7 @@ def taught(
     prior = before.precision.double()
     weights = start = before.weights.double()
     insistence = torch.ones_like(untaught)
+    anchors = _anchors(reader, concept)
     for step in range(_STEPS):
         logits = untaught + features @ weights
         # A `yes` is shared among its text's passages, of which the likeliest get most.
@@ -68,6 +73,11 @@ def taught(
         # This curvature bounds the loss from above (Jaakkola and Jordan), so no step overshoots.
         curvature = counts * torch.tanh(logits / 2).div(2 * logits).nan_to_num(0.25)
         precision = prior + features.T @ (curvature[:, None] * features)
+        # Any anchor that the lesson has raised too far pulls it back.
+        excess = anchors @ weights + anchors[:, -2] - _ANCHORED
+        raised = anchors[excess > 0]
+        gradient -= _ANCHORING * raised.T @ excess[excess > 0]
+        precision = precision + _ANCHORING * raised.T @ raised
         weights = weights + torch.linalg.solve(precision, gradient)
     precision = prior + features.T @ (
         (counts * probabilities * (1 - probabilities))[:, None] * features
@@ -126,6 +136,13 @@ def _untaught(reader: Reader, concept: Concept, strings: list[str], meanings: Te
     """The (passages,) log odds that a concept's lesson corrects."""
     scorer = replace(reader, concepts=(replace(concept, lesson=None),)).scorer
     return scorer.forward(meanings, scorer.stems_in(strings))[:, 0]
+
+
+def _anchors(reader: Reader, concept: Concept) -> Tensor:
+    """(topics, size + 2): the features of the topics that the untaught concept is far from."""
+    topics = normalize(reader.background.topics)
+    untaught = _untaught(reader, concept, [""] * len(topics), topics)
+    return lesson_features(topics, untaught)[untaught < _ANCHORED].double()
 
 
 def _blank(background: Background) -> Lesson:

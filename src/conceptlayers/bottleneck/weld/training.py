@@ -103,9 +103,12 @@ def next_token_loss(student: Network, corpus: Corpus, rows: Rows) -> Tensor:
     batch = student.backbone.batch(corpus.tokens, rows)
     stride = math.ceil(int(batch.mask.sum()) / _DISTILLED_TOKENS)
     chosen = batch.mask & ((batch.mask.flatten().cumsum(0).view_as(batch.mask) - 1) % stride == 0)
-    teacher = corpus.teacher
+    task, teacher = student.task, corpus.teacher
+    head = task.model.get_output_embeddings()
     with torch.no_grad():
-        wanted = teacher.run(teacher.task.logits, batch.at(last, original[last]), only=chosen)
-    found = student.run(student.task.logits, batch.at(first, original[first]), only=chosen)
-    found, wanted = (logits[0].float().log_softmax(1) for logits in (found, wanted))
+        wanted = teacher.run(teacher.task.token_embeddings, batch.at(last, original[last]))
+    found = student.run(task.token_embeddings, batch.at(first, original[first]))
+    found, wanted = (
+        head(states[chosen].to(head.weight)).float().log_softmax(1) for states in (found, wanted)
+    )
     return kl_div(found, wanted, reduction="batchmean", log_target=True)

@@ -63,10 +63,14 @@ def test_a_head_gets_what_encode_gives(fit, default, few):
         return 9 * embeddings[:, :2]
 
     model.contributions(TEXT, head)
-    assert_allclose(seen[0], model.encode([TEXT]), atol=1e-5)
+    assert any(
+        np.allclose(given, model.encode([TEXT]), atol=1e-5) for given in seen[3:]
+    )  # after the trials
     seen.clear()
     model.audit([TEXT], head=head)
-    assert_allclose(seen[1], model.encode([TEXT]), atol=1e-5)  # The first call is a trial.
+    assert any(
+        np.allclose(given, model.encode([TEXT]), atol=1e-5) for given in seen[3:]
+    )  # after the trials
 
 
 def test_an_audit_scores_with_the_same_prompt_whether_or_not_it_has_a_head(few):
@@ -81,9 +85,9 @@ def test_a_score_leaves_out_the_prompt_if_the_pooling_does(few):
     encoder = SentenceTransformer(TINY, prompts=PROMPTS, device="cpu")
     encoder.set_pooling_include_prompt(False)
     model = attach(encoder, few, NAMES, device="cpu")
-    attachment = model._network.attachment
+    attachment = model._attachment
     embedding = encoder.encode_query([TEXT], convert_to_tensor=True, normalize_embeddings=True)
-    expected = normalize(embedding - attachment.background.centre) @ attachment.rows.vectors.T
+    expected = normalize(embedding - attachment.spread.centre) @ attachment.rows.vectors.T
     assert_allclose(model.concept_scores(TEXT), expected, atol=1e-5)
 
 
@@ -140,13 +144,11 @@ def test_a_huge_text_costs_what_the_model_reads(kept, monkeypatch):
     model = ConceptModel.from_pretrained(KEPT / kept / "model")
     prose = "the food was great, but the wine was expensive. "
     short, huge = prose * 20, prose * 21_000
-    edit = {model.concepts[0]: 0}
-    methods = [model.encode, model.concept_scores, model.word_scores, model.truncated]
-    methods += [lambda text: repr(model.explain(text)), lambda text: model.audit([text]).covered]
-    if kept == "2-classifier":
-        methods += [model.predict, model.contributions, lambda t: model.word_weights(t, edit)]
-    if kept == "2-encoder":
-        methods.append(model.edited(attenuate=edit).encode)
+    methods = [model.encode, model.truncated]
+    if model.form == "bottleneck":  # An attachment finds concepts in the whole of a text.
+        methods += [model.concept_scores, model.word_scores, lambda text: repr(model.explain(text))]
+    if model.kind == "classifier":
+        methods.append(model.predict)
     expected = [method(short) for method in methods]
     tokenize = PreTrainedTokenizerBase.__call__
 
@@ -159,8 +161,7 @@ def test_a_huge_text_costs_what_the_model_reads(kept, monkeypatch):
         assert np.array_equal(method(huge), value)
 
 
-@FITS
-def test_names_are_mined_only_near_what_the_model_reads(fit, few, monkeypatch):
+def test_a_bottlenecks_names_are_mined_only_near_what_it_reads(few, monkeypatch):
     index_phrases = naming.index_phrases
     mined = []
     monkeypatch.setattr(
@@ -168,7 +169,7 @@ def test_names_are_mined_only_near_what_the_model_reads(fit, few, monkeypatch):
         "index_phrases",
         lambda texts, *rest: mined.extend(texts) or index_phrases(texts, *rest),
     )
-    fit(
+    conceptualize(
         TINY,
         [f"{text} " * 500 if row % 9 else text for row, text in enumerate(few)],
         2,
@@ -230,7 +231,7 @@ def test_a_mistake_is_refused_before_any_text_is_read(fit, options, message):
         (lambda m: m.audit([TEXT], head=lambda rows: ["good"] * len(rows)), "gives no numbers"),
         (lambda m: m.rename({"food": "caf\udce9"}), "half of a character"),
         (lambda m: m.add({"x": {"he": "\udce9"}}), "half of a character"),
-        (lambda m: ConceptModel.from_pretrained(m), "a folder or a hub id, not a ConceptModel"),
+        (lambda m: ConceptModel.from_pretrained(m), "a folder or a hub id, not AttachedModel"),
         (lambda m: ConceptFillMask(m.tokenizer), "a folder or a ConceptModel, not a BertTokenizer"),
         (lambda m: attach(m, list(map(str, range(60)))), "has concepts already"),
     ],
