@@ -86,7 +86,7 @@ def test_a_score_leaves_out_the_prompt_if_the_pooling_does(few):
     encoder.set_pooling_include_prompt(False)
     model = attach(encoder, few, NAMES, device="cpu")
     attachment = model._attachment
-    embedding = encoder.encode_query([TEXT], convert_to_tensor=True, normalize_embeddings=True)
+    embedding = encoder.encode_document([TEXT], convert_to_tensor=True, normalize_embeddings=True)
     expected = normalize(embedding - attachment.spread.centre) @ attachment.rows.vectors.T
     assert_allclose(model.concept_scores(TEXT), expected, atol=1e-5)
 
@@ -181,7 +181,7 @@ def test_a_bottlenecks_names_are_mined_only_near_what_it_reads(few, monkeypatch)
 def test_batch_size_bounds_each_pass_and_changes_no_result(few):
     model = ConceptModel.from_pretrained(KEPT / "2-classifier/model")
     sizes = []
-    embeddings = model._network.backbone.base.get_input_embeddings()
+    embeddings = model._backbone.base.get_input_embeddings()
     methods = [model.predict, model.concept_scores, model.encode, model.contributions]
     methods.append(lambda *texts, **size: model.audit(*texts, **size).table[["texts", "flips"]])
     for method in methods:
