@@ -1,7 +1,6 @@
 # `attach` runs at its defaults, on each corpus's unlabelled training rows. A corpus that the data
 # folder lacks is left out. With none, the demo's restaurant sentences stand in.
 concepts: 30 # that are discovered
-rows: 2000 # the most training rows that are read, drawn at random
 
 corpora: # Each aspect is a column with people's polarity, empty where it isn't mentioned.
   hotel_reviews:
@@ -13,7 +12,7 @@ corpora: # Each aspect is a column with people's polarity, empty where it isn't 
     test: validation
     aspects: [food, staff, service, price, ambience, menu, place]
     measures: [sentiment]
-  yelp_polarity: {title: Yelp}
+  yelp_polarity: {title: Yelp, rows: 1000} # Of the others, at most 2,000 training rows are read.
   banking77: {title: Banking77}
   ag_news: {title: AG News}
 

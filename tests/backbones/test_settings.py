@@ -179,7 +179,7 @@ def test_a_bottlenecks_names_are_mined_only_near_what_it_reads(few, monkeypatch)
 
 
 def test_batch_size_bounds_each_pass_and_changes_no_result(few):
-    model = ConceptModel.from_pretrained(KEPT / "2-classifier/model")
+    model = ConceptModel.from_pretrained(KEPT / "3-classifier/model")
     sizes = []
     embeddings = model._backbone.base.get_input_embeddings()
     methods = [model.predict, model.concept_scores, model.encode, model.contributions]

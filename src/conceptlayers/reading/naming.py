@@ -26,6 +26,9 @@ _FEWEST_TEXTS = 3  # that a concept comes from, so that it gives no one text awa
 
 # A name's merit is its cosine with the cluster, plus or less these.
 _SHARE_WEIGHT = 0.3  # times the root of the share of the cluster that has the phrase
+# Outside reviews, times the share that lacks the phrase's rarest word. "Charged twice" may lie amid
+# all the messages about a charge, but it holds for few of them.
+_NARROWNESS_COST = 0.3
 _PHRASE_BONUS = 0.06
 _TOPIC_BONUS = 0.12  # for one of the packaged ontology's topics, which are broad
 _DANGLING_COST = 0.06
@@ -37,9 +40,7 @@ _QUALIFIER_COST = 0.06  # in reviews, for each word before the noun
 _TWINS = 0.88  # Two names with this cosine say the same.
 _REVIEW_TWINS = 0.72  # the same for nouns, whose clusters are then joined
 _CHATTER = 0.4  # In reviews, a cluster is no theme unless its name has this merit,
-_SHORTFALL = (
-    0.2  # and comes this near to that of the best phrase, which may be a city or an opinion.
-)
+_SHORTFALL = 0.2  # and comes this near to the best phrase, which may be a city or an opinion.
 _RAREST_NOUN = 0.04  # the share of its cluster that must have it
 _SAME_THEME = 0.68  # the cosine from which two clusters of reviews are joined, whatever their nouns
 _PERSON = 0.05  # how much more a word must be like people's names than like other names
@@ -63,6 +64,7 @@ class Namer:
     """Knows the phrases of the units that are clustered, which are passages or whole texts."""
 
     index: PhraseIndex
+    stems: list[set[str]]  # of each unit's content words
     rows: Tensor  # (units,): the place of each unit's text
     coverage: Tensor  # (units,): the share of that text that it has
     nouns: frozenset[Phrase] | None  # in reviews, the phrases that name a thing
@@ -86,7 +88,8 @@ class Namer:
             nouns = _noun_phrases(strings, index, settings)
             index = _with_qualities(index, strings)
             nouns |= {(quality,) for quality in lexicon().glosses}
-        return cls(index, rows, coverage, nouns, encoder, settings)
+        stems = [{*content_stems(string, settings.language)} for string in strings]
+        return cls(index, stems, rows, coverage, nouns, encoder, settings)
 
     def name(self, meanings: Tensor, labels: Tensor, taken: Sequence[str]) -> dict[str, list[int]]:
         """Each name with its clusters, given the units' meanings and their (units,) clusters.
@@ -170,11 +173,13 @@ class Namer:
         embeddings = self._embed([self.index.spelling[phrase] for phrase in counts])
         cosines = (embeddings @ normalize(meanings.mean(0), dim=0)).tolist()
         is_subject = float(self.coverage[is_member].mean()) > 0.6
+        narrowness = self._narrowness([*counts], is_member)
         offers = []
         allowed = []
         for (phrase, uses), cosine in zip(counts.items(), cosines, strict=True):
             share = uses / len(meanings)
-            offers.append(_Offer(cosine + self._readability(phrase, share), cluster, phrase))
+            merit = cosine + self._readability(phrase, share) - narrowness[phrase]
+            offers.append(_Offer(merit, cluster, phrase))
             if self._is_allowed(phrase, share, is_subject):
                 allowed.append(offers[-1])
         floor = max(offer.merit for offer in offers) - _SHORTFALL
@@ -184,6 +189,20 @@ class Namer:
             (offer for offer in allowed if offer.merit >= floor), key=lambda offer: -offer.merit
         )
         return [offer for offer in best if not self._names_a_person(offer.phrase)]
+
+    def _narrowness(self, phrases: list[Phrase], is_member: Tensor) -> dict[Phrase, float]:
+        """What each phrase loses for saying more than most of a cluster's units do."""
+        if self.nouns is not None:
+            return dict.fromkeys(phrases, 0.0)
+        members = is_member.nonzero()[:, 0].tolist()
+        uses = Counter(stem for unit in members for stem in self.stems[unit])
+        language = self.settings.language
+        rarest = (
+            min((uses[stem] for stem in content_stems(" ".join(phrase), language)), default=0)
+            for phrase in phrases
+        )
+        costs = (_NARROWNESS_COST * (1 - count / len(members)) for count in rarest)
+        return dict(zip(phrases, costs, strict=True))
 
     def _readability(self, phrase: Phrase, share: float) -> float:
         """What to add to the cosine of a name that a `share` of its cluster has."""

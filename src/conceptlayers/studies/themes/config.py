@@ -10,6 +10,7 @@ from conceptlayers.studies.shared.config import Config, Name, Section
 class Corpus(Section):
     title: str
     test: Name | None = "test"
+    rows: Annotated[int, Field(ge=50)] = 2000  # `attach` needs so many texts.
     aspects: list[str] = Field(default_factory=list)
     measures: list[Literal["themes", "sentiment"]] = Field(default_factory=lambda: ["themes"])
 
@@ -22,7 +23,6 @@ class Corpus(Section):
 
 class Themes(Section):
     concepts: PositiveInt
-    rows: Annotated[int, Field(ge=50)]  # `attach` needs so many texts.
     corpora: dict[Name, Corpus]
     themes_an_aspect: PositiveInt
     names: PositiveInt

@@ -43,7 +43,7 @@ def _part(
         "model": models.model_job(config.model),
         "files": Unkeyed(files),
         "aspects": corpus.aspects,
-        "rows": settings.rows,
+        "rows": corpus.rows,
         "device": Unkeyed(config.compute.device),
         **models.resampling,
     }
