@@ -12,7 +12,7 @@ class Corpus(Section):
     test: Name | None = "test"
     rows: Annotated[int, Field(ge=50)] = 2000  # `attach` needs so many texts.
     aspects: list[str] = Field(default_factory=list)
-    measures: list[Literal["themes", "sentiment"]] = Field(default_factory=lambda: ["themes"])
+    measures: list[Literal["themes", "sentiment"]] = Field(default=["themes"])
 
     @model_validator(mode="after")
     def _check_aspects(self) -> Self:

@@ -58,7 +58,7 @@ def run(
 def best_prompt(judged: pd.DataFrame) -> int:
     """The place of the prompt whose replies most often both answer and take the topic up."""
     is_good = judged["on_topic"] & judged["answers"]
-    return int(is_good.groupby(judged["place"]).mean().idxmax())
+    return int(is_good.groupby(judged["place"]).mean().argmax())
 
 
 def _chat(prompt: Prompt, request: str, topic: str) -> list[dict[str, Any]]:
