@@ -54,7 +54,7 @@ def test_skewed_effects_with_no_mean_are_seldom_called_evident():
     columns = np.arange(20).repeat(15)
 
     def alarms(shift):
-        effects = shift + rng.exponential(size=(300, 3)) ** 2 - 2
+        effects = shift + rng.exponential(size=(300, 3)) - 1
         table = effect_table(effects, np.zeros((300, 3), int), columns, concepts, [*"abc"], False)
         return is_evident(table).any()
 

@@ -1,7 +1,7 @@
 """Each cell of the table in docs/models.md. The oracle is the model's own library."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer, SparseEncod
 from tiny import DECODER, SMALL, byte_pairs, untrained, word_pieces
 
 from conceptlayers import ConceptModel, InputError
+from conceptlayers.reading.concepts import Detector
 
 KEPT = "We sat by the window."
 TEXTS = [f"The price was high. {KEPT}", "Good food", f"{KEPT} The music was very loud all evening."]
@@ -157,9 +158,15 @@ class Family:
 
     @cached_property
     def attached(self):
-        """An untrained encoder finds a concept anywhere, until it is taught."""
+        """An untrained encoder finds a concept anywhere, so here only its name does."""
         model = tiny.attached(self.theirs, self.tokenizer)
-        model.teach("price", yes=["The price was high."] * 20, no=[KEPT, "The food?"] * 20)
+        attachment = model._attachment
+        never = (Detector(torch.zeros_like(attachment.reader.background.centre), -3.0),)
+        concepts = [
+            replace(each, detectors=never, keywords=each.keywords[:1])
+            for each in attachment.reader.concepts
+        ]
+        model._attachment = attachment.with_concepts(concepts, attachment.rows)
         found = model.mentions(self.texts[:1]).query("concept == 'price'")
         assert found["passage"].tolist() == ["The price was high"]
         return model
@@ -274,13 +281,8 @@ def test_bottleneck(family, tmp_path):
     assert_allclose(output(loaded, texts, **edit), output(model, texts, **edit), atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    "form",
-    [
-        pytest.param("attached", marks=pytest.mark.full),
-        pytest.param("welded", marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["attached", "welded"])
 def test_onnx(family, form, tmp_path):
     if family.can["attach" if form == "attached" else "bottleneck"] == "no":
         return

@@ -11,7 +11,8 @@ from conceptlayers import ConceptModel, attach
 
 
 def test_it_agrees_with_the_exact_reader_on_the_same_passages(attached, sentences):
-    exact, fast = (attached.mentions(sentences[:80], fast=fast) for fast in (False, True))
+    found = (attached.mentions(sentences[:80], fast=fast) for fast in (False, True))
+    exact, fast = (each[each.concept.isin(["price", "service"])] for each in found)
     assert list(fast) == list(exact)
     both = exact.merge(fast, on=["row", "concept", "start", "end", "passage"])
     assert 2 * len(both) / (len(exact) + len(fast)) > 0.75

@@ -70,7 +70,7 @@ def byte_pairs(markers="<s> $A", **options):
 def _trained_byte_pairs():
     backend = tokenizers.ByteLevelBPETokenizer()
     special = ["<pad>", "<s>", "</s>", "<turn>"]
-    english = [" ".join(sorted(STOP_WORDS["english"]))] * 2  # so that it counts as knowing English
+    english = [" ".join([*sorted(STOP_WORDS["english"]), *NAMES])] * 2  # so that it knows English
     backend.train_from_iterator(
         texts() + english, 1500, show_progress=False, special_tokens=special
     )

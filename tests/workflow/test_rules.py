@@ -65,7 +65,7 @@ def test_each_param_is_an_argument_of_its_rules_jobs(tmp_path):
     for name in (*answers, "claire/dev.csv", "cloze_norms/test.csv", *MAMS):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    others.append(f"data.root={tmp_path} studies=[fill_mask,themes] ontology.source=demo")
+    others.append(f"data.root={tmp_path} studies=[fill_mask,mentions,themes] ontology.source=demo")
     plans = [{"overrides": text} for text in ("experiment=demo", *others)]
     jobs = [job for plan in plans for job in Pipeline(ROOT / "conf", tmp_path, plan).jobs.values()]
     arguments = {(job.stage, name) for job in jobs for name in job.arguments}

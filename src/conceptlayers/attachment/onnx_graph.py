@@ -114,9 +114,8 @@ class AttachedGraph(Graph):
             [(*reader.scorer.stems_of_word(word), -1)[0] + 1 for word in words]
         )
         self.stems[self.passages.continues] = 0
-        self.is_special = torch.isin(
-            torch.arange(len(words)), torch.tensor(tokenizer.all_special_ids)
-        )
+        markers = {*tokenizer.all_special_ids} - {tokenizer.unk_token_id}  # That one is a word.
+        self.is_special = torch.tensor([token in markers for token in range(len(words))])
         self.contrasts = torch.tensor(
             [place for place, each in enumerate(reader.concepts) if each.pairs]
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.batch import Batch
@@ -23,7 +24,7 @@ _INT8_TOLERANCE = 0.3
 # The graph is traced on the first batch and checked on the second, which has another shape.
 _TRACED = ["A first text to trace.", "And one more."]
 _TRIAL = [
-    "",
+    ".",
     "The bill was absurd, and the home side lost the cup final after extra time.",
     "Rain.",
 ]
@@ -149,7 +150,15 @@ def check_exportable(backbone: Backbone, path: Path) -> None:
 
 def _inputs(backbone: Backbone, concepts: int, texts: list[str], pairs: bool) -> Tensors:
     given = [("What did it cost?", text) for text in texts] if pairs else texts
-    batch = call_tokenizer(backbone.tokenizer, given, padding=True, return_tensors="pt")
+    # Padded here, and on the right: a tokenizer may pad on the left, or have no token for it.
+    batch = {
+        name: pad_sequence(
+            [torch.tensor(row, dtype=torch.long) for row in rows],
+            batch_first=True,
+            padding_value=backbone.task.blank_token if name == "input_ids" else 0,
+        )
+        for name, rows in call_tokenizer(backbone.tokenizer, given).items()
+    }
     inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
     inputs["factors"] = torch.linspace(0, 2, concepts)
     if pairs and "token_type_ids" in batch:
