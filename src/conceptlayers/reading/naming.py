@@ -173,22 +173,23 @@ class Namer:
         embeddings = self._embed([self.index.spelling[phrase] for phrase in counts])
         cosines = (embeddings @ normalize(meanings.mean(0), dim=0)).tolist()
         is_subject = float(self.coverage[is_member].mean()) > 0.6
-        narrowness = self._narrowness([*counts], is_member)
         offers = []
         allowed = []
         for (phrase, uses), cosine in zip(counts.items(), cosines, strict=True):
             share = uses / len(meanings)
-            merit = cosine + self._readability(phrase, share) - narrowness[phrase]
-            offers.append(_Offer(merit, cluster, phrase))
+            offers.append(_Offer(cosine + self._readability(phrase, share), cluster, phrase))
             if self._is_allowed(phrase, share, is_subject):
                 allowed.append(offers[-1])
         floor = max(offer.merit for offer in offers) - _SHORTFALL
         if self.nouns is not None:
             floor = max(floor, _CHATTER)
-        best = sorted(
-            (offer for offer in allowed if offer.merit >= floor), key=lambda offer: -offer.merit
-        )
-        return [offer for offer in best if not self._names_a_person(offer.phrase)]
+        # A narrow name stays on offer, for a cluster whose broader ones go to others.
+        narrowness = self._narrowness([*counts], is_member)
+        return [
+            replace(offer, merit=offer.merit - narrowness[offer.phrase])
+            for offer in allowed
+            if offer.merit >= floor and not self._names_a_person(offer.phrase)
+        ]
 
     def _narrowness(self, phrases: list[Phrase], is_member: Tensor) -> dict[Phrase, float]:
         """What each phrase loses for saying more than most of a cluster's units do."""
