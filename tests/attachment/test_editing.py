@@ -178,7 +178,8 @@ def test_an_unedited_call_reads_no_passage(attached, attached_classifier, monkey
     assert attached_classifier.predict(PRICE).shape == (1, 2)
 
 
-@pytest.mark.parametrize("int8", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("int8", [False, True])
 def test_onnx_weighs_passages_and_erases_contrasts(attached, tmp_path, int8):
     model = copy.copy(attached).add(GENDER)
     model.export(tmp_path / "model.onnx", int8=int8)

@@ -35,7 +35,7 @@ def load(name):
 
 
 # test_table.py has every family in the quick tier, untrained.
-TIERS = {"e5": "full", "sst2": "full"}
+TIERS = {"sst2": "full"}
 
 
 @pytest.fixture(

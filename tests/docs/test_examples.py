@@ -16,9 +16,14 @@ from conceptlayers.studies.shared.sources import DEMO
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.full
+def tiered(page):
+    """Welding four models takes a minute."""
+    tier = pytest.mark.slow if page.name == "your-model.md" else pytest.mark.full
+    return pytest.param(page, marks=tier, id=page.name)
+
+
 @pytest.mark.usefixtures("no_data_folder")
-@pytest.mark.parametrize("page_file", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page_file", [*map(tiered, PAGES)])
 def test_the_examples_run(page_file, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     reviews = demo_rows("restaurant_aspects")[::4]

@@ -63,6 +63,7 @@ def test_onnx_of_a_model_on_a_gpu_follows_the_factors(tmp_path):
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
 
 
+@pytest.mark.slow
 def test_int8_quantises_the_blocks_and_not_the_layer(fitted, saved, sentences, tmp_path, capsys):
     file = tmp_path / "model.onnx"
     assert main(["export", str(saved), "--out", str(file), "--int8", "--json"]) == 0

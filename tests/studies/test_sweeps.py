@@ -26,6 +26,8 @@ SWEEP = (
     f"+data.tasks.mine={{title:'{TITLE}',path:mine.csv,column:text,label:stars}}"
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
@@ -128,7 +130,6 @@ def test_the_report_opens_offline_at_any_width_and_text_stays_text(sweep, page):
     assert "all-MiniLM-L6-v2" in page.inner_text("#provenance")
 
 
-@pytest.mark.slow
 def test_a_run_killed_in_mid_weld_ends_with_the_same_metrics(tmp_path):
     """The kill comes after a scored epoch, whose model the resumed weld never sees again."""
     overrides = (
