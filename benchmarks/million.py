@@ -1,4 +1,4 @@
-"""The command `tag --fast` on a million reviews: its time, its memory, and what a core adds."""
+"""The command `tag --fast` on a million rows: its time, its memory, and what a core adds."""
 
 import subprocess
 import sys
@@ -17,19 +17,18 @@ from benchmarks.timing import Row
 from conceptlayers import attach
 
 _ROWS = 1_000_000
-_SENTENCES = 5  # of a review, as in the real ones
 _COMMAND = "import sys; from conceptlayers.cli import main; sys.exit(main(sys.argv[1:]))"
 
 
 def million(setting: Setting) -> Iterator[Row]:
-    """Each review is drawn anew from the real ones' sentences. Times include starting up."""
+    """The texts are drawn from the hotel reviews' sentences. Times include starting up."""
     model = setting.new_path("model")
     names, _ = CORPORA["hotel_reviews"]
-    train = texts_of(setting, "hotel_reviews", "train")
+    train = texts_of(setting, "hotel_reviews", "train")[:300]
     attach(setting.peer, train, names, device="cpu").save_pretrained(model)
     sentences = np.array(texts_of(setting, "hotel_reviews", "sentences"), object)
-    drawn = np.random.default_rng(0).choice(sentences, (_ROWS, _SENTENCES))
-    reviews = pd.DataFrame({"id": range(_ROWS), "text": [" ".join(row) for row in drawn]})
+    drawn = np.random.default_rng(0).choice(sentences, _ROWS)
+    reviews = pd.DataFrame({"id": range(_ROWS), "text": drawn})
     large, small = setting.new_path("large.parquet"), setting.new_path("small.parquet")
     reviews.to_parquet(large, row_group_size=20_000)
     reviews[: _ROWS // 10].to_parquet(small, row_group_size=20_000)
@@ -37,7 +36,7 @@ def million(setting: Setting) -> Iterator[Row]:
     took, peak = _tag(model, large, jobs=2)
     alone, _ = _tag(model, large, jobs=1)
     _, small_peak = _tag(model, small, jobs=2)
-    yield Row(f"{_ROWS:,} reviews on one core, seconds", f"{alone:.0f}", "")
+    yield Row(f"{_ROWS:,} sentences on one core, seconds", f"{alone:.0f}", "")
     yield Row("the speed of two cores over one", f"{alone / took:.2f}", f"{took:.0f} s")
     detail = f"{peak / 2**30:.2f} GiB in all processes"
     yield Row("their peak memory over that for a tenth", f"{peak / small_peak:.2f}", detail)

@@ -73,7 +73,8 @@ def unsupported(text, tables):
 
 PROSE = ("Results", "Credits")
 QUOTING = [
-    ("README.md", "Results"),
+    ("README.md", "If you have texts and a model"),
+    ("README.md", "If you reproduce the papers"),
     *(("docs/results.md", title) for title in sections("docs/results.md") if title not in PROSE),
 ]
 
