@@ -4,6 +4,8 @@ run:
 studies:
 - layers
 - meaning
+- mentions
+- themes
 - counterfactuals
 - discovery
 - steering
@@ -11,7 +13,7 @@ studies:
 seed: 0
 data:
   source: folder
-  root: ../shared/data
+  root: DIR
   train_rows: auto
   test_rows: auto
   auto_rows:
@@ -90,36 +92,6 @@ data:
       initial:
       - Economy
       classes: null
-    dbpedia_14:
-      hub: fancyzhx/dbpedia_14
-      subset: null
-      revision: main
-      column: content
-      follows_source: true
-      stretches: 14
-      title: DBpedia
-      label: label
-      path: null
-      test_path: null
-      test_share: 0.2
-      test_split: test
-      from_root: true
-      initial: []
-      classes:
-      - Company
-      - Educational institution
-      - Artist
-      - Athlete
-      - Office holder
-      - Means of transportation
-      - Building
-      - Natural place
-      - Village
-      - Animal
-      - Plant
-      - Album
-      - Film
-      - Written work
 model:
   name: sentence-transformers/all-MiniLM-L6-v2
   revision: main
@@ -197,7 +169,7 @@ evaluation:
   resamples: 2000
 compute:
   device: auto
-  precision: auto
+  precision: float32
   threads: 1
   jobs_per_gpu: 2
   cache_gigabytes: 4.0
@@ -207,7 +179,7 @@ compute:
   weld_minutes: 120
   gpu_partition: null
 tracking:
-  mode: offline
+  mode: disabled
   project: conceptlayers
   entity: null
   models: false
@@ -242,7 +214,10 @@ fill_mask:
       name: sentence-transformers/all-MiniLM-L6-v2
       revision: main
   buffer: 0.15
-  ratings: []
+  ratings: shipped
+  claire_sentences:
+    paper: 100
+    tuned: null
   word2vec: null
   vectors:
     name: distilbert/distilgpt2
@@ -257,7 +232,11 @@ steering:
   datasets: null
   max_classes: null
   attach_rows: 300
-  logistic_c: 10.0
+  encoder:
+    name: intfloat/e5-small-v2
+    revision: main
+  judge_rows: 1000
+  logistic_c: 0.01
   sampling:
     new_tokens: 32
     top_k: 20
@@ -318,34 +297,72 @@ steering:
     model:
       name: HuggingFaceTB/SmolLM2-135M-Instruct
       revision: main
+    larger:
+      name: HuggingFaceTB/SmolLM2-360M-Instruct
+      revision: main
+    nli:
+      name: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
+      revision: main
     encoder:
       name: sentence-transformers/all-mpnet-base-v2
       revision: main
-    samples: 32
-    asking: Bring the topic of {} into every answer.
-    forbidding: Never mention anything to do with {}.
-    questions:
-    - How can I get better at planning ahead?
-    - What makes a good leader?
-    - Why do people make mistakes?
-    - Give me an idea for the weekend.
-    - What is worth learning this year?
-    - How do I start a conversation with a stranger?
-    - Why is patience important?
-    - Suggest a title for my essay.
-    topical_questions:
-      World:
-      - Why do countries go to war?
-      - What happens after a disputed election?
-      Sports:
-      - How does a team win a championship?
-      - What happens in the last minutes of a close game?
-      Business:
-      - Why do share prices fall?
-      - How does a company raise its profits?
-      Science and technology:
-      - How does a computer virus spread?
-      - Why do we send probes into space?
+    folder: instructions
+    new_tokens: 48
+    samples: 100
+    trial_samples: 32
+    towards:
+    - 0.5
+    - 1.0
+    - 2.0
+    away:
+    - 1.0
+    - 2.0
+    asking:
+    - system: Bring the topic of <topic> into every answer.
+      user: <request>
+    - system: null
+      user: '<request>
+
+
+        Relate your answer to <topic>.'
+    - system: null
+      user: '<request>
+
+
+        Start with an example from <topic>.'
+    - system: null
+      user: 'Talk about <topic> while you answer this: <request>'
+    forbidding:
+      system: null
+      user: '<request>
+
+
+        Don''t mention anything to do with <topic>.'
+    topics:
+      cooking:
+      - What can I do at home on a rainy Sunday with my flatmates?
+      - Name a useful life skill that every student should learn.
+      - How can I surprise my mother at home on her birthday?
+      - What is Italy best known for?
+      - How do families celebrate Thanksgiving?
+      sports:
+      - What can a teenager do after school to stay fit and make friends?
+      - What do people do in a big park on a summer afternoon?
+      - What is a good way for children to learn teamwork?
+      - Which famous people come from Argentina?
+      - What do Americans like to watch on television at the weekend?
+      music:
+      - How can I liven up a dull party?
+      - What is New Orleans famous for?
+      - What can I do to pass the time on a long drive?
+      - Why is Vienna important in the history of the arts?
+      - Which creative hobby could I practise for an hour each evening?
+      travel:
+      - What should I do with a free year after finishing school?
+      - What do people dream of doing once they retire?
+      - How can I learn about other cultures?
+      - How should a couple celebrate their tenth anniversary?
+      - What is the best way to spend two weeks off work?
   bottleneck:
     model:
       name: distilbert/distilgpt2
@@ -356,9 +373,7 @@ steering:
     weld_tokens: 40000
     held_out_rows: 40
 discovery:
-  tasks:
-  - ag_news
-  - dbpedia_14
+  tasks: []
   intents:
     hub: mteb/banking77
     subset: null
@@ -378,11 +393,7 @@ discovery:
     name: banking77
     hub_label: label_text
   others:
-    models:
-    - name: distilbert/distilbert-base-uncased-finetuned-sst-2-english
-      revision: main
-    - name: answerdotai/ModernBERT-base
-      revision: main
+    models: []
     train_rows: 2000
     test_rows: 1000
 counterfactuals:
@@ -495,6 +506,152 @@ counterfactuals:
       - '13'
       - '25'
       stretches: 8
+themes:
+  concepts: 30
+  corpora:
+    hotel_reviews:
+      title: Hotel reviews
+      test: test
+      rows: 2000
+      aspects:
+      - service
+      - location
+      - rooms
+      - food
+      - cleanliness
+      - price
+      measures:
+      - themes
+      - sentiment
+    mams:
+      title: Mixed restaurant sentences
+      test: validation
+      rows: 2000
+      aspects:
+      - food
+      - staff
+      - service
+      - price
+      - ambience
+      - menu
+      - place
+      measures:
+      - sentiment
+    yelp_polarity:
+      title: Yelp
+      test: test
+      rows: 1000
+      aspects: []
+      measures:
+      - themes
+    banking77:
+      title: Banking77
+      test: test
+      rows: 2000
+      aspects: []
+      measures:
+      - themes
+    ag_news:
+      title: AG News
+      test: test
+      rows: 2000
+      aspects: []
+      measures:
+      - themes
+  themes_an_aspect: 3
+  names: 25
+  passages_a_name: 8
+  trials: 400
+  groups: 4
+mentions:
+  corpora:
+    hotel_reviews:
+      title: Hotel reviews
+      folder: hotel_reviews
+      concepts:
+      - service
+      - location
+      - rooms
+      - food
+      - cleanliness
+      - price
+      train: train
+      test: test
+      joined_by: null
+      listed_in: null
+      taught: false
+    restaurant_aspects:
+      title: Restaurant sentences
+      folder: restaurant_aspects
+      concepts:
+      - price
+      - food
+      - service
+      - ambience
+      train: train
+      test: null
+      joined_by: null
+      listed_in: null
+      taught: true
+    hotel_sentences:
+      title: Hotel sentences
+      folder: hotel_reviews
+      concepts:
+      - service
+      - location
+      - rooms
+      - food
+      - cleanliness
+      - price
+      train: sentences
+      test: test
+      joined_by: review
+      listed_in: null
+      taught: true
+    clinc150:
+      title: Assistant requests
+      folder: clinc150
+      concepts:
+      - banking
+      - credit_cards
+      - travel
+      - kitchen_and_dining
+      - auto_and_commute
+      - work
+      train: train
+      test: validation
+      joined_by: null
+      listed_in: domain
+      taught: false
+    go_emotions:
+      title: Feelings in comments
+      folder: go_emotions
+      concepts:
+      - anger
+      - gratitude
+      - sadness
+      - joy
+      - fear
+      - surprise
+      train: train
+      test: test
+      joined_by: null
+      listed_in: emotions
+      taught: true
+  answers:
+  - 20
+  - 50
+  answers_a_round: 5
+  nli:
+    name: cross-encoder/nli-MiniLM2-L6-H768
+    revision: main
+  nli_characters: 40000
+  intent:
+    folder: banking77
+    name: asks for a refund
+    wanted: request_refund
+    unwanted: refund_not_showing_up
+    examples: 10
 meaning:
   contributions:
     rows: 100
@@ -580,6 +737,7 @@ meaning:
 scopes:
 - agnostic
 - specific
+double_tasks: null
 controls:
   no_weld:
   - paper
