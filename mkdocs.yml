@@ -6,8 +6,6 @@ site_dir: build/site
 exclude_docs: |
   /*
   !/*.md
-  !/CITATION.cff
-  !/LICENSE
   !/docs/
   !/examples/
   !/results/
