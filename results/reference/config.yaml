@@ -92,6 +92,36 @@ data:
       initial:
       - Economy
       classes: null
+    dbpedia_14:
+      hub: fancyzhx/dbpedia_14
+      subset: null
+      revision: main
+      column: content
+      follows_source: true
+      stretches: 14
+      title: DBpedia
+      label: label
+      path: null
+      test_path: null
+      test_share: 0.2
+      test_split: test
+      from_root: true
+      initial: []
+      classes:
+      - Company
+      - Educational institution
+      - Artist
+      - Athlete
+      - Office holder
+      - Means of transportation
+      - Building
+      - Natural place
+      - Village
+      - Animal
+      - Plant
+      - Album
+      - Film
+      - Written work
 model:
   name: sentence-transformers/all-MiniLM-L6-v2
   revision: main
@@ -369,11 +399,12 @@ steering:
       revision: main
     concepts:
     - 100
-    - 300
     weld_tokens: 40000
     held_out_rows: 40
 discovery:
-  tasks: []
+  tasks:
+  - ag_news
+  - dbpedia_14
   intents:
     hub: mteb/banking77
     subset: null
@@ -393,7 +424,11 @@ discovery:
     name: banking77
     hub_label: label_text
   others:
-    models: []
+    models:
+    - name: distilbert/distilbert-base-uncased-finetuned-sst-2-english
+      revision: main
+    - name: answerdotai/ModernBERT-base
+      revision: main
     train_rows: 2000
     test_rows: 1000
 counterfactuals:
@@ -645,7 +680,7 @@ mentions:
   nli:
     name: cross-encoder/nli-MiniLM2-L6-H768
     revision: main
-  nli_characters: 40000
+  nli_characters: 120000
   intent:
     folder: banking77
     name: asks for a refund

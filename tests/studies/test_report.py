@@ -110,7 +110,9 @@ def test_a_run_of_one_study_leaves_the_references_others_as_they_were(tmp_path):
     old = pd.read_csv(reference / "metrics.csv")
     ResultTable("steering_new", "Title", "", ["Text"], [["New"]]).write(tmp_path / "run/tables")
     old.query("study == 'steering'")[:1].to_csv(tmp_path / "run/metrics.csv", index=False)
-    config = load_config(ROOT / "conf", ["studies=[steering]", "data.source=folder"])
+    config = load_config(
+        ROOT / "conf", ["studies=[steering]", "data=[ag_news]", "data.source=folder"]
+    )
 
     publish_reference(tmp_path / "run", reference, config, PAGE)
     after = {file.name: file.read_bytes() for file in reference.glob("tables/*")}

@@ -13,7 +13,7 @@ from conceptlayers.studies.registry import FORMS, QUOTING, STUDIES
 from conceptlayers.studies.reporting.full_welds import full_weld_metrics
 from conceptlayers.studies.reporting.stages import report
 from conceptlayers.studies.reporting.stages.results import conclude
-from conceptlayers.studies.shared.config import Config
+from conceptlayers.studies.shared.config import Config, TaskSource
 from conceptlayers.studies.shared.summary import tidy
 
 _PRIVATE = shutil.ignore_patterns(*QUOTING, *FORMS, ".*", "points")
@@ -29,8 +29,7 @@ def publish_reference(results: Path, target: Path, config: Config, page: Mapping
         shutil.copytree(results, draft, ignore=_PRIVATE)
         if kept := _kept_studies(target, config):
             _carry_over(target, draft, kept)
-            studies = [study.name for study in STUDIES if study.name in {*config.studies, *kept}]
-            whole = config.model_copy(update={"studies": studies})
+            whole = _widened(config, target, kept)
             conclude(draft, whole, full_weld_metrics(whole, target))
         _hide_paths(draft / "config.yaml")
         # Made anew from the copy, so that it can show nothing that the copy leaves out.
@@ -54,6 +53,15 @@ def _kept_studies(target: Path, config: Config) -> list[str]:
     if (old["experiment"], old["data"]["source"]) != (config.experiment, config.data.source):
         return []
     return [name for name in old["studies"] if name not in config.studies]
+
+
+def _widened(config: Config, target: Path, kept: list[str]) -> Config:
+    """The config with the kept studies and their data sets, on all of which claims are judged."""
+    studies = [study.name for study in STUDIES if study.name in {*config.studies, *kept}]
+    old = yaml.safe_load((target / "config.yaml").read_bytes())["data"]["tasks"]
+    tasks = {name: TaskSource.model_validate(task) for name, task in old.items()}
+    data = config.data.model_copy(update={"tasks": tasks | dict(config.data.tasks)})
+    return config.model_copy(update={"studies": studies, "data": data})
 
 
 def _carry_over(old: Path, new: Path, names: list[str]) -> None:
