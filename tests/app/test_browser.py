@@ -334,12 +334,12 @@ def test_a_decoder_steers_the_prompt_in_the_box_and_is_downloaded(serve, visit, 
     visitor.add("tennis")
     visitor.slider("Steer by tennis").fill("1")
     expect(heading).to_have_text("price +1, service -2, tennis +1")
-    visitor.submit("The prices are far too high. We went home")
+    visitor.submit("The prices are far too high. We had lunch")
     visitor.tab.get_by_label("Leave out price").check()
     expect(heading).to_contain_text("without price")
 
     visitor.open("Teach")
-    visitor.tab.get_by_role("radiogroup", name="We went home").get_by_label("yes").check()
+    visitor.tab.get_by_role("radiogroup", name="We had lunch").get_by_label("yes").check()
     visitor.press("Teach")
     expect(visitor.tab.locator("#revisions")).to_contain_text("price (1 answer)")
     assert visitor.fits()
@@ -347,7 +347,7 @@ def test_a_decoder_steers_the_prompt_in_the_box_and_is_downloaded(serve, visit, 
         visitor.press("Download the model")
     zipfile.ZipFile(download.value.path()).extractall(tmp_path)
     taken = ConceptModel.from_pretrained(tmp_path / "model", device="cpu")
-    expected = model.add(["tennis"]).teach("price", "We went home").mentions([REVIEW, "Tennis"])
+    expected = model.add(["tennis"]).teach("price", "We had lunch").mentions([REVIEW, "Tennis"])
     pd.testing.assert_frame_equal(taken.mentions([REVIEW, "Tennis"]), expected, rtol=1e-7)
 
 

@@ -4,10 +4,11 @@ import copy
 
 import pandas as pd
 import pytest
-from samples import MINILM
+from samples import MINILM, demo_rows
 from sklearn.metrics import f1_score
 
 from conceptlayers import ConceptModel, attach
+from conceptlayers.backbones.sampling import hold_out, sample_texts
 
 
 def test_it_agrees_with_the_exact_reader_on_the_same_passages(attached, sentences):
@@ -16,7 +17,13 @@ def test_it_agrees_with_the_exact_reader_on_the_same_passages(attached, sentence
     assert list(fast) == list(exact)
     both = exact.merge(fast, on=["row", "concept", "start", "end", "passage"])
     assert 2 * len(both) / (len(exact) + len(fast)) > 0.75
-    assert 0.5 < attached.fidelity["fast_agreement"] < 1
+
+
+def test_the_fit_reports_the_agreement_on_its_held_out_texts(attached, sentences):
+    _, unseen = hold_out(sample_texts([*sentences, *demo_rows("ag_news").text[:80]], 0))
+    exact, fast = (attached.tag(unseen, fast=fast) for fast in (False, True))
+    expected = f1_score(exact, fast, average="micro")
+    assert attached.fidelity["fast_agreement"] == pytest.approx(expected)
 
 
 def test_it_asks_the_encoder_only_about_a_concept_that_the_fit_never_met(attached, monkeypatch):
