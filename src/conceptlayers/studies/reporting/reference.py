@@ -27,9 +27,10 @@ def publish_reference(results: Path, target: Path, config: Config, page: Mapping
     """
     with atomic_path(target) as draft:
         shutil.copytree(results, draft, ignore=_PRIVATE)
-        if kept := _kept_studies(target, config):
+        old = _read_config(target)
+        if kept := _kept_studies(old, config):
             _carry_over(target, draft, kept)
-            whole = _widened(config, target, kept)
+            whole = _widened(config, old, kept)
             conclude(draft, whole, full_weld_metrics(whole, target))
         _hide_paths(draft / "config.yaml")
         # Made anew from the copy, so that it can show nothing that the copy leaves out.
@@ -46,20 +47,23 @@ def publish_sweep(results: Path, target: Path) -> None:
         _hide_paths(draft / "config.yaml")
 
 
-def _kept_studies(target: Path, config: Config) -> list[str]:
-    if not (target / "config.yaml").exists():
+def _read_config(folder: Path) -> Any:
+    file = folder / "config.yaml"
+    return yaml.safe_load(file.read_bytes()) if file.exists() else None
+
+
+def _kept_studies(old: Any, config: Config) -> list[str]:
+    if old is None:
         return []
-    old = yaml.safe_load((target / "config.yaml").read_bytes())
     if (old["experiment"], old["data"]["source"]) != (config.experiment, config.data.source):
         return []
     return [name for name in old["studies"] if name not in config.studies]
 
 
-def _widened(config: Config, target: Path, kept: list[str]) -> Config:
+def _widened(config: Config, old: Any, kept: list[str]) -> Config:
     """The config with the kept studies and their data sets, on all of which claims are judged."""
     studies = [study.name for study in STUDIES if study.name in {*config.studies, *kept}]
-    old = yaml.safe_load((target / "config.yaml").read_bytes())["data"]["tasks"]
-    tasks = {name: TaskSource.model_validate(task) for name, task in old.items()}
+    tasks = {name: TaskSource.model_validate(task) for name, task in old["data"]["tasks"].items()}
     data = config.data.model_copy(update={"tasks": tasks | dict(config.data.tasks)})
     return config.model_copy(update={"studies": studies, "data": data})
 

@@ -25,6 +25,10 @@ class MetricsPart(TypedDict):
     columns: dict[str, Any]
 
 
+class CorpusPart(MetricsPart):
+    title: str  # of the corpus
+
+
 def tidy(metrics: pd.DataFrame) -> pd.DataFrame:
     """Give rows the columns of `metrics.csv`, in its order and with its rounding."""
     whole = dict.fromkeys(["layers", "seed", "k", "n"], "Int64")

@@ -6,7 +6,14 @@ import pandas as pd
 
 from conceptlayers.studies.shared.comparisons import Comparison, write_comparisons
 from conceptlayers.studies.shared.render import Cell, ResultTable
-from conceptlayers.studies.shared.summary import MetricsPart, gather, matching, number, read_json
+from conceptlayers.studies.shared.summary import (
+    CorpusPart,
+    MetricsPart,
+    gather,
+    matching,
+    number,
+    read_json,
+)
 
 _BASELINES = {
     "all_yes": "yes to everything",
@@ -43,11 +50,7 @@ _COMPARISON = Comparison(
 )
 
 
-class MentionsPart(MetricsPart):
-    title: str  # of the corpus
-
-
-def run(out: Path, *, parts: list[MentionsPart], intent: Path | None, experiment: str) -> None:
+def run(out: Path, *, parts: list[CorpusPart], intent: Path | None, experiment: str) -> None:
     columns = parts[0]["columns"] | {"dataset": "intents"}
     lesson: list[MetricsPart] = [{"folder": intent, "columns": columns}] if intent else []
     metrics = gather([*parts, *lesson], out)
@@ -116,6 +119,6 @@ def _intent(metrics: pd.DataFrame, source: str) -> ResultTable:
     )
 
 
-def _scale(part: MentionsPart) -> str:
+def _scale(part: CorpusPart) -> str:
     sizes = read_json(part["folder"] / "summary.json")
     return f"{part['title']}: {sizes['train']:,} training and {sizes['test']:,} held-out rows."

@@ -6,7 +6,7 @@ import pandas as pd
 
 from conceptlayers.studies.shared.comparisons import Comparison, write_comparisons
 from conceptlayers.studies.shared.render import Cell, Number, ResultTable
-from conceptlayers.studies.shared.summary import MetricsPart, gather, matching, number
+from conceptlayers.studies.shared.summary import CorpusPart, gather, matching, number
 
 _CLUSTERINGS = {
     "whole_texts": "k-means on whole texts",
@@ -50,11 +50,7 @@ _COMPARISONS = [
 ]
 
 
-class ThemesPart(MetricsPart):
-    title: str  # of the corpus
-
-
-def run(out: Path, *, parts: list[ThemesPart], ratings: Path, experiment: str) -> None:
+def run(out: Path, *, parts: list[CorpusPart], ratings: Path, experiment: str) -> None:
     metrics = gather(parts, out)
     corpora = {part["title"]: matching(metrics, **part["columns"]) for part in parts}
     source = f"Experiment {experiment}."
