@@ -8,7 +8,7 @@ import pytest
 from samples import demo_rows
 from scipy import stats
 
-from conceptlayers import InputError, find_themes
+from conceptlayers import InputError, attach, find_themes
 from conceptlayers.analysis.comparisons import Comparison
 from conceptlayers.analysis.grouping import groups_of
 
@@ -123,3 +123,12 @@ def test_the_page_sorts_and_a_click_leads_to_passages(themes, page, tmp_path):
     page.locator("#themes tbody tr").first.locator("[data-title=Complaints] button").click()
     assert themes.table.complaint_examples["service"][0] in page.inner_text("dialog")
     assert page.title() == "Themes in 152 texts"
+
+
+def test_requests_for_help_have_no_headline_of_praise(backbone, themes, tmp_path):
+    texts = demo_rows("banking77").text
+    attach(backbone.model, texts, 8).themes(texts).save(tmp_path / "requests.html")
+    themes.save(tmp_path / "reviews.html")
+    requests = (tmp_path / "requests.html").read_text()
+    assert "Most complained about" in requests and "Most praised" not in requests
+    assert "Most praised" in (tmp_path / "reviews.html").read_text()

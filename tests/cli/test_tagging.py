@@ -108,3 +108,8 @@ def test_themes_needs_no_saved_model(run, rows):
     options = ["--by", "stars", "--include", "price", "--concepts", 5, "--no-sentiment"]
     assert "Differences by stars" in run("themes", "in.csv", *options, "--out", "themes.html")
     assert "Themes in 70 texts" in Path("themes.html").read_text()
+
+
+def test_a_missing_column_to_keep_is_blamed_on_its_option(run, folder, rows):
+    assert "--keep: in.csv has no column 'ID2'" in tag(run, folder, "--keep", "ID2", status=1)
+    assert "--keep" not in tag(run, folder, "--column", "body", status=1)

@@ -1,5 +1,6 @@
 import bz2
 import csv
+import gc
 import gzip
 import io
 import json
@@ -433,3 +434,18 @@ def test_importing_is_light():
         "assert not {'torch', 'pandas', 'datasets', 'pyarrow', 'numpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_reader_that_is_dropped_in_a_cycle_ends_quietly(tmp_path, monkeypatch):
+    unraisable = []
+    monkeypatch.setattr(sys, "unraisablehook", unraisable.append)
+    (tmp_path / "a.csv").write_text("text\n" + 100 * "Fine\n")
+    cycle = [read_texts(tmp_path / "a.csv")]
+    next(cycle[0])
+    cycle.append(cycle)
+    for each in gc.get_objects():  # The collector finalises a cycle's objects in any order.
+        if type(each) is io.BufferedReader and each.raw and "a.csv" in str(each):
+            each.close()
+    del cycle
+    gc.collect()
+    assert not unraisable

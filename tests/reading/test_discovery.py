@@ -56,3 +56,13 @@ def test_signatures_links_and_people_are_no_concepts_and_are_not_saved(backbone,
     assert not re.search(unwanted, (tmp_path / "conceptlayers.json").read_text().lower())
     top = model.tag(emails).astype(int).idxmax(axis=1)
     assert pd.crosstab(top, rows.intent).max(axis=1).sum() > 0.6 * len(rows), "the intents remain"
+
+
+def test_a_detail_gives_way_to_its_category(backbone):
+    plays = ["hit a home run", "struck out two batters", "stole second base", "loaded the bases"]
+    whens = ["in the ninth inning", "in the first inning", "off the pitcher", "for the Yankees"]
+    games = [f"He {play} {when}" for play in plays for when in [*whens, "at the ballpark"]]
+    others = demo_rows("banking77").text[:40].tolist()
+    model = attach(backbone.model, [*games, *others], 2)
+    (name,) = model.tag(games).sum().nlargest(1).index
+    assert name == "baseball", "no text has that word"

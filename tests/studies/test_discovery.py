@@ -12,7 +12,7 @@ from runs import snakemake, stored
 from samples import ROOT, demo_rows
 
 from conceptlayers import AttachedModel, ConceptModel
-from conceptlayers.attachment.attach import fit_attachment, read_texts
+from conceptlayers.attachment.fitting import fit_attachment, survey_texts
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.errors import InputError
 from conceptlayers.reading.concepts import define
@@ -57,7 +57,7 @@ def test_stop_words_are_counted_over_concepts_and_not_over_texts():
 def test_a_classifiers_training_texts_are_scored_as_its_users_would_see():
     classifier = load_backbone(ROOT / "tests/formats/1-classifier/model/original", device="cpu")
     texts = demo_rows("banking77").text.tolist()[:50]
-    survey, sample = read_texts(classifier, texts)
+    survey, sample = survey_texts(classifier, texts)
     attachment = fit_attachment(survey, sample, define(["card", "refund"]), 2)
     meanings = torch.nn.functional.normalize(meanings_as_read(survey, attachment))
     expected = AttachedModel(attachment, {}).concept_scores(texts)

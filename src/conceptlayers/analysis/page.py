@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Record = dict[Any, Any]
 
 _HEADLINES = 5
+# The model errs on about this share of mentions, so it finds as much praise even in help requests.
+_RAREST_TONE = 0.05
 _FEWEST_JUDGED = 10  # texts of a group, under which its share of complaints is not coloured
 _UNEVEN_LENGTHS = 1.2  # from this ratio between groups, the page warns of their texts' lengths
 
@@ -59,10 +61,7 @@ def _context(themes: "Themes") -> dict[str, Any]:
     }
     if "judged" in table:
         context["is_sampled"] = bool((table["judged"] < table["texts"]).any())
-        for tone in ("praise", "complaint"):
-            counted = table.assign(count=(table[tone] * table["texts"]).round())
-            most = counted[counted["count"] > 0].nlargest(_HEADLINES, "count")
-            context[f"most_{tone}"] = _records(most)
+        context |= {f"most_{tone}": _headlines(table, tone) for tone in ("praise", "complaint")}
     if len(themes.by):
         lengths = themes.by["words"][themes.by["texts"] > 0].clip(lower=1)
         # A theme that both rises and is high in the last group is listed once, by its trend.
@@ -75,6 +74,14 @@ def _context(themes: "Themes") -> dict[str, Any]:
             "fewest_judged": _FEWEST_JUDGED,
         }
     return context
+
+
+def _headlines(table: pd.DataFrame, tone: str) -> list[Record]:
+    """The themes with the most praise, or complaints. A tone that is very rare has none."""
+    counted = table.assign(count=(table[tone] * table["texts"]).round())
+    if counted["count"].sum() < _RAREST_TONE * table["texts"].sum():
+        return []
+    return _records(counted[counted["count"] > 0].nlargest(_HEADLINES, "count"))
 
 
 def _most_opposed(audit: "Audit") -> list[str]:

@@ -70,8 +70,11 @@ class AttachedModel(ConceptModel):
 
     @property
     def weighs_passages(self) -> bool:
-        """Whether `attenuate` takes any factor. DeBERTa and a few others take only 0 and 1."""
-        return self._backbone.weighs_tokens
+        """Whether every `attenuate` takes any factor, and not only 0 and 1.
+
+        DeBERTa and a few others can only leave a passage out, and so can a decoder that writes.
+        """
+        return self._backbone.weighs_tokens and not self._backbone.task.generates
 
     def phrases(self, cut: int | None = None) -> dict[str, list[str]]:
         concepts = self._at(cut).reader.concepts

@@ -10,6 +10,7 @@ from conceptlayers.cli.tables import check_kept
 from conceptlayers.errors import InputError
 from conceptlayers.formats.manifest import read_manifest
 from conceptlayers.io.batches import Batch, kept_schema, read_batches
+from conceptlayers.io.columns import MissingColumn, has_columns
 from conceptlayers.io.reading import read_texts
 
 if TYPE_CHECKING:
@@ -26,10 +27,16 @@ def texts_of(source: str, options: Namespace) -> Iterator[str]:
 def batches_of(options: Namespace, suffix: str, size: int, characters: int) -> Iterator[Batch]:
     """Likewise a file's batches, with the columns to --keep in an output of some format."""
     file, keep = options.file, options.keep
-    check_kept(kept_schema(file, keep), suffix)
-    return _started(
-        read_batches(file, options.column, keep, options.encoding, size=size, characters=characters)
+    batches = read_batches(
+        file, options.column, keep, options.encoding, size=size, characters=characters
     )
+    try:
+        check_kept(kept_schema(file, keep), suffix)
+        return _started(batches)
+    except MissingColumn as error:
+        if keep and has_columns(error.names, [options.column]):
+            raise InputError(f"--keep: {error}") from error
+        raise
 
 
 def _started(items: Iterator[T]) -> Iterator[T]:

@@ -58,7 +58,7 @@ def teach(options: Namespace) -> None:
     with revised(options) as model:
         model.teach(options.concept, yes, no)
     if not options.json:
-        print(f"It has learnt from {len(yes)} yes and {len(no)} no.")
+        print(f"It has added {len(yes)} yes and {len(no)} no to what it had learnt.")
 
 
 def _judged(options: Namespace) -> tuple[list[str], list[str]]:

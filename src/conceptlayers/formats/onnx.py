@@ -24,7 +24,7 @@ _INT8_TOLERANCE = 0.3
 # The graph is traced on the first batch and checked on the second, which has another shape.
 _TRACED = ["A first text to trace.", "And one more."]
 _TRIAL = [
-    ".",
+    "",
     "The bill was absurd, and the home side lost the cup final after extra time.",
     "Rain.",
 ]
@@ -150,10 +150,11 @@ def check_exportable(backbone: Backbone, path: Path) -> None:
 
 def _inputs(backbone: Backbone, concepts: int, texts: list[str], pairs: bool) -> Tensors:
     given = [("What did it cost?", text) for text in texts] if pairs else texts
+    blank = {"input_ids": [backbone.task.blank_token], "attention_mask": [1], "token_type_ids": [0]}
     # Padded here, and on the right: a tokenizer may pad on the left, or have no token for it.
     batch = {
         name: pad_sequence(
-            [torch.tensor(row, dtype=torch.long) for row in rows],
+            [torch.tensor(row or blank[name]) for row in rows],
             batch_first=True,
             padding_value=backbone.task.blank_token if name == "input_ids" else 0,
         )

@@ -60,8 +60,7 @@ def read_lines(
         except UnicodeError as error:
             raise InputError(f"{origin} is not {encoding} text; {_ADVICE}") from error
         finally:
-            if not file.closed:
-                file.detach()  # Otherwise it would close standard input.
+            _let_go(file)
 
 
 def look_ahead(
@@ -97,11 +96,17 @@ def _opened(path: Path | None) -> Iterator[io.BufferedReader]:
             else:
                 source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
             binary = io.BufferedReader(source, _SAMPLE)
-            stack.callback(binary.detach)  # Otherwise it would close standard input.
+            stack.callback(_let_go, binary)
             yield binary
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, or not compressed as named"
         raise InputError(f"cannot read {origin_of(path)}: {reason}") from error
+
+
+def _let_go(wrapper: io.TextIOWrapper | io.BufferedReader) -> None:
+    """Keep a wrapper from closing standard input. If it is garbage, it may be closed already."""
+    if not wrapper.closed:
+        wrapper.detach()
 
 
 def _detect(sample: bytes, origin: str) -> str:

@@ -21,6 +21,7 @@ class Lexicon:
     people: list[str]
     places: list[str]
     brands: list[str]
+    proper: list[str]
     glosses: dict[str, list[str]]
 
 
@@ -41,6 +42,24 @@ def is_topic(name: str) -> bool:
 def kinds_of(name: str) -> list[str]:
     """The kinds of a category of the packaged ontology, such as tennis for sports, if it is one."""
     return _kinds().get(_singular(name), [])
+
+
+def categories_of(name: str) -> list[str]:
+    """The packaged ontology's categories right above a topic, such as baseball for an inning."""
+    return _categories().get(_singular(name), [])
+
+
+@cache
+def _categories() -> dict[str, list[str]]:
+    graph = general_ontology()
+    return {
+        _singular(topic): [_in_sentence(above) for above in graph.pred[topic] if graph.pred[above]]
+        for topic in graph
+    }
+
+
+def _in_sentence(topic: str) -> str:
+    return topic if topic.split()[0] in lexicon().proper else topic.lower()
 
 
 @cache

@@ -2,6 +2,7 @@
 
 A name has no opinion in it, and is no person's. In reviews it is the noun of the thing that is
 judged: clusters of one noun are joined, and a cluster that is far from any noun is chatter.
+Elsewhere a telling detail, such as "inning", gives way to its category in the packaged ontology.
 """
 
 import math
@@ -15,7 +16,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from conceptlayers.reading.encoder import Encoder
-from conceptlayers.reading.lexicon import is_topic, lexicon
+from conceptlayers.reading.lexicon import categories_of, is_topic, lexicon
 from conceptlayers.reading.passages import Grammar
 from conceptlayers.reading.phrases import Phrase, PhraseIndex, index_phrases
 from conceptlayers.reading.settings import ReadingSettings
@@ -37,6 +38,11 @@ _STOP_WORD_COST = 0.015
 _QUOTE_COST = 0.08  # for each word of a phrase that only one text has, as in small corpora
 _QUALIFIER_COST = 0.06  # in reviews, for each word before the noun
 
+# A name is a detail if under this share of its cluster have it. Its category must have at least the
+# second share of its cosine with the cluster.
+_DETAIL_SHARE = 0.5
+_CATEGORY_FIT = 0.75
+
 _TWINS = 0.88  # Two names with this cosine say the same.
 _REVIEW_TWINS = 0.72  # the same for nouns, whose clusters are then joined
 _CHATTER = 0.4  # In reviews, a cluster is no theme unless its name has this merit,
@@ -52,11 +58,11 @@ def opinion_words(grammar: Grammar) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class _Offer:
-    """A phrase that could name a cluster."""
+    """A name that a cluster could have."""
 
     merit: float
     cluster: int
-    phrase: Phrase
+    name: str
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Namer:
     """Knows the phrases of the units that are clustered, which are passages or whole texts."""
 
     index: PhraseIndex
-    stems: list[set[str]]  # of each unit's content words
+    stems: list[set[str]]  # outside reviews, of each unit's content words
     rows: Tensor  # (units,): the place of each unit's text
     coverage: Tensor  # (units,): the share of that text that it has
     nouns: frozenset[Phrase] | None  # in reviews, the phrases that name a thing
@@ -83,13 +89,13 @@ class Namer:
         settings: ReadingSettings,
     ) -> Self:
         index = index_phrases(strings, STOP_WORDS[settings.language])
-        nouns = None
         if are_reviews:
-            nouns = _noun_phrases(strings, index, settings)
+            qualities = {(quality,) for quality in lexicon().glosses}
+            nouns = _noun_phrases(strings, index, settings) | qualities
             index = _with_qualities(index, strings)
-            nouns |= {(quality,) for quality in lexicon().glosses}
+            return cls(index, [], rows, coverage, nouns, encoder, settings)
         stems = [{*content_stems(string, settings.language)} for string in strings]
-        return cls(index, stems, rows, coverage, nouns, encoder, settings)
+        return cls(index, stems, rows, coverage, None, encoder, settings)
 
     def name(self, meanings: Tensor, labels: Tensor, taken: Sequence[str]) -> dict[str, list[int]]:
         """Each name with its clusters, given the units' meanings and their (units,) clusters.
@@ -111,7 +117,7 @@ class Namer:
         for offer in sorted(offers, key=lambda offer: -offer.merit):
             if offer.cluster in done:
                 continue
-            name = self.index.spelling[offer.phrase]
+            name = offer.name
             twin = self._twin(name, [*named])
             if self.nouns is not None and twin is None:
                 cosines = {
@@ -167,29 +173,39 @@ class Namer:
     def _offers(
         self, cluster: int, counts: Counter[Phrase], meanings: Tensor, is_member: Tensor
     ) -> list[_Offer]:
-        """The phrases that may name one cluster."""
+        """The names that one cluster may have. Of two with one merit, the first is better."""
         if not counts:
             return []
-        embeddings = self._embed([self.index.spelling[phrase] for phrase in counts])
-        cosines = (embeddings @ normalize(meanings.mean(0), dim=0)).tolist()
-        is_subject = float(self.coverage[is_member].mean()) > 0.6
-        offers = []
-        allowed = []
-        for (phrase, uses), cosine in zip(counts.items(), cosines, strict=True):
-            share = uses / len(meanings)
-            offers.append(_Offer(cosine + self._readability(phrase, share), cluster, phrase))
-            if self._is_allowed(phrase, share, is_subject):
-                allowed.append(offers[-1])
-        floor = max(offer.merit for offer in offers) - _SHORTFALL
+        spelling = self.index.spelling
+        centroid = normalize(meanings.mean(0), dim=0)
+        cosines = (self._embed([spelling[phrase] for phrase in counts]) @ centroid).tolist()
+        shares = {phrase: uses / len(meanings) for phrase, uses in counts.items()}
+        merits = {
+            phrase: cosine + self._readability(phrase, shares[phrase])
+            for phrase, cosine in zip(counts, cosines, strict=True)
+        }
+        floor = max(merits.values()) - _SHORTFALL
         if self.nouns is not None:
             floor = max(floor, _CHATTER)
+        is_subject = float(self.coverage[is_member].mean()) > 0.6
         # A narrow name stays on offer, for a cluster whose broader ones go to others.
         narrowness = self._narrowness([*counts], is_member)
-        return [
-            replace(offer, merit=offer.merit - narrowness[offer.phrase])
-            for offer in allowed
-            if offer.merit >= floor and not self._names_a_person(offer.phrase)
-        ]
+        offers = []
+        for phrase, merit in merits.items():
+            is_allowed = merit >= floor and self._is_allowed(phrase, shares[phrase], is_subject)
+            if is_allowed and not self._names_a_person(phrase):
+                names = [*self._categories(phrase, shares[phrase], centroid), spelling[phrase]]
+                offers += [_Offer(merit - narrowness[phrase], cluster, name) for name in names]
+        return offers
+
+    def _categories(self, phrase: Phrase, share: float, centroid: Tensor) -> list[str]:
+        """The categories that name a cluster better than a phrase that a `share` of it has."""
+        name = self.index.spelling[phrase]
+        is_detail = self.nouns is None and share < _DETAIL_SHARE and name.islower()
+        if not (is_detail and self.settings.language == "english"):
+            return []
+        least = _CATEGORY_FIT * (self._embed([name]) @ centroid)
+        return [each for each in categories_of(name) if self._embed([each]) @ centroid >= least]
 
     def _narrowness(self, phrases: list[Phrase], is_member: Tensor) -> dict[Phrase, float]:
         """What each phrase loses for saying more than most of a cluster's units do."""

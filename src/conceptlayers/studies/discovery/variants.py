@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment.attach import fit_attachment
+from conceptlayers.attachment.fitting import fit_attachment
 from conceptlayers.attachment.scores import MappedMeanings
 from conceptlayers.attachment.state import Attachment
 from conceptlayers.attachment.survey import Survey

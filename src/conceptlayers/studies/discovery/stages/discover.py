@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from conceptlayers.attachment import saving
-from conceptlayers.attachment.attach import fit_attachment, read_texts
+from conceptlayers.attachment.fitting import fit_attachment, survey_texts
 from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.backbones.sampling import sample_texts
 from conceptlayers.formats.folder import save
@@ -43,7 +43,7 @@ def run(
 
     backbone = load_backbone(model, device=device, precision="float32")
     texts = sample_texts(list(label_of), seed)
-    survey, sample = read_texts(backbone, texts)
+    survey, sample = survey_texts(backbone, texts)
     attachment = fit_attachment(survey, sample, [], count)
     save(
         saving.contents(attachment, linked=True),
