@@ -110,9 +110,8 @@ def test_a_run_of_one_study_leaves_the_references_others_as_they_were(tmp_path):
     old = pd.read_csv(reference / "metrics.csv")
     ResultTable("steering_new", "Title", "", ["Text"], [["New"]]).write(tmp_path / "run/tables")
     old.query("study == 'steering'")[:1].to_csv(tmp_path / "run/metrics.csv", index=False)
-    config = load_config(
-        ROOT / "conf", ["studies=[steering]", "data=[ag_news]", "data.source=folder"]
-    )
+    overrides = ["studies=[steering]", "data=[ag_news]", "data.source=folder", "themes.names=3"]
+    config = load_config(ROOT / "conf", overrides)
 
     publish_reference(tmp_path / "run", reference, config, PAGE)
     after = {file.name: file.read_bytes() for file in reference.glob("tables/*")}
@@ -122,6 +121,8 @@ def test_a_run_of_one_study_leaves_the_references_others_as_they_were(tmp_path):
     }
     counts = pd.read_csv(reference / "metrics.csv").study.value_counts().to_dict()
     assert counts == old.study.value_counts().to_dict() | {"steering": 1}
+    assert yaml.safe_load((reference / "config.yaml").read_text())["themes"]["names"] == 25
+    assert "kept from earlier runs: layers, meaning" in (reference / "report.html").read_text()
 
 
 def test_no_legend_or_label_lies_on_a_figures_curves(tmp_path, monkeypatch):

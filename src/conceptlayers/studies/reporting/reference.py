@@ -32,9 +32,11 @@ def publish_reference(results: Path, target: Path, config: Config, page: Mapping
             _carry_over(target, draft, kept)
             whole = _widened(config, old, kept)
             conclude(draft, whole, full_weld_metrics(whole, target))
-        _hide_paths(draft / "config.yaml")
+            # A kept study's figures came from its old settings, whatever they are in this run.
+            _write_config(draft, _read_config(draft) | {n: old[n] for n in kept if n in old})
+        _hide_paths(draft)
         # Made anew from the copy, so that it can show nothing that the copy leaves out.
-        arguments: dict[str, Any] = {**page, "results": draft, "fallback": None}
+        arguments: dict[str, Any] = {**page, "results": draft, "fallback": None, "kept": kept}
         report.run(draft, **arguments)
         if (target / "sweeps").exists():
             shutil.copytree(target / "sweeps", draft / "sweeps")
@@ -44,12 +46,17 @@ def publish_sweep(results: Path, target: Path) -> None:
     """Replace `target` with a sweep's figures, less what quotes data."""
     with atomic_path(target) as draft:
         shutil.copytree(results, draft, ignore=_PRIVATE)
-        _hide_paths(draft / "config.yaml")
+        _hide_paths(draft)
 
 
 def _read_config(folder: Path) -> Any:
     file = folder / "config.yaml"
     return yaml.safe_load(file.read_bytes()) if file.exists() else None
+
+
+def _write_config(folder: Path, config: Any) -> None:
+    settings = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    (folder / "config.yaml").write_text(settings, encoding="utf-8")
 
 
 def _kept_studies(old: Any, config: Config) -> list[str]:
@@ -87,13 +94,12 @@ def _carry_over(old: Path, new: Path, names: list[str]) -> None:
             tidy(pd.concat(frames, ignore_index=True)).to_csv(new / name, index=False)
 
 
-def _hide_paths(file: Path) -> None:
-    """Rewrite a config without the places of this machine's files."""
-    config = yaml.safe_load(file.read_bytes())
+def _hide_paths(folder: Path) -> None:
+    """Rewrite a folder's config without the places of this machine's files."""
+    config = _read_config(folder)
     if config["data"]["root"]:
         config["data"]["root"] = "DIR"
-    settings = yaml.safe_dump(_last_names(config), sort_keys=False, allow_unicode=True)
-    file.write_text(settings, encoding="utf-8")
+    _write_config(folder, _last_names(config))
 
 
 def _last_names(value: Any) -> Any:

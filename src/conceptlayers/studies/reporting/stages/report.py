@@ -84,8 +84,12 @@ def run(
     logs: list[tuple[str, Path]],
     fingerprints: list[tuple[str, str]],
     fallback: str | None = None,
+    kept: Sequence[str] = (),
 ) -> None:
-    """Write `report.html`. `fallback` says why the run took the demo, if it wasn't asked to."""
+    """Write `report.html`. `fallback` says why the run took the demo, if it wasn't asked to.
+
+    `kept` names the studies whose results are those of an earlier run.
+    """
     settings = (results / "config.yaml").read_text(encoding="utf-8")
     config = yaml.safe_load(settings)
     parts = [_read_results(results, "", "")]
@@ -110,6 +114,7 @@ def run(
         name=name,
         is_demo=config["data"]["source"] == "demo",
         fallback=fallback,
+        kept=kept,
         sections=sections,
         parts=parts,
         first_uses=_first_uses(sections, parts),
