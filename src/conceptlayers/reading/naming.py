@@ -277,15 +277,19 @@ class Namer:
         """The one of `others` that says the same as `name`, if there is one."""
         if not others:
             return None
-        stems = {*content_stems(name, self.settings.language)} | ({"not", "no"} & {*name.split()})
+        glosses = lexicon().glosses  # They hold the synonyms that an encoder doesn't know.
+        stems = self._stems(name)
         for other in others:
-            if stems == {*content_stems(other, self.settings.language)} | (
-                {"not", "no"} & {*other.split()}
-            ):
+            is_gloss = other in glosses.get(name, ()) or name in glosses.get(other, ())
+            if is_gloss or stems == self._stems(other):
                 return other
         cosines = self._embed(others) @ self._embed([name])[0]
         limit = _TWINS if self.nouns is None else _REVIEW_TWINS
         return others[int(cosines.argmax())] if cosines.max() > limit else None
+
+    def _stems(self, name: str) -> set[str]:
+        """What a name says, whatever its words' order and endings."""
+        return {*content_stems(name, self.settings.language)} | ({"not", "no"} & {*name.split()})
 
     def _embed(self, names: Sequence[str]) -> Tensor:
         if new := [name for name in names if name not in self._embeddings]:
