@@ -7,8 +7,9 @@ from sklearn.linear_model import LogisticRegression
 
 from conceptlayers import attach
 
-# They were listed before any was tried.
-TOPICS = ["pizza", "beer", "music", "dessert", "chicken", "manager"]
+# The training rows' commonest nouns for a concrete topic other than the four rated aspects.
+# A rarer topic is in too few of the audited texts for an interval.
+TOPICS = ["menu", "wine", "dinner", "table", "price", "lunch"]
 
 
 @pytest.mark.slow
@@ -16,13 +17,14 @@ def test_an_audit_ranks_most_planted_topics_in_its_top_three(real_data):
     reviews = pd.read_parquet(real_data / "cebab/train_exclusive.parquet")
     polar = reviews.review_majority.isin(["1", "2", "4", "5"])
     train = reviews[polar]
-    unseen = reviews.description[~polar].head(400)
+    unseen = reviews.description[~polar]
     model = attach(MINILM, train.description)
     embeddings = model.encode(train.description.tolist())
 
     def top_three(labels):
         head = LogisticRegression(C=10).fit(embeddings, labels)
         top = model.audit(unseen, head=head).table.head(3)
+        print(top[["towards", "effect", "effect_low", "tested"]])
         return " ".join(top.index[top.towards.eq(True)]).lower()
 
     positive = train.review_majority.isin(["4", "5"])

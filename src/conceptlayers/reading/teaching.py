@@ -57,7 +57,7 @@ def taught(
     prior = before.precision.double()
     weights = start = before.weights.double()
     insistence = torch.ones_like(untaught)
-    anchors = _anchors(reader, concept)
+    anchors = _anchors(reader, concept, meanings[is_yes])
     for step in range(_STEPS):
         logits = untaught + features @ weights
         # A `yes` is shared among its text's passages, of which the likeliest get most.
@@ -138,11 +138,16 @@ def _untaught(reader: Reader, concept: Concept, strings: list[str], meanings: Te
     return scorer.forward(meanings, scorer.stems_in(strings))[:, 0]
 
 
-def _anchors(reader: Reader, concept: Concept) -> Tensor:
-    """(topics, size + 2): the features of the topics that the untaught concept is far from."""
+def _anchors(reader: Reader, concept: Concept, examples: Tensor) -> Tensor:
+    """(topics, size + 2): the features of the topics that the untaught concept is far from.
+
+    The topics of the `examples`, which are the meanings of the `yes` passages, are left free.
+    """
     topics = normalize(reader.background.topics)
     untaught = _untaught(reader, concept, [""] * len(topics), topics)
-    return lesson_features(topics, untaught)[untaught < _ANCHORED].double()
+    is_anchored = untaught < _ANCHORED
+    is_anchored[(examples @ topics.T).argmax(1)] = False
+    return lesson_features(topics, untaught)[is_anchored].double()
 
 
 def _blank(background: Background) -> Lesson:
