@@ -199,7 +199,7 @@ evaluation:
   resamples: 2000
 compute:
   device: auto
-  precision: float32
+  precision: bfloat16
   threads: 1
   jobs_per_gpu: 2
   cache_gigabytes: 4.0
@@ -209,7 +209,7 @@ compute:
   weld_minutes: 120
   gpu_partition: null
 tracking:
-  mode: disabled
+  mode: offline
   project: conceptlayers
   entity: null
   models: false
