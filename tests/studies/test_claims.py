@@ -77,6 +77,13 @@ def test_the_published_schedule_settles_what_a_short_weld_cannot(agreement, verd
     assert [row[2:4] for row in table.rows if row[2]] == [[figure, verdict]]
 
 
+def test_the_papers_recipe_leads_in_any_order_of_the_rows():
+    paper = agreements(0.9, "ag_news")
+    metrics = pd.concat([paper.assign(recipe="tuned"), paper])
+    table = claims_table(load_config(ROOT / "conf", ["data.source=hub"]), metrics)
+    assert table.header[2:6:2] == ["Ours (paper)", "Ours (tuned)"]
+
+
 def record(table, claim):
     (row,) = (row for row in table.rows if row[0].startswith(claim))
     return dict(zip(table.header, row, strict=True))

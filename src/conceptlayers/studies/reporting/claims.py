@@ -119,7 +119,8 @@ def _outcome(study: Study[Any], claim: Claim, metrics: pd.DataFrame, recipe: str
 def _judged_recipes(metrics: pd.DataFrame) -> list[str]:
     baselines = {name for study in STUDIES for name in study.baselines}
     recipes = dict.fromkeys(matching(metrics, variant="main")["recipe"].dropna())
-    return [name for name in recipes if name not in baselines]
+    judged = [name for name in recipes if name not in baselines]
+    return sorted(judged, key=lambda name: name != "paper")  # the published method leads
 
 
 def _describe_run(config: Config) -> str:
