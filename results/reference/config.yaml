@@ -399,6 +399,7 @@ steering:
       revision: main
     concepts:
     - 100
+    - 300
     weld_tokens: 40000
     held_out_rows: 40
 discovery:
