@@ -146,7 +146,8 @@ def _anchors(reader: Reader, concept: Concept, examples: Tensor) -> Tensor:
     topics = normalize(reader.background.topics)
     untaught = _untaught(reader, concept, [""] * len(topics), topics)
     is_anchored = untaught < _ANCHORED
-    is_anchored[(examples @ topics.T).argmax(1)] = False
+    if len(topics):  # A model of format 2 may have none.
+        is_anchored[(examples @ topics.T).argmax(1)] = False
     return lesson_features(topics, untaught)[is_anchored].double()
 
 
