@@ -93,7 +93,9 @@ class Hub:
         if not name.startswith(f"{USER}/"):
             raise Refusal(403, "")
         if name not in self.repositories:
-            self.add(name, {".gitattributes": b"*"}, asked.get("visibility") == "private")
+            # Older clients say `private`, and newer ones `visibility`.
+            private = asked.get("private", asked.get("visibility") == "private")
+            self.add(name, {".gitattributes": b"*"}, private)
         return {"url": f"{self.url}/{name}"}
 
     def download(self, method, files, file, commit):
