@@ -4,7 +4,8 @@ import copy
 
 import pandas as pd
 import pytest
-from samples import MINILM, ROOT, demo_rows
+from app_pages import tiny
+from samples import MINILM, demo_rows
 from sklearn.metrics import f1_score
 
 from conceptlayers import ConceptModel, InputError, attach
@@ -43,7 +44,7 @@ def test_teaching_goes_on_after_loading_as_if_it_had_not_stopped(attached, sente
 @pytest.mark.parametrize("kept", ["2-classifier", "2-decoder", "2-encoder", "3-decoder"])
 def test_a_model_of_any_release_can_be_taught(kept):
     """The decoder of format 2 has no topics to anchor a lesson on."""
-    model = ConceptModel.from_pretrained(ROOT / "tests/formats" / kept / "model", device="cpu")
+    model = tiny(kept)
     name = model.tag("We had lunch").columns[0]
     model.teach(name, yes="We had lunch").teach(name, no="It rained all day")
     assert model.tag(["We had lunch", "It rained all day"])[name].tolist() == [True, False]
