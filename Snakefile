@@ -27,5 +27,6 @@ check_declared_inputs()
 rule all:
     input:
         rules.publish.output,
+        expand(f"{pipeline.folder}/models/{{model}}", model=pipeline.models),
         rules.publish_runs.output if pipeline.tracking else [],
     default_target: True

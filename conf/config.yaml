@@ -21,12 +21,14 @@ defaults:
 run:
   name: ${experiment} # outputs go to results/<name>/
 
-studies: [layers, meaning, mentions, themes, counterfactuals, discovery, steering, fill_mask]
+# The papers' studies. Our own are mentions, themes, counterfactuals, discovery and steering.
+studies: [layers, meaning, fill_mask]
 scopes: [agnostic, specific] # of the layers study: welded on the general corpus, or on the task too
 double_tasks: null # the data sets that get a double model too; null is all
 grid: [] # overrides that sweep, as conf/sweep/ has them
 
-seed: 0 # of row sampling, random concepts, the order of welding and the bootstrap
+seed: 0 # of row sampling, random concepts and the bootstrap
+weld_seed: ${seed} # of the order in which a weld meets its texts. Sweep it to see how welds vary
 
 data:
   source: auto # folder, hub or demo; auto is the folder if there is a root, and else the hub
@@ -45,7 +47,7 @@ data:
       banking77: {train: 7_003, test: 3_000}
       bios: {train: 3_832, test: 1_277}
   validation_share: 0.1
-  general: # the task-agnostic corpus
+  general: # the task-agnostic corpus. With null, there are only task-specific models
     name: wikitext
     hub: Salesforce/wikitext
     subset: wikitext-103-v1
@@ -54,6 +56,14 @@ data:
     column: text
     skip: '=.*=' # rows that match in full: WikiText's headings
     rows: null
+
+reader: # what the library reads passages with, in our own studies
+  encoder: # for a model that is no sentence encoder itself
+    name: sentence-transformers/all-MiniLM-L6-v2
+    revision: main
+  nli:
+    name: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
+    revision: main
 
 concepts:
   count: 100
@@ -65,7 +75,7 @@ cuts: # 5 is the cut between blocks 5 and 6
 
 controls: # each changes one thing in a task-specific, single-layer model
   no_weld: [paper, tuned]
-  random_concepts: [tuned]
+  random_concepts: [paper, tuned]
   principal_components: [tuned]
 
 evaluation:

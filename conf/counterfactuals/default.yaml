@@ -31,6 +31,13 @@ bottleneck: # `conceptualize`, as a baseline
   ontology: null # or texts, as `conceptualize` takes them
   weld_tokens: 150_000
 
+complaints: # the meaning study's test on restaurant sentences, for `attach`. null leaves it out
+  attach_rows: 1000 # of encoder.dataset's training rows
+  path: ${meaning.path}
+  aspects: ${meaning.aspects}
+  other_aspects: ${meaning.other_aspects}
+  keywords: ${meaning.erasure.keywords}
+
 bios: # null leaves it out
   attribute: gender # the column, and the name that a baseline projects out
   contrast: {he: she, his: her, him: her, Mr: Ms}

@@ -10,6 +10,8 @@ data:
 meaning:
   contributions:
     rows: 20
+  table_4:
+    factors: [0.0, 0.5, 0.9]
 mentions:
   answers: [10]
   nli: null
@@ -18,6 +20,8 @@ themes:
   trials: 40
 counterfactuals:
   classifier: null
+  complaints:
+    attach_rows: 120
   encoder:
     rows: 120
   bottleneck:

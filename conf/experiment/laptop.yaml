@@ -1,5 +1,5 @@
 # @package _global_
-# Real data, sampled, with short welds.
+# Real data, sampled.
 experiment: laptop
 data:
   train_rows: auto # see data.auto_rows

@@ -18,11 +18,7 @@ erasure:
   side_effects: 0.025 # the most that a chosen threshold may change of the other predictions
   factors: [0.0, 0.25, 0.5, 0.75, 1.0, 2.0]
 
-attach_rows: 1000 # the training reviews that a model from `attach` is fitted on. null leaves it out
-
-table_4:
-  concepts: # that each recipe removes
-    paper: Economy
-    tuned: price
+table_4: # Both recipes attenuate each concept by each factor.
+  concepts: [Economy, price] # The claim is judged by the first, which is the paper's
+  factors: [0.0, 0.25, 0.5, 0.75, 0.9, 0.95]
   examples: 3
-  alone: false # true repeats it on the layers study's model, and makes no model that has the aspects

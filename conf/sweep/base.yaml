@@ -20,6 +20,11 @@ data:
   general:
     rows: 100
 weld:
+  paper:
+    schedule:
+      tokens: 100_000
+      epochs: null
+      warmup_steps: 5
   tuned:
     schedule:
       tokens: 100_000

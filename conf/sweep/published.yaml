@@ -1,11 +1,9 @@
 # @package _global_
-# The published recipe and schedule on our samples: one task-specific, single-layer weld for each
-# task, scored after several of its epochs. Table 4 is repeated at the end. A double model is two
-# more welds, which together cost three times the single one, so only AG News gets it.
+# The published schedule for four of the default run's welds, and the one for Table 4. With
+# weld_seed=0,1,2 it shows how much such welds vary.
 defaults:
   - override /data: [ag_news, yelp_polarity]
   - override /recipe: [paper]
-  - override /weld: paper
 
 run:
   name: ${experiment}_published
@@ -16,8 +14,5 @@ controls:
   no_weld: []
   random_concepts: []
   principal_components: []
-meaning:
-  table_4:
-    alone: true
 grid:
-  - weld.paper.scored_epochs=[1,3,7]
+  - weld=laptop

@@ -1,13 +1,10 @@
-# The published schedule, shortened with its warm-up.
+# The published schedule for `paper`, and the library's for `tuned`.
 defaults:
   - paper
   - _self_
 
 paper:
-  schedule:
-    tokens: 200_000
-    epochs: null
-    warmup_steps: 5
+  scored_epochs: [1, 3, 7]
 tuned:
   schedule:
     tokens: 800_000

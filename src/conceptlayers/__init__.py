@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from conceptlayers.attachment.attach import attach
     from conceptlayers.attachment.model import AttachedModel
     from conceptlayers.bottleneck.conceptualize import conceptualize
+    from conceptlayers.bottleneck.heads import load_head
     from conceptlayers.bottleneck.model import BottleneckModel
     from conceptlayers.features import ConceptFeatures
     from conceptlayers.fill_mask.pipeline import ConceptFillMask
@@ -36,6 +37,7 @@ __all__ = [
     "attach",
     "conceptualize",
     "find_themes",
+    "load_head",
 ]
 _HOMES = {
     **dict.fromkeys(["Explanation", "Finding", "Word"], "analysis.explanation"),
@@ -48,6 +50,7 @@ _HOMES = {
     "Audit": "analysis.audit",
     "Themes": "analysis.themes",
     "find_themes": "analysis.find_themes",
+    "load_head": "bottleneck.heads",
     "attach": "attachment.attach",
     "conceptualize": "bottleneck.conceptualize",
 }

@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 import yaml
+from conceptlayers.studies.reporting.full_welds import full_weld_metrics
 from samples import ROOT
 
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.reporting.claims import claims_table
-from conceptlayers.studies.reporting.full_welds import full_weld_metrics
 from conceptlayers.studies.shared.summary import tidy
 
 PUBLISHED = 0.9614  # Table 3: AG News, task-specific, single layer

@@ -8,11 +8,10 @@ import pyarrow
 import pytest
 
 from conceptlayers.errors import InputError
-from conceptlayers.studies.meaning.stages import aspects
 from conceptlayers.studies.shared import texts
 from conceptlayers.studies.shared.excerpts import draw_groups
 from conceptlayers.studies.shared.sources import data_file
-from conceptlayers.studies.shared.stages import data
+from conceptlayers.studies.shared.stages import aspects, data
 
 TEXTS = ["NA", "null", "a, b; c", 'say "hi"', "007", "two\nlines", "café", "last"]
 ROWS = pd.DataFrame({"label": [0, 1] * 4, "text": TEXTS})

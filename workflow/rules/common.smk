@@ -6,12 +6,19 @@ from joblib import cpu_count
 
 from conceptlayers.errors import InputError
 from conceptlayers.studies.engine.locking import hold
-from conceptlayers.studies.engine.rules import MadeBy, Setting, check_rules, stage_rules
+from conceptlayers.studies.engine.rules import MadeBy, check_rules, forced_jobs, stage_rules
 from conceptlayers.studies.engine.stages import stages_in
-from conceptlayers.studies.fallback import fallback_notice, remember_fallback
+from conceptlayers.studies.fallback import fallback_notice
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.registry import STUDIES
-from conceptlayers.studies.reporting.publish import publish, publish_runs
+from conceptlayers.studies.reporting.models import publish_model, remove_other_models
+from conceptlayers.studies.reporting.publish import (
+    MIXED,
+    is_current,
+    publish,
+    publish_runs,
+    publish_table,
+)
 from conceptlayers.studies.shared.sources import crawl_minutes
 
 RESULTS = Path("results")
@@ -29,10 +36,9 @@ try:
 except InputError as error:
     stop(error)
 
-if pipeline.fallback:
-    print(fallback_notice(pipeline.fallback), file=sys.stderr)
-for forecast in pipeline.crawl_forecasts:
-    print(forecast, file=sys.stderr)
+if not workflow.remote_exec:
+    for notice in pipeline.notices(min(workflow.resource_settings.cores or 1, cpu_count())):
+        print(notice, file=sys.stderr)
 
 # `--cores 8` on a smaller machine would only make jobs fight over its cores and memory. A cluster's
 # profile sets a number of jobs instead, and this machine's size says nothing of its nodes.
@@ -63,16 +69,12 @@ wildcard_constraints:
 # src/conceptlayers/studies/ work out the jobs, and these functions look one up by its key.
 
 STUDY_STAGES = [stage for study in STUDIES for stage in stages_in(study.name)]
+IS_FORCED = forced_jobs(pipeline.jobs, pipeline.store, workflow)
 
 
 def made_by(*stages):
     """An input: the folders that a job reads from these rules. Some jobs may read none."""
-    return MadeBy(pipeline.jobs, pipeline.store, stages)
-
-
-def setting(name):
-    """A param: the argument of this name that the job's stage gets. It comes from conf/."""
-    return Setting(pipeline.jobs, name)
+    return MadeBy(pipeline.jobs, pipeline.store, stages, IS_FORCED)
 
 
 def stored(stage):
@@ -87,6 +89,41 @@ def logged(stage):
 def ontology_runtime(wildcards):
     """A resource: a crawl gets half as long again as its rate needs, for slow answers and waits."""
     return COMPUTE.minutes + round(1.5 * crawl_minutes(pipeline.jobs[wildcards.key]))
+
+
+def results_source(wildcards):
+    """An input: the folder in the store from which all results are copied."""
+    if (pipeline.folder / "tables" / MIXED).exists():
+        workflow.dag.forcefiles.add(f"{pipeline.folder}/report.html")
+    return pipeline.folders(pipeline.results)
+
+
+def table_source(wildcards):
+    """An input: the folder in the store from which a table is copied."""
+    if wildcards.run != pipeline.folder.name:
+        stop(
+            f"These overrides describe the run {pipeline.folder.name}, and not {wildcards.run}. "
+            'Add the same --config overrides="..." as for that run.'
+        )
+    source = pipeline.maker_of(wildcards.table).folder(pipeline.store)
+    table = pipeline.folder / "tables" / wildcards.table
+    if not is_current(table, source):  # Snakemake can't tell, if it came with all the others.
+        workflow.dag.forcefiles.add(str(table))
+    return ancient(str(source))
+
+
+def copy_table(table, source):
+    try:
+        publish_table(Path(table), Path(source))
+    except InputError as error:
+        stop(error)
+
+
+def model_jobs(wildcards):
+    """The jobs that made one of the run's models, and its heads."""
+    if wildcards.model not in pipeline.models:
+        stop(f"This run has no model {wildcards.model}, only {', '.join(pipeline.models)}.")
+    return pipeline.models[wildcards.model].jobs
 
 
 def check_declared_inputs():
@@ -142,11 +179,11 @@ onstart:
         # second, until the scheduler takes half a core. No setting turns it off, and a longer
         # --max-jobs-per-timespan delays the exit by that long, since Python waits for the timers.
         workflow.scheduler.job_rate_limiter = None
-    if pipeline.fallback:
-        remember_fallback(pipeline.fallback, RESULTS)
 
 
 onsuccess:
     if pipeline.fallback:
         print(fallback_notice(pipeline.fallback), file=sys.stderr)
-    print(f"Open {pipeline.folder}/report.html. The tables are in tables/ beside it.", file=sys.stderr)
+    if any(job.rule.name == "publish" for job in workflow.dag.jobs):
+        remove_other_models(pipeline.folder / "models", pipeline.models)
+        print(f"Open {pipeline.folder}/report.html. Beside it are tables/ and models/.", file=sys.stderr)

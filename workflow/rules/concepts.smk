@@ -4,8 +4,6 @@ rule ontology:
         stored("ontology"),
     log:
         logged("ontology"),
-    params:
-        origin=setting("origin"),
     priority: 4
     resources:
         **LIGHT | dict(runtime=ontology_runtime),
@@ -22,8 +20,6 @@ rule directions:
         stored("directions"),
     log:
         logged("directions"),
-    params:
-        candidates=setting("candidates"),
     priority: 3
     threads: THREADS
     resources:
@@ -45,15 +41,6 @@ rule search:
         stored("search"),
     log:
         logged("search"),
-    params:
-        cut=setting("cut"),
-        context_tokens=setting("context_tokens"),
-        selection=setting("selection"),
-        concepts=setting("count"),
-        include=setting("include"),
-        ground=setting("ground"),
-        candidates=setting("candidates"),
-        seed=setting("seed"),
     priority: 2
     threads: THREADS
     resources:
@@ -74,11 +61,6 @@ rule insertion:
         stored("insertion"),
     log:
         logged("insertion"),
-    params:
-        cut=setting("cut"),
-        context_tokens=setting("context_tokens"),
-        decoder=setting("decoder"),
-        calibrate=setting("calibrate"),
     priority: 2
     threads: THREADS
     resources:

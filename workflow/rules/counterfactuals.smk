@@ -4,9 +4,6 @@ rule cebab:
         stored("cebab"),
     log:
         logged("cebab"),
-    params:
-        origin=setting("origin"),
-        aspects=setting("aspects"),
     resources:
         **LIGHT,
     run:
@@ -22,9 +19,6 @@ rule logistic_head:
         stored("logistic_head"),
     log:
         logged("logistic_head"),
-    params:
-        rows=setting("rows"),
-        logistic_c=setting("logistic_c"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -41,10 +35,6 @@ rule attach_aspects:
         stored("attach_aspects"),
     log:
         logged("attach_aspects"),
-    params:
-        words=setting("words"),
-        unrelated=setting("unrelated"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -62,9 +52,6 @@ rule remove_aspects:
         stored("remove_aspects"),
     log:
         logged("remove_aspects"),
-    params:
-        keywords=setting("keywords"),
-        unrelated=setting("unrelated"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -82,10 +69,6 @@ rule weld_aspects:
         stored("weld_aspects"),
     log:
         logged("weld_aspects"),
-    params:
-        aspects=setting("aspects"),
-        settings=setting("settings"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -102,9 +85,24 @@ rule erase_attribute:
         stored("erase_attribute"),
     log:
         logged("erase_attribute"),
-    params:
-        settings=setting("settings"),
-        seed=setting("seed"),
+    threads: THREADS
+    resources:
+        **HEAVY,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule erase_attached:
+    """Remove aspects from labelled restaurant sentences."""
+    input:
+        original=made_by("model"),
+        reviews=made_by("data"),
+        labels=made_by("aspects"),
+        heads=made_by("heads"),
+    output:
+        stored("erase_attached"),
+    log:
+        logged("erase_attached"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -117,15 +115,12 @@ rule counterfactual_tables:
     input:
         reviews=made_by("cebab"),
         removals=made_by("remove_aspects", "weld_aspects"),
+        complaints=made_by("erase_attached"),
         bios=made_by("erase_attribute"),
     output:
         stored("counterfactual_tables"),
     log:
         logged("counterfactual_tables"),
-    params:
-        origins=setting("origins"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     resources:
         **LIGHT,
     run:

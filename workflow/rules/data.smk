@@ -4,9 +4,6 @@ rule model:
         stored("model"),
     log:
         logged("model"),
-    params:
-        name=setting("name"),
-        revision=setting("revision"),
     priority: 4
     resources:
         **LIGHT,
@@ -20,14 +17,19 @@ rule data:
         stored("data"),
     log:
         logged("data"),
-    params:
-        name=setting("name"),
-        origin=setting("origin"),
-        columns=setting("columns"),
-        rows=setting("rows"),
-        validation_share=setting("validation_share"),
-        skip=setting("skip"),
-        seed=setting("seed"),
+    priority: 4
+    resources:
+        **LIGHT,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
+rule aspects:
+    """Read the sentences that people labelled by aspect."""
+    output:
+        stored("aspects"),
+    log:
+        logged("aspects"),
     priority: 4
     resources:
         **LIGHT,
@@ -39,7 +41,7 @@ rule tokens:
     """Tokenise a data set."""
     input:
         original=made_by("model"),
-        rows=made_by("data"),
+        rows=made_by("data", "aspects"),
         study_rows=made_by(*STUDY_STAGES),
     output:
         stored("tokens"),
@@ -61,9 +63,6 @@ rule states:
         stored("states"),
     log:
         logged("states"),
-    params:
-        depths=setting("depths"),
-        gigabytes=setting("gigabytes"),
     priority: 3
     threads: THREADS
     resources:

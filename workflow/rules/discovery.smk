@@ -7,11 +7,6 @@ rule discover:
         stored("discover"),
     log:
         logged("discover"),
-    params:
-        rows=setting("rows"),
-        concepts=setting("count"),
-        classes=setting("classes"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -28,10 +23,6 @@ rule discovery_scores:
         stored("discovery_scores"),
     log:
         logged("discovery_scores"),
-    params:
-        rows=setting("rows"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,

@@ -26,9 +26,6 @@ rule heads:
         stored("heads"),
     log:
         logged("heads"),
-    params:
-        settings=setting("settings"),
-        seeds=setting("seeds"),
     resources:
         **LIGHT,
     run:

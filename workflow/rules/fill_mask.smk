@@ -4,10 +4,6 @@ rule questions:
         stored("questions"),
     log:
         logged("questions"),
-    params:
-        origin=setting("origin"),
-        split=setting("split"),
-        limit=setting("limit"),
     priority: 2
     resources:
         **LIGHT,
@@ -30,8 +26,6 @@ rule paraphrase:
         stored("paraphrase"),
     log:
         logged("paraphrase"),
-    params:
-        origin=setting("origin"),
     priority: 2
     threads: THREADS if PARAPHRASING else 1
     resources:
@@ -48,8 +42,6 @@ rule baselines:
         stored("baselines"),
     log:
         logged("baselines"),
-    params:
-        model=setting("model"),
     priority: 2
     threads: THREADS
     resources:
@@ -67,10 +59,6 @@ rule complete:
         stored("complete"),
     log:
         logged("complete"),
-    params:
-        model=setting("model"),
-        name=setting("name"),
-        settings=setting("settings"),
     priority: 2
     threads: THREADS
     resources:
@@ -88,9 +76,6 @@ rule rating_sheet:
         stored("rating_sheet"),
     log:
         logged("rating_sheet"),
-    params:
-        recipes=setting("recipes"),
-        buffer=setting("buffer"),
     resources:
         **LIGHT,
     run:
@@ -106,13 +91,6 @@ rule judge:
         stored("judge"),
     log:
         logged("judge"),
-    params:
-        recipes=setting("recipes"),
-        least_rated=setting("least_rated"),
-        vectors=setting("vectors"),
-        buffer=setting("buffer"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     resources:
         **LIGHT,
     run:
@@ -125,11 +103,6 @@ rule claire:
         stored("claire"),
     log:
         logged("claire"),
-    params:
-        model=setting("model"),
-        name=setting("name"),
-        settings=setting("settings"),
-        limit=setting("limit"),
     priority: 2
     threads: THREADS
     resources:
@@ -144,10 +117,6 @@ rule cloze:
         stored("cloze"),
     log:
         logged("cloze"),
-    params:
-        model=setting("model"),
-        settings=setting("settings"),
-        limit=setting("limit"),
     priority: 2
     threads: THREADS
     resources:
@@ -165,10 +134,6 @@ rule judge_norms:
         stored("judge_norms"),
     log:
         logged("judge_norms"),
-    params:
-        buffer=setting("buffer"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     resources:
         **LIGHT,
     run:
@@ -185,9 +150,6 @@ rule fill_mask_tables:
         stored("fill_mask_tables"),
     log:
         logged("fill_mask_tables"),
-    params:
-        split=setting("split"),
-        buffer=setting("buffer"),
     resources:
         **LIGHT,
     run:

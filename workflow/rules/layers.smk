@@ -6,8 +6,6 @@ rule after_epoch:
         stored("after_epoch"),
     log:
         logged("after_epoch"),
-    params:
-        epoch=setting("epoch"),
     resources:
         **LIGHT,
     run:
@@ -24,9 +22,6 @@ rule evaluate:
         stored("evaluate"),
     log:
         logged("evaluate"),
-    params:
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     resources:
         **LIGHT,
     run:
@@ -44,8 +39,6 @@ rule layer_tables:
         stored("layer_tables"),
     log:
         logged("layer_tables"),
-    params:
-        ontology=setting("ontology"),
     resources:
         **LIGHT,
     run:

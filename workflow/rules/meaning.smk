@@ -11,9 +11,6 @@ rule class_names:
         stored("class_names"),
     log:
         logged("class_names"),
-    params:
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -34,9 +31,6 @@ rule top_concepts:
         stored("top_concepts"),
     log:
         logged("top_concepts"),
-    params:
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -55,30 +49,9 @@ rule attribute:
         stored("attribute"),
     log:
         logged("attribute"),
-    params:
-        rows=setting("rows"),
-        removed=setting("removed"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
-    run:
-        pipeline.execute(wildcards.key, threads)
-
-
-rule aspects:
-    """Read the sentences that people labelled by aspect."""
-    output:
-        stored("aspects"),
-    log:
-        logged("aspects"),
-    params:
-        columns=setting("columns"),
-        seed=setting("seed"),
-    priority: 4
-    resources:
-        **LIGHT,
     run:
         pipeline.execute(wildcards.key, threads)
 
@@ -95,11 +68,6 @@ rule mentions:
         stored("mentions"),
     log:
         logged("mentions"),
-    params:
-        aspects=setting("aspects"),
-        unrelated=setting("unrelated"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     priority: 1
     threads: THREADS
     resources:
@@ -121,12 +89,6 @@ rule erase:
         stored("erase"),
     log:
         logged("erase"),
-    params:
-        aspects=setting("aspects"),
-        unrelated=setting("unrelated"),
-        settings=setting("settings"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     priority: 1
     threads: THREADS
     resources:
@@ -135,33 +97,8 @@ rule erase:
         pipeline.execute(wildcards.key, threads)
 
 
-rule erase_attached:
-    """Remove the same aspects with an attached model."""
-    input:
-        original=made_by("model"),
-        reviews=made_by("data"),
-        labels=made_by("aspects"),
-        heads=made_by("heads"),
-    output:
-        stored("erase_attached"),
-    log:
-        logged("erase_attached"),
-    params:
-        rows=setting("rows"),
-        aspects=setting("aspects"),
-        removed=setting("removed"),
-        unrelated=setting("unrelated"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
-    threads: THREADS
-    resources:
-        **HEAVY,
-    run:
-        pipeline.execute(wildcards.key, threads)
-
-
 rule intervene:
-    """Attenuate a concept, and find the reviews that flip."""
+    """Attenuate concepts by several factors, and find the reviews that flip."""
     input:
         original=made_by("model"),
         tokens=made_by("tokens"),
@@ -174,8 +111,6 @@ rule intervene:
         stored("intervene"),
     log:
         logged("intervene"),
-    params:
-        concept=setting("concept"),
     priority: 1
     threads: THREADS
     resources:
@@ -185,7 +120,7 @@ rule intervene:
 
 
 rule intervene_sentences:
-    """Attenuate the same concept in the sentences that are labelled by aspect."""
+    """Attenuate the same concepts in the sentences that are labelled by aspect."""
     input:
         original=made_by("model"),
         tokens=made_by("tokens"),
@@ -197,12 +132,6 @@ rule intervene_sentences:
         stored("intervene_sentences"),
     log:
         logged("intervene_sentences"),
-    params:
-        concept=setting("concept"),
-        aspect=setting("aspect"),
-        aspects=setting("aspects"),
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     priority: 1
     threads: THREADS
     resources:
@@ -216,14 +145,12 @@ rule meaning_tables:
     input:
         data=made_by("data"),
         topics=made_by("class_names", "top_concepts", "attribute"),
-        aspects=made_by("mentions", "erase", "erase_attached", "intervene_sentences"),
+        aspects=made_by("mentions", "erase", "intervene_sentences"),
         reviews=made_by("intervene"),
     output:
         stored("meaning_tables"),
     log:
         logged("meaning_tables"),
-    params:
-        stand_in=setting("stand_in"),
     resources:
         **LIGHT,
     run:

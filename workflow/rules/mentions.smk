@@ -6,10 +6,6 @@ rule find_mentions:
         stored("find_mentions"),
     log:
         logged("find_mentions"),
-    params:
-        corpus=setting("corpus"),
-        answers=setting("answers"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -25,9 +21,6 @@ rule teach_intent:
         stored("teach_intent"),
     log:
         logged("teach_intent"),
-    params:
-        settings=setting("settings"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,

@@ -6,8 +6,6 @@ rule results:
         stored("results"),
     log:
         logged("results"),
-    params:
-        config=setting("config"),
     priority: 6
     resources:
         **LIGHT,
@@ -37,8 +35,6 @@ rule html:
         stored("report"),
     log:
         logged("report"),
-    params:
-        name=setting("name"),
     priority: 6
     resources:
         **LIGHT,
@@ -57,9 +53,6 @@ rule track:
         stored("track"),
     log:
         logged("track"),
-    params:
-        settings=setting("settings"),
-        group=setting("group"),
     priority: 5
     resources:
         **LIGHT,
@@ -70,7 +63,7 @@ rule track:
 rule publish:
     """Copy the results to results/<run>/."""
     input:
-        results=pipeline.folders(pipeline.results),
+        results=results_source,
         page=pipeline.folders(pipeline.report),
     output:
         report(f"{pipeline.folder}/report.html", "../report/report.rst", category="Overview"),
@@ -90,6 +83,34 @@ rule publish:
     localrule: True
     run:
         publish(Path(input.results[0]), Path(input.page[0]), pipeline.folder)
+
+
+rule table:
+    """Make one table, and only what it needs. Ask for it by its path."""
+    input:
+        source=table_source,
+    output:
+        f"{RESULTS}/{{run,[^/]+}}/tables/{{table,[^/]+}}",
+    log:
+        f"{pipeline.store}/logs/table/{{run}}/{{table}}.log",
+    localrule: True
+    run:
+        copy_table(output[0], input.source)
+
+
+rule publish_model:
+    """Copy a model and its heads to results/<run>/models/<name>/."""
+    input:
+        parts=lambda wildcards: pipeline.folders(*model_jobs(wildcards)),
+    output:
+        directory(f"{pipeline.folder}/models/{{model,[^/]+}}"),
+    log:
+        f"{pipeline.store}/logs/publish_model/{{model}}.log",
+    params:
+        hashes=lambda wildcards: [job.key for job in model_jobs(wildcards)],
+    localrule: True
+    run:
+        publish_model(pipeline.models[wildcards.model], pipeline.store, Path(output[0]))
 
 
 rule publish_runs:

@@ -7,10 +7,6 @@ rule attach_classes:
         stored("attach_classes"),
     log:
         logged("attach_classes"),
-    params:
-        concepts=setting("concepts"),
-        rows=setting("rows"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -27,11 +23,6 @@ rule steer_towards:
         stored("steer_towards"),
     log:
         logged("steer_towards"),
-    params:
-        methods=setting("methods"),
-        per_class=setting("per_class"),
-        sampling=setting("sampling"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -48,11 +39,6 @@ rule steer_away:
         stored("steer_away"),
     log:
         logged("steer_away"),
-    params:
-        words=setting("words"),
-        per_class=setting("per_class"),
-        sampling=setting("sampling"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -69,12 +55,6 @@ rule steer_chat:
         stored("steer_chat"),
     log:
         logged("steer_chat"),
-    params:
-        prompts=setting("prompts"),
-        strengths=setting("strengths"),
-        per_class=setting("per_class"),
-        sampling=setting("sampling"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -92,8 +72,6 @@ rule judge_samples:
         stored("judge_samples"),
     log:
         logged("judge_samples"),
-    params:
-        logistic_c=setting("logistic_c"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -126,11 +104,6 @@ rule weld_decoder:
         stored("weld_decoder"),
     log:
         logged("weld_decoder"),
-    params:
-        counts=setting("counts"),
-        weld_tokens=setting("weld_tokens"),
-        held_out_rows=setting("held_out_rows"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **LONG,
@@ -147,9 +120,6 @@ rule steering_tables:
         stored("steering_tables"),
     log:
         logged("steering_tables"),
-    params:
-        resamples=setting("resamples"),
-        seed=setting("seed"),
     resources:
         **LIGHT,
     run:

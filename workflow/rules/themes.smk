@@ -6,10 +6,6 @@ rule discover_themes:
         stored("discover_themes"),
     log:
         logged("discover_themes"),
-    params:
-        concepts=setting("concepts"),
-        aspects=setting("aspects"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,
@@ -25,9 +21,6 @@ rule judge_sentiment:
         stored("judge_sentiment"),
     log:
         logged("judge_sentiment"),
-    params:
-        aspects=setting("aspects"),
-        seed=setting("seed"),
     threads: THREADS
     resources:
         **HEAVY,

@@ -9,9 +9,6 @@ rule weld:
         stored("weld"),
     log:
         logged("weld"),
-    params:
-        settings=setting("settings"),
-        seed=setting("seed"),
     priority: 1
     threads: THREADS
     resources:

@@ -32,7 +32,7 @@ from conceptlayers.formats.manifest import (
 )
 from conceptlayers.formats.paths import last_name, remove_paths
 from conceptlayers.hardware import Precision
-from conceptlayers.io.files import atomic_path
+from conceptlayers.io.files import atomic_path, link_or_copy
 
 ORIGINAL, ENCODER = "original", "encoder"
 _WEIGHTS = "concepts.safetensors"
@@ -70,7 +70,7 @@ def save(
         save_file(tensors, draft / _WEIGHTS)
         if original:
             hidden = shutil.ignore_patterns(".*")
-            shutil.copytree(original, draft / ORIGINAL, ignore=hidden, copy_function=_link)
+            shutil.copytree(original, draft / ORIGINAL, ignore=hidden, copy_function=link_or_copy)
         elif not linked:
             _save_model(contents.original, draft / ORIGINAL)
         if contents.encoder:
@@ -217,13 +217,6 @@ def _check_modules(original: Path) -> None:
                 raise InputError(
                     f"Refusing the module {module['type']!r}: it would run other code."
                 )
-
-
-def _link(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:  # Not every file system has hard links.
-        shutil.copyfile(source, target)
 
 
 def _digest(path: Path) -> str:

@@ -53,6 +53,14 @@ def write_text(target: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
+def link_or_copy(source: str, target: str) -> None:
+    """Share a large file that never changes between two folders, if the disk allows."""
+    try:
+        os.link(source, target)
+    except OSError:  # Not every file system has hard links.
+        shutil.copyfile(source, target)
+
+
 @contextmanager
 def locked(target: Path, wait: bool = True) -> Iterator[None]:
     """Be the only writer of `target`, and mend what a killed one left. A thread may nest this.

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conceptlayers.errors import InputError
-from conceptlayers.io.files import write_text
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.hub import pin
@@ -26,9 +25,9 @@ class Settled:
 def settle_source(conf: Path, overrides: Sequence[str], results: Path) -> Settled:
     """Load a config and decide where its data comes from.
 
-    Only a command that names no experiment, data source or run may fall back to the demo. Once
-    such a command has, later ones do too, without asking the hub again. A command that changes
-    a setting of the crawl thereby asks for one, if its data comes from the hub.
+    Only a command that names no experiment, data source or run may fall back to the demo, and the
+    next one asks the hub again. A command that changes a setting of the crawl thereby asks for
+    one, if its data comes from the hub.
     """
     keys = {override.lstrip("+").partition("=")[0] for override in overrides}
     sets_up_a_crawl = any(key.startswith("ontology.wikipedia") for key in keys)
@@ -42,26 +41,15 @@ def settle_source(conf: Path, overrides: Sequence[str], results: Path) -> Settle
     if config.data.root:
         return Settled(load_config(conf, [*overrides, "data.source=folder"]))
 
-    may_fall_back = not any(map(_NAMES_A_SOURCE.fullmatch, keys))
-    record = _record(results)
-    if may_fall_back and record.exists():
-        reason = record.read_text(encoding="utf-8")
-    else:
-        try:
-            for source in (config.data.general, *config.data.tasks.values()):
-                if source.hub:
-                    pin("dataset", source.hub, source.revision, results / "store")
-            return Settled(load_config(conf, [*overrides, "data.source=hub"]))
-        except InputError as error:
-            if not may_fall_back:
-                raise InputError(f"{error} Or {NAME_A_FOLDER}, or use experiment=demo.") from None
-            reason = str(error)
-    return Settled(load_config(conf, [*overrides, "experiment=demo"]), reason)
-
-
-def remember_fallback(reason: str, results: Path) -> None:
-    """Record why a run fell back, for its reader and for the next command."""
-    write_text(_record(results), reason)
+    try:
+        for source in (config.data.general, *config.data.tasks.values()):
+            if source and source.hub:
+                pin("dataset", source.hub, source.revision, results / "store")
+    except InputError as error:
+        if any(map(_NAMES_A_SOURCE.fullmatch, keys)):
+            raise InputError(f"{error} Or {NAME_A_FOLDER}, or use experiment=demo.") from None
+        return Settled(load_config(conf, [*overrides, "experiment=demo"]), str(error))
+    return Settled(load_config(conf, [*overrides, "data.source=hub"]))
 
 
 def fallback_notice(reason: str) -> str:
@@ -69,11 +57,6 @@ def fallback_notice(reason: str) -> str:
     lines = [
         "USING DEMO DATA: a small model-written corpus. Its figures don't test the paper.",
         f"No data folder is named. {reason}",
-        f"For real data, {NAME_A_FOLDER},",
-        'or try the hub again with --config overrides="experiment=laptop".',
+        f"For real data, {NAME_A_FOLDER}, or run again when the hub answers.",
     ]
     return "\n".join(["=" * 80, *lines, "=" * 80])
-
-
-def _record(results: Path) -> Path:
-    return results / "demo" / "why_demo.txt"

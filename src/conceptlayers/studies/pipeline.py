@@ -6,12 +6,14 @@ from pathlib import Path
 from conceptlayers.errors import InputError
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.engine.precision import settled_precision
+from conceptlayers.studies.engine.reasons import explain_reruns, record
 from conceptlayers.studies.engine.runner import execute, is_working_gpu
-from conceptlayers.studies.engine.store import Job, Unkeyed, collect, content_digest
+from conceptlayers.studies.engine.store import Job, Unkeyed, collect, content_digest, unfinished
 from conceptlayers.studies.engine.sweeps import Point, expand, split_overrides
-from conceptlayers.studies.fallback import settle_source
+from conceptlayers.studies.fallback import fallback_notice, settle_source
 from conceptlayers.studies.registry import STUDIES
-from conceptlayers.studies.reporting.full_welds import full_weld_metrics
+from conceptlayers.studies.reporting.forecast import weld_forecast
+from conceptlayers.studies.reporting.models import named_models
 from conceptlayers.studies.reporting.tracking import PlannedPoint, tracking_jobs
 from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.sources import crawl_forecasts
@@ -64,16 +66,37 @@ class Pipeline:
         self.report = self._report()
         self.tracking = tracking_jobs(planned, self.sweep)
         self.jobs = collect(self.report, *self.tracking)
-        self.crawl_forecasts = crawl_forecasts(self.jobs.values(), self.store)
+        self.models = named_models([point.results for point in planned])
+        self._study_tables = {} if self.sweep else planned[0].tables
         self.gpu_stages: set[str] = set()  # The rules say which stages may use a GPU.
 
     def folders(self, *jobs: Job) -> list[str]:
         return [str(job.folder(self.store)) for job in jobs]
 
+    def notices(self, cores: int) -> list[str]:
+        """Say what a user should know before the run: its data, its time, and why jobs rerun."""
+        models = [job for named in self.models.values() for job in named.jobs]
+        pending = unfinished([self.results, self.report, *self.tracking, *models], self.store)
+        notices = [
+            self.fallback and fallback_notice(self.fallback),
+            *crawl_forecasts(pending),
+            weld_forecast(pending, self.config, cores),
+            *explain_reruns(pending, self.store),
+        ]
+        return [notice for notice in notices if notice]
+
+    def maker_of(self, table: str) -> Job:
+        """Find the first job whose folder has a table, so that no other study need run for it."""
+        for study in STUDIES:
+            if study.name in self._study_tables and any(map(Path(table).match, study.patterns)):
+                return self._study_tables[study.name]
+        return self.results
+
     def execute(self, key: str, threads: int) -> None:
         """Run one job, in a process of its own."""
         job = self.jobs[key]
         execute(job, self.store, threads, _PRELOAD, gpu=job.stage in self.gpu_stages)
+        record(job, self.store)
 
     def has_gpu(self) -> bool:
         """Try `compute.device` on this machine, and tell whether it is a GPU."""
@@ -85,10 +108,7 @@ class Pipeline:
         chosen = [study for study in STUDIES if study.name in config.studies]
         jobs = {study.name: study.plan(config, context) for study in chosen}
         parts = [job for own in jobs.values() for job in own]
-        full_welds = full_weld_metrics(config, self.store.parent / "reference")
-        arguments = {"config": config, "parts": parts, "full_welds": Unkeyed(full_welds)}
-        identity = content_digest(full_welds) if full_welds else None
-        results = Job("results", config.run.name, arguments, identity)
+        results = Job("results", config.run.name, {"config": config, "parts": parts})
         tables = {name: own[0] for name, own in jobs.items()}
         return PlannedPoint(point.swept, config, results, tables)
 
@@ -97,11 +117,12 @@ class Pipeline:
         arguments = {
             "name": self.config.run.name,
             "results": self.results,
-            "fallback": self.fallback,
+            "fallback": Unkeyed(self.fallback),  # The hub's answer may differ from try to try.
             "logs": Unkeyed([(job.stage, job.log(self.store)) for job in jobs]),
             "fingerprints": Unkeyed(sorted({item for job in jobs for item in job.fingerprints})),
         }
-        return Job("report", self.config.run.name, arguments, content_digest(_TEMPLATES))
+        identity = [content_digest(_TEMPLATES), bool(self.fallback)]
+        return Job("report", self.config.run.name, arguments, identity)
 
 
 def _with_precision(config: Config, local: bool) -> Config:

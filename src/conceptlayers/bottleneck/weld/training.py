@@ -12,6 +12,7 @@ from torch.nn.functional import kl_div
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.tokens import Rows
 from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.weld.attention import Float32Attention
 from conceptlayers.bottleneck.weld.checkpoint import Checkpoint
 from conceptlayers.bottleneck.weld.schedule import Schedule
 from conceptlayers.errors import InputError
@@ -56,7 +57,8 @@ def weld(
         logger.warning("resuming the weld at step %d of %d", done, steps)
     remaining = islice(schedule.batches(lengths, seed), done, None)
     for step, (source, rows) in enumerate(progress(remaining, "welding", steps - done), done):
-        loss = loss_of(student, corpora[source], rows)
+        with Float32Attention():
+            loss = loss_of(student, corpora[source], rows)
         if not loss.isfinite():
             raise InputError(f"The weld diverged at step {step}. Lower its learning rate.")
         loss.backward()

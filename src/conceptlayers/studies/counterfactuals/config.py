@@ -29,6 +29,14 @@ class BottleneckBaseline(Section):
     weld_tokens: PositiveInt
 
 
+class Complaints(Section):
+    attach_rows: FittedRows
+    path: str | None
+    aspects: list[str]
+    other_aspects: list[str]
+    keywords: dict[str, Words]
+
+
 class HubBios(Section):
     """Where the biographies are on the hub, and which of its professions to keep."""
 
@@ -56,6 +64,7 @@ class Counterfactuals(Section):
     classifier: ModelSource | None
     encoder: EncoderHead
     bottleneck: BottleneckBaseline
+    complaints: Complaints | None
     bios: Bios | None
 
     @model_validator(mode="after")

@@ -12,6 +12,12 @@ MENTIONED = ("Positive", "Negative")
 NOT_MENTIONED = "unknown"
 
 
+def review_columns(aspects: list[str]) -> dict[str, str]:
+    """CEBaB's column for each role."""
+    same = ["id", "original_id", "is_original", "edit_type", *map(label_column, aspects)]
+    return {name: name for name in same} | {"text": "description", "stars": "review_majority"}
+
+
 def label_column(aspect: str) -> str:
     """Name the column that says what most annotators found a review to say of an aspect."""
     return f"{aspect}_aspect_majority"

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from conceptlayers.errors import InputError
-from conceptlayers.studies.counterfactuals.config import Bios, CounterfactualsConfig
+from conceptlayers.studies.counterfactuals.config import Bios, Complaints, CounterfactualsConfig
+from conceptlayers.studies.counterfactuals.pairs import review_columns
 from conceptlayers.studies.counterfactuals.tables import STAND_IN
-from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
-from conceptlayers.studies.shared import sources
+from conceptlayers.studies.engine.store import Arguments, Job
+from conceptlayers.studies.shared import sentences, sources
 from conceptlayers.studies.shared.hub import pin
 from conceptlayers.studies.shared.models import ModelJobs
 
@@ -46,11 +47,13 @@ class CounterfactualsPlan:
             folders = self._removals("encoder", self.models.encoder, reviews, self._head())
             title = f"{encoder}, head on at most {settings.encoder.rows:,} {task.title} rows"
             removals["encoder"] = {"title": title, "folders": folders}
+        complaints = self._complaints(settings.complaints) if task and settings.complaints else None
         bios = self._erasure(settings.bios) if settings.bios else None
         arguments = {
             "settings": settings,
             "reviews": reviews,
             "removals": removals,
+            "complaints": complaints,
             "bios": bios,
             "encoder": encoder,
             "origins": self.origins,
@@ -66,7 +69,9 @@ class CounterfactualsPlan:
         aspects = settings.aspects
         fitting = {"original": original, "reviews": reviews, "seed": self.config.seed}
         words = {name: aspect.words for name, aspect in aspects.items()}
-        concepts = {"words": words, "unrelated": settings.unrelated}
+        concepts: Arguments = {"words": words, "unrelated": settings.unrelated}
+        if scope == "classifier":
+            concepts["reader"] = self.models.model_job(self.config.reader.encoder)
         removing = {
             "model": Job("attach_aspects", scope, fitting | concepts),
             "head": head,
@@ -82,6 +87,26 @@ class CounterfactualsPlan:
             welding = {"head": head, "aspects": list(aspects), "settings": own}
             jobs.append(Job("weld_aspects", scope, fitting | welding))
         return jobs
+
+    def _complaints(self, settings: Complaints) -> Job | None:
+        """Describe the job that removes aspects from restaurant sentences, if the run has them."""
+        file = sentences.find_sentences(self.config, settings.path)
+        if not file:
+            return None
+        models = self.models
+        task = str(self.settings.encoder.dataset)
+        columns = [*settings.aspects, *settings.other_aspects]
+        self.origins["sentences"] = sentences.describe_sentences(file == sentences.STAND_IN)
+        arguments = {
+            "encoder": models.encoder,
+            "reviews": models.data[task],
+            "rows": settings.attach_rows,
+            "data": sentences.sentences_job(file, columns),
+            "heads": models.classifier(task, None, new_seeds=False)["heads"],
+            "aspects": columns,
+            "keywords": settings.keywords,
+        }
+        return Job("erase_attached", task, arguments | models.resampling)
 
     def _head(self) -> Job:
         settings = self.settings
@@ -101,7 +126,8 @@ class CounterfactualsPlan:
             origin: Arguments = {"hub": settings.hub, "revision": fingerprint}
             self.origins["cebab"] = _CREDITS["cebab"].format(settings.hub)
         else:
-            origin = self._files("cebab", ["train_exclusive", "validation"])
+            columns = review_columns(list(settings.aspects))
+            origin = self._files("cebab", ["train_exclusive", "validation"], columns)
             fingerprint = origin["content"]
         arguments = {"origin": origin, "aspects": list(settings.aspects)}
         return Job("cebab", "cebab", arguments, fingerprints=(("cebab", fingerprint),))
@@ -130,7 +156,7 @@ class CounterfactualsPlan:
             rows["train"] = data.auto_rows.hub.get("bios", {}).get("train")
             self.origins["bios"] = _CREDITS["bios"].format(hub.name)
         else:
-            origin = self._files("bios", ["train", "test"])
+            origin = self._files("bios", ["train", "test"], columns)
             fingerprint = origin["content"]
         arguments = {
             "name": "bios",
@@ -143,7 +169,7 @@ class CounterfactualsPlan:
         }
         return Job("data", "bios", arguments, fingerprints=(("bios", fingerprint),))
 
-    def _files(self, name: str, splits: list[str]) -> Arguments:
+    def _files(self, name: str, splits: list[str], columns: dict[str, str]) -> Arguments:
         """Find a data set in the data folder. A run that has no such gets the demo's stand-in."""
         folder = sources.DEMO / name
         if self.config.data.source == "folder":
@@ -152,4 +178,4 @@ class CounterfactualsPlan:
         is_stand_in = folder == sources.DEMO / name
         self.origins[name] = STAND_IN if is_stand_in else _CREDITS[name].format("a folder")
         files = {split: sources.data_file(folder, split) for split in splits}
-        return {"files": Unkeyed(files), "content": content_digest(files.values())}
+        return sources.from_files(files, list(columns.values()), self.models.store)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from conceptlayers.studies.counterfactuals.config import Bios, Counterfactuals
+from conceptlayers.studies.counterfactuals.config import Bios, Complaints, Counterfactuals
 from conceptlayers.studies.shared.comparisons import Comparison
 from conceptlayers.studies.shared.render import Cell, Number, ResultTable
+from conceptlayers.studies.shared.sentences import SENTENCES
 from conceptlayers.studies.shared.summary import matching, summarise
 
 ALL = "all"  # the `concept` of a figure over all aspects
@@ -27,6 +28,11 @@ _ASPECT_MEASURES = {
     "error": "Error",
     "others_flipped": "Other pairs flipped (%)",
     "side_effects": "Side effects (%)",
+}
+_COMPLAINT_MEASURES = {
+    "flips": "Flips (%)",
+    "other_complaint_flips": "Other complaints that flip (%)",
+    "other_changes": "All other predictions that change (%)",
 }
 _ATTRIBUTE_EDITS = {
     "main": "attach, a contrast",
@@ -96,7 +102,9 @@ def each_aspect(
     for scope, title in models.items():
         for aspect in settings.aspects:
             for variant, edit in ASPECT_EDITS.items():
-                own = matching(metrics, scope=scope, variant=variant, concept=aspect)
+                own = matching(
+                    metrics, dataset="cebab", scope=scope, variant=variant, concept=aspect
+                )
                 if variant != "unedited" and not own.empty:
                     rows.append(
                         [title, aspect, edit, *_counts(own), *_cells(own, _ASPECT_MEASURES)]
@@ -110,6 +118,27 @@ def each_aspect(
     header = ["Model", "Aspect", "Edit", "Pairs", "Real flips", *_ASPECT_MEASURES.values()]
     title = "Removing each aspect"
     return ResultTable("counterfactual_each_aspect", title, caption, header, rows, scale)
+
+
+def complaints(
+    metrics: pd.DataFrame, settings: Complaints, encoder: str, sentences: str
+) -> ResultTable:
+    """Tabulate what removing an aspect does to restaurant sentences that people labelled."""
+    rows: list[list[Cell]] = []
+    for aspect in settings.keywords:
+        for variant in ("main", "keywords"):
+            own = matching(metrics, dataset=SENTENCES, variant=variant, concept=aspect)
+            count = Number(matching(own, metric="flips")["n"].sum(), 0)
+            rows.append([aspect, ASPECT_EDITS[variant], count, *_cells(own, _COMPLAINT_MEASURES)])
+    caption = (
+        "A complaint is labelled negative about that aspect alone, and the unedited model calls it "
+        "negative. A good edit flips those and little else. The meaning study has the same test "
+        "for models with a Concept Layer. Brackets are Wilson's 95% intervals."
+    )
+    scale = f"{encoder} is attached on at most {settings.attach_rows:,} reviews. {sentences}"
+    header = ["Aspect", "Edit", "Complaints", *_COMPLAINT_MEASURES.values()]
+    title = "Removing an aspect from restaurant sentences with attach"
+    return ResultTable("counterfactual_complaints", title, caption, header, rows, scale)
 
 
 def attribute(metrics: pd.DataFrame, settings: Bios, scale: str) -> ResultTable:

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import json
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +9,17 @@ from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
+from conceptlayers.studies.engine.messages import without_messages
+
 SOURCE = Path(__file__).parents[3]
 # These change no result. Of the config, a job hashes the values that it is given.
-_INERT = {
+_INERT = frozenset(
     f"conceptlayers.{name}"
     for name in ("formats.card", "errors", "io.files", "io.progress", "studies.shared.config")
-}
+)
+# The reader of tables counts by what it reads: see `shared/fingerprints.py`.
+READER = "conceptlayers.io.reading"
+_READER_PARTS = frozenset({READER, "conceptlayers.io.columns", "conceptlayers.io.decoding"})
 
 
 @dataclass(frozen=True)
@@ -28,16 +32,19 @@ class _Import:
 
 @dataclass(frozen=True)
 class _ParsedModule:
-    code: str  # without comments, docstrings and layout
+    code: str  # without comments, docstrings, messages and layout
     imports: list[tuple[str, _Import]]  # each with the name that it binds
     own_names: set[str]  # the names that it defines or uses, imports aside
 
 
 @cache
-def code_digest(module: str, source: Path = SOURCE) -> str:
-    """Hash a module and all that it imports from `source`. Comments and layout don't count."""
+def code_digests(module: str, source: Path = SOURCE) -> dict[str, str]:
+    """Hash a module and each that it imports from `source`, by module name.
+
+    Comments, layout and the wording of messages don't count.
+    """
     code = reachable_code(module, source)
-    return hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()
+    return {name: hashlib.sha256(code[name].encode()).hexdigest()[:16] for name in sorted(code)}
 
 
 def reachable_code(module: str, source: Path = SOURCE) -> dict[str, str]:
@@ -45,9 +52,10 @@ def reachable_code(module: str, source: Path = SOURCE) -> dict[str, str]:
     code: dict[str, str] = {}
     seen: set[_Import] = set()
     pending = [_Import(module)]
+    left_out = _INERT if module == READER else _INERT | _READER_PARTS
     while pending:
         wanted = pending.pop()
-        if wanted in seen or wanted.module in _INERT:
+        if wanted in seen or wanted.module in left_out:
             continue
         seen.add(wanted)
         submodule = f"{wanted.module}.{wanted.name}"
@@ -100,7 +108,7 @@ def _file(module: str, source: Path) -> Path | None:
 
 @cache
 def _parse(file: Path, module: str) -> _ParsedModule:
-    tree = ast.parse(file.read_bytes())
+    tree = without_messages(ast.parse(file.read_bytes()))
     own_names = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):

@@ -4,8 +4,9 @@ A plan says which job reads which. A rule says which rules its jobs read from, a
 the jobs by that alone. So a rule that left an input out would start its jobs too early.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,30 +20,49 @@ from conceptlayers.studies.engine.store import Job
 class MadeBy:
     """A rule's input function. It lists the folders that a job reads from the given stages."""
 
-    def __init__(self, jobs: Mapping[str, Job], store: Path, stages: Iterable[str]) -> None:
+    def __init__(
+        self,
+        jobs: Mapping[str, Job],
+        store: Path,
+        stages: Iterable[str],
+        is_forced: Callable[[str], bool],
+    ) -> None:
+        """`is_forced` tells by a job's key whether the user has it run again, as with `-R`."""
         self.jobs = jobs
         self.store = store
         self.stages = frozenset(stages)
+        self.is_forced = is_forced
 
     def __call__(self, wildcards: Any) -> list[str]:
         job = self.jobs[wildcards.key]
-        folders = {each.folder(self.store) for each in job.inputs if each.stage in self.stages}
-        if job.folder(self.store).exists():
+        will_run = self.is_forced(job.key) or not job.folder(self.store).exists()
+        folders = {}
+        for each in job.inputs:
+            folder = each.folder(self.store)
             # A finished job needs no missing input, or Snakemake would redo it on rebuilding that.
-            folders = {folder for folder in folders if folder.exists()}
-        # A key covers its inputs' content, so their age says nothing more.
-        return [ancient(str(folder)) for folder in sorted(folders)]
+            if each.stage in self.stages and (will_run or folder.exists()):
+                # A key covers its inputs' content, so their age says nothing more.
+                folders[folder] = str(folder) if self.is_forced(each.key) else ancient(str(folder))
+        return [folders[folder] for folder in sorted(folders)]
 
 
-class Setting:
-    """A rule's params function. It gives a job's argument, or `None` if the job has no such."""
+def forced_jobs(jobs: Mapping[str, Job], store: Path, workflow: Any) -> Callable[[str], bool]:
+    """Make the function that tells if `-R` or `-F` names a job, or any job that it needs.
 
-    def __init__(self, jobs: Mapping[str, Job], name: str) -> None:
-        self.jobs = jobs
-        self.name = name
+    Snakemake knows its options only once it builds the DAG, which is when the inputs ask.
+    """
 
-    def __call__(self, wildcards: Any) -> object:
-        return self.jobs[wildcards.key].settings.get(self.name)
+    @cache
+    def forced_stages() -> set[str]:
+        return set(stage_rules(workflow.dag.forcerules, store))
+
+    @cache
+    def is_forced(key: str) -> bool:
+        job = jobs[key]
+        is_named = job.stage in forced_stages() or str(job.folder(store)) in workflow.dag.forcefiles
+        return is_named or any(is_forced(each.key) for each in job.inputs)
+
+    return is_forced
 
 
 @dataclass(frozen=True)
@@ -51,7 +71,7 @@ class StageRule:
 
     name: str
     reads: frozenset[str]  # the stages that its inputs name
-    fixed_params: list[str]  # the params that don't come from the job
+    has_params: bool
     gpu: bool  # whether its jobs may use a GPU
 
 
@@ -63,9 +83,8 @@ def stage_rules(rules: Iterable[Any], store: Path) -> dict[str, StageRule]:
         if not folders or folders[0].parent != store:
             continue
         reads = [stage for item in rule.input if isinstance(item, MadeBy) for stage in item.stages]
-        fixed = [name for name, value in rule.params.items() if not isinstance(value, Setting)]
         gpu = "gpu_jobs" in rule.resources
-        found[folders[0].name] = StageRule(rule.name, frozenset(reads), fixed, gpu)
+        found[folders[0].name] = StageRule(rule.name, frozenset(reads), bool(rule.params), gpu)
     return found
 
 
@@ -75,10 +94,10 @@ def check_rules(rules: Mapping[str, StageRule], jobs: Iterable[Job]) -> None:
         unknown = rule.reads - set(stage_files())
         if unknown:
             raise InputError(f"The rule {rule.name} reads {min(unknown)!r}, which is no stage.")
-        if rule.fixed_params:
+        if rule.has_params:
             raise InputError(
-                f"The rule {rule.name} sets the param {rule.fixed_params[0]}, which its stage "
-                "never gets. Set it in conf/, pass it in the plan, and show it with setting(...)."
+                f"The rule {rule.name} has params, which its stage never gets. Set them in conf/, "
+                "and pass them in the plan."
             )
     for job in jobs:
         if job.stage not in rules:

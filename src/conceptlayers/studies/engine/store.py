@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from conceptlayers.studies.engine.code import code_digest
+from conceptlayers.studies.engine.code import code_digests
 from conceptlayers.studies.engine.stages import stage_module
 
 # The keyword arguments of a stage's `run`. A plan puts a `Job` where the stage gets a folder.
@@ -50,11 +50,20 @@ class Job:
         return dict(to_jsonable_python(keyed))
 
     @cached_property
+    def determinants(self) -> dict[str, Any]:
+        """All that determines the result, as JSON values."""
+        return {
+            "stage": self.stage,
+            "code": code_digests(self.module),
+            "libraries": library_versions(),
+            "settings": self.settings,
+            "identity": self.identity,
+        }
+
+    @cached_property
     def key(self) -> str:
         """A hash of the job's code, the libraries that compute for it, its settings and inputs."""
-        code = [code_digest(self.module), library_versions()]
-        parts = [self.stage, code, self.settings, self.identity]
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps(self.determinants).encode()).hexdigest()[:16]
 
     @cached_property
     def inputs(self) -> list["Job"]:
@@ -91,6 +100,21 @@ def collect(*last: Job) -> dict[str, Job]:
             jobs[job.key] = job
             pending.extend(job.inputs)
     return jobs
+
+
+def unfinished(last: Iterable[Job], store: Path) -> list[Job]:
+    """List the jobs that must run before the `last` ones are done, each after its inputs."""
+    jobs: dict[str, Job] = {}
+
+    def visit(job: Job) -> None:
+        if job.key not in jobs and not job.folder(store).exists():
+            for each in job.inputs:
+                visit(each)
+            jobs[job.key] = job
+
+    for job in last:
+        visit(job)
+    return list(jobs.values())
 
 
 def content_digest(files: Iterable[Path]) -> str:

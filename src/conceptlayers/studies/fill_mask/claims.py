@@ -7,15 +7,17 @@ import pandas as pd
 
 from conceptlayers.studies.fill_mask.completions import BASELINES, BERT, CLAIRE, PROTOQA, RATER
 from conceptlayers.studies.fill_mask.config import FillMaskConfig
-from conceptlayers.studies.shared.claims import Claim, Outcome
+from conceptlayers.studies.shared.claims import Claim, Outcome, Verdict
 from conceptlayers.studies.shared.summary import matching, summarise
 
 _PAPER = "Towards Concept-Aware Language Models (Shani, Vreeken and Shahaf)"
+_LEAST_PRECISION = 67 - 5
+_THEIR_GAIN = 0.84 - 0.66
 _OWN_SHEETS = "It rests on the rating sheets that this run was given."
 _MODEL_RATINGS = (
     "It rests on model-labelled ratings, and not on people's: one language model rated each word, "
-    "blind to system and rank. The rule may be stricter than the paper's measure, which took the "
-    "highest of three people's ratings, and may have counted a possible word in full."
+    "blind to system and rank. The paper took the highest of three people's ratings, and doesn't "
+    "say how it counted a possible word."
 )
 _CLAIRE = (
     "It rests on people's ratings of CLAIRE's fillers. Unlike in the paper, the sentences are "
@@ -40,7 +42,8 @@ def claims(config: FillMaskConfig) -> Iterator[Claim]:
         paper=_PAPER,
         theirs="precision 72% at 1 and 67% at 10",
         rule="Precision at 10, as the mean of ratings of 1 (likely), 0.5 (possible) or 0, is at "
-        "most 5 points under theirs.",
+        "most 5 points under theirs. If that holds only when a possible word counts in full, the "
+        "test is inconclusive.",
         test=partial(_precise, own_sheets),
         needs="ratings of its completions, in fill_mask.ratings: the shipped ones are of the "
         "default model's, on the test sentences",
@@ -51,7 +54,8 @@ def claims(config: FillMaskConfig) -> Iterator[Claim]:
         paper=_PAPER,
         theirs="score 0.84 for words that it raises, 0.66 for those that it lowers",
         rule="By people's ratings, raised words score higher than lowered ones: the 95% interval "
-        "of the difference lies above 0.",
+        "of the difference lies above 0. If it holds both 0 and the paper's 0.18, the test is "
+        "inconclusive.",
         test=partial(_wins_disputes, own_sheets),
         needs="people's ratings of disputed words: claire/dev under data.root, or sheets in "
         "fill_mask.ratings",
@@ -64,7 +68,8 @@ def _coherent(rows: pd.DataFrame) -> Outcome | None:
     bert = matching(rows, recipe=BERT[0], metric="coherence_between")["value"].mean()
     if pd.isna(within) or pd.isna(bert):
         return None
-    return Outcome(f"{within:.2f} within, {bert:.2f} for BERT", bool(within > bert))
+    verdict = Verdict.of(within > bert, within <= bert)
+    return Outcome(f"{within:.2f} within, {bert:.2f} for BERT", verdict)
 
 
 def _precise(own_sheets: bool, rows: pd.DataFrame) -> Outcome | None:
@@ -74,15 +79,17 @@ def _precise(own_sheets: bool, rows: pd.DataFrame) -> Outcome | None:
     if precision.empty or rated.empty:
         return None
     value, low, high = 100 * precision[["value", "ci_low", "ci_high"]].to_numpy()[0]
-    figure = f"precision {value:.0f}% [{low:.0f}, {high:.0f}] at 10"
+    figure = f"precision {value:.1f}% [{low:.1f}, {high:.1f}] at 10"
     bert = matching(rows, recipe=BERT[0], metric="precision", k=10)["value"].mean()
     good = _recipes(rows, metric="good_words", k=10)["value"].mean()
-    figure += f" (BERT: {bert:.0%}), or {good:.0%} if a possible word counts in full"
+    figure += f" (BERT: {bert:.1%}), or {good:.1%} if a possible word counts in full"
     share = rated["value"].iloc[0]
     if share < 1:
         figure += f", with {share:.1%} of the words rated"
     basis = _OWN_SHEETS if own_sheets else _MODEL_RATINGS + _agreement(rows)
-    return Outcome(figure, bool(value >= 67 - 5), basis)
+    return Outcome(
+        figure, Verdict.of(value >= _LEAST_PRECISION, 100 * good < _LEAST_PRECISION), basis
+    )
 
 
 def _agreement(rows: pd.DataFrame) -> str:
@@ -94,7 +101,7 @@ def _agreement(rows: pd.DataFrame) -> str:
     return (
         f" On {correlation['n'].iloc[0]:.0f} of CLAIRE's fillers, the model's correlation with "
         f"people is {summarise(correlation, 2)}, and its score differs from their mean by "
-        f"{100 * leniency['value'].iloc[0]:+.0f} points."
+        f"{leniency['value'].iloc[0]:.2f}."
     )
 
 
@@ -109,7 +116,8 @@ def _wins_disputes(own_sheets: bool, rows: pd.DataFrame) -> Outcome | None:
         f"{lowered['n']:.0f} lowered ones: a difference of {summarise(gain, 2)}"
     )
     basis = _OWN_SHEETS if own_sheets else _CLAIRE
-    return Outcome(figure, bool(gain["ci_low"].iloc[0] > 0), basis)
+    low, high = gain[["ci_low", "ci_high"]].to_numpy()[0]
+    return Outcome(figure, Verdict.of(low > 0, high < _THEIR_GAIN), basis)
 
 
 def _recipes(rows: pd.DataFrame, **columns: object) -> pd.DataFrame:

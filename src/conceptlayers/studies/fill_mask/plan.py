@@ -8,6 +8,7 @@ from conceptlayers.studies.fill_mask.completions import CLAIRE, CLOZE
 from conceptlayers.studies.fill_mask.config import FillMaskConfig
 from conceptlayers.studies.shared import sources
 from conceptlayers.studies.shared.config import ModelSource
+from conceptlayers.studies.shared.fingerprints import table_digest
 from conceptlayers.studies.shared.hub import describe_model, pin
 
 _MODEL_RATINGS = Path(__file__).parent / "model_ratings"
@@ -97,7 +98,7 @@ class FillMaskPlan:
             "split": settings.split,
             "limit": settings.sentences,
         }
-        content = content_digest([sentences, *files.values()])
+        content = table_digest([sentences, *files.values()])
         fingerprint = " ".join([content, origin.get("revision", "")]).strip()
         return Job("questions", settings.split, arguments, content, (("protoqa", fingerprint),))
 
@@ -149,7 +150,7 @@ class FillMaskPlan:
             "vectors": vectors,
             **self.resampling,
         }
-        return Job("judge", settings.split, completed | arguments, content_digest(files)), name
+        return Job("judge", settings.split, completed | arguments, table_digest(files)), name
 
     def _norms(self) -> Job | None:
         """Describe the job that scores CLAIRE and the cloze norms, if the data folder has any."""
@@ -175,7 +176,7 @@ class FillMaskPlan:
             return None
         arguments = {"claire": claire, "cloze": cloze, "rater": Unkeyed(rater)}
         scoring = {"buffer": settings.buffer, **self.resampling}
-        content = content_digest(rater.values())
+        content = table_digest(rater.values())
         return Job("judge_norms", settings.split, arguments | scoring, content)
 
     def _optional_file(self, name: str, split: str) -> Path | None:
@@ -186,7 +187,7 @@ class FillMaskPlan:
 
     def _completing(self, stage: str, label: str, dataset: str, file: Path, own: Arguments) -> Job:
         """Describe a job in which the masked LM completes the sentences of one file."""
-        content = content_digest([file])
+        content = table_digest([file])
         arguments = {"file": Unkeyed(file), "model": self.model, **own}
         return Job(stage, label, arguments, content, ((dataset, content),))
 

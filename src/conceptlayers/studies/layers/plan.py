@@ -71,7 +71,7 @@ class LayersPlan:
                 job = evaluate(models.classifier(task, control), main)
                 yield part(job, recipe, "specific", 1, variant)
         for recipe, weld in self._scored_welds(task).items():
-            for epoch in sorted(set(self.config.weld[recipe].scored_epochs)):
+            for epoch in self.config.weld[recipe].early_epochs:
                 label = f"{weld.label} after epoch {epoch}"
                 unfinished = Job("after_epoch", label, {"weld": weld, "epoch": epoch})
                 job = evaluate(models.classifier(task, unfinished))
@@ -82,7 +82,7 @@ class LayersPlan:
         config = self.config
         if "specific" not in config.scopes:
             return {}
-        scored = [recipe for recipe in config.recipe if config.weld[recipe].scored_epochs]
+        scored = [recipe for recipe in config.recipe if config.weld[recipe].early_epochs]
         return {recipe: self.models.fit(recipe, task).welded for recipe in scored}
 
     def _controls(self, recipe: str, task: str) -> dict[str, Job]:

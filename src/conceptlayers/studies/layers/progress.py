@@ -22,7 +22,7 @@ _MODEL = {"scope": "specific", "layers": 1}
 _SHOWN = (
     "Agreement with the original's predictions on test rows, with 95% intervals. All epochs are "
     "of one task-specific, single-layer weld, so the learning rate had not yet decayed at the "
-    "early ones. The published figures are Bidusa and Markovitch's (2025), after 15 epochs on all "
+    "early ones. Any published figures are Bidusa and Markovitch's (2025), after 15 epochs on all "
     "of WikiText-103 and the full training sets."
 )
 
@@ -83,9 +83,9 @@ class WeldProgress:
         """Find the rows of each scored epoch, and last those of the finished weld."""
         rows = matching(self.metrics, dataset=task, recipe=recipe, **_MODEL)
         weld = self.config.weld[recipe]
-        scored = sorted(weld.scored_epochs)
+        scored = weld.early_epochs
         epochs = {epoch: matching(rows, variant=AFTER_EPOCH, k=epoch) for epoch in scored}
-        assert weld.schedule.epochs  # The config allows scored epochs only with these.
+        assert weld.schedule.epochs  # Only a weld that counts epochs has early ones.
         return epochs | {weld.schedule.epochs: matching(rows, variant="main")}
 
 

@@ -55,7 +55,7 @@ LAYERS = Study(
         ReportSection(
             "layers",
             "Does a Concept Layer keep the model's behaviour?",
-            ["table_0[123]_*", "controls.*", "weld_progress.*"],
+            ["fidelity.*", "table_0[123]_*", "controls.*", "weld_progress.*"],
             _INTRODUCTION,
             ["table_0[5678]_*", "table_*_concepts_*", "concepts_*", "intervals.*", "retrieval.*"],
         ),
@@ -65,6 +65,8 @@ LAYERS = Study(
     headlines={
         "cosine": Headline("Cosine to the original", digits=4),
         "compat_agreement_mean": Headline("Compatible agreement"),
+        "agreement_mean": Headline("Agreement"),
+        "accuracy_delta": Headline("Change in accuracy"),
         "neighbours": Headline("Neighbours kept"),
         "compat_neighbours": Headline("Neighbours kept, original's index"),
     },

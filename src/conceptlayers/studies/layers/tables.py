@@ -87,7 +87,13 @@ class LayerTables:
         published = pd.read_csv(PUBLISHED / "concept_layers.csv")
         tasks = self.config.data.tasks
         recipes = list(self.config.recipe)
-        columns = [(task, source) for task in tasks for source in ["published", *recipes]]
+        theirs = set(published["dataset"])
+        columns = [
+            (task, source)
+            for task in tasks
+            for source in (["published", *recipes] if task in theirs else recipes)
+        ]
+        note = self._published_note if theirs & set(tasks) else ""
         for name, (title, shown, metrics) in _PAPER_TABLES.items():
             rows: list[list[Cell]] = []
             for metric in metrics:
@@ -105,7 +111,7 @@ class LayerTables:
             yield ResultTable(
                 name,
                 f"Concept Layers Table {int(name[6:8])}: {title}",
-                f"{shown} {self._spread_note}{self._published_note}",
+                f"{shown} {self._spread_note}{note}",
                 ["Model", *(f"{tasks[task].title}: {_whose(source)}" for task, source in columns)],
                 rows,
                 self.scale,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from conceptlayers.studies.meaning.config import ATTACH, MeaningConfig
+from conceptlayers.studies.meaning.config import MeaningConfig
 from conceptlayers.studies.shared.comparisons import Comparison
 from conceptlayers.studies.shared.render import Cell
 from conceptlayers.studies.shared.summary import matching
@@ -21,7 +21,6 @@ _CLASS_NAMES = Comparison(
     },
     shown_in="meaning_class_names",
 )
-_ERASERS = {"the tuned recipe": _TUNED, "an attached model": {"recipe": ATTACH}}
 
 
 def comparisons(
@@ -41,13 +40,12 @@ def comparisons(
         "deleting keywords": {"recipe": "tuned", "variant": "keywords"},
         "LEACE, which needs labels": {"recipe": "tuned", "variant": "leace"},
     }
-    for name, eraser in _ERASERS.items():
-        removal = Comparison(
-            f'How many complaints about {aspect} turn positive when "{aspect}" is removed? (%)',
-            "flips",
-            eraser,
-            baselines,
-            shown_in="meaning_erasure",
-            costs=("other_changes", "Other predictions that change (%)"),
-        )
-        yield removal.row(f"{sentences}, {name}", removed)
+    removal = Comparison(
+        f'How many complaints about {aspect} turn positive when "{aspect}" is removed? (%)',
+        "flips",
+        _TUNED,
+        baselines,
+        shown_in="meaning_erasure",
+        costs=("other_changes", "Other predictions that change (%)"),
+    )
+    yield removal.row(f"{sentences}, the tuned recipe", removed)

@@ -13,7 +13,9 @@ from pydantic import (
 
 from conceptlayers.studies.shared.config import Config, Section, Share
 
-ATTACH = "attach"  # the `recipe` of the rows that a model from `attach` gives
+# The `variant` of the rows for Table 4's edits, and of those for each concept's chosen factor.
+TABLE_4 = "table_4"
+CHOSEN = "table_4_chosen"
 
 
 class Contributions(Section):
@@ -40,9 +42,9 @@ class Erasure(Section):
 
 
 class Table4(Section):
-    concepts: dict[str, str | None]
+    concepts: list[str]
+    factors: Annotated[list[Share], Field(min_length=1)]
     examples: NonNegativeInt
-    alone: bool = False
 
 
 class Meaning(Section):
@@ -53,7 +55,6 @@ class Meaning(Section):
     other_aspects: list[str]
     unrelated: Annotated[list[str], Field(min_length=1)]
     erasure: Erasure
-    attach_rows: Annotated[int, Field(ge=50)] | None
     table_4: Table4
 
     @model_validator(mode="after")
@@ -70,7 +71,6 @@ class MeaningConfig(Config):
     @model_validator(mode="after")
     def _check_meaning(self, info: ValidationInfo) -> Self:
         """The sentiment task may be left out of a run, but it must exist."""
-        self.check_recipes(self.meaning.table_4.concepts)
         files = info.context["conf"].glob("data/*.yaml") if info.context else []
         tasks = sorted({*self.data.tasks, *(file.stem for file in files)})
         task = self.meaning.dataset

@@ -13,7 +13,7 @@ from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.bottleneck.calibration import ScoreSettings
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.weld.neighbours import Embeddings
-from conceptlayers.studies.meaning.halves import HALVES
+from conceptlayers.studies.shared.halves import HALVES
 
 THRESHOLD = ScoreSettings().threshold
 

@@ -10,7 +10,7 @@ from conceptlayers.studies.meaning.tables import MeaningTables, method_name
 from conceptlayers.studies.shared.plotting import panels, save_figure
 from conceptlayers.studies.shared.summary import matching, ours
 
-_VARIANTS = ["main", "multiply", "keywords", "leace", "unrelated", "table_4"]
+_VARIANTS = ["main", "multiply", "keywords", "leace", "unrelated"]
 _SIDE_EFFECTS = "Other predictions that change (%, log scale above 1)"
 _MARKERS = "os^DXP"
 

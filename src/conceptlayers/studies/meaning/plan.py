@@ -5,13 +5,15 @@ from pathlib import Path
 
 from conceptlayers.bottleneck.settings import Random
 from conceptlayers.errors import InputError
-from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
-from conceptlayers.studies.meaning.config import ATTACH, MeaningConfig
-from conceptlayers.studies.shared import sources
+from conceptlayers.studies.engine.store import Arguments, Job
+from conceptlayers.studies.meaning.config import MeaningConfig
 from conceptlayers.studies.shared.models import ModelJobs, metrics_part
-
-_SENTENCES = "restaurant_aspects"  # the data set's name, and its folder's
-_STAND_IN = sources.DEMO / _SENTENCES / "train.tsv"
+from conceptlayers.studies.shared.sentences import (
+    SENTENCES,
+    STAND_IN,
+    find_sentences,
+    sentences_job,
+)
 
 
 class MeaningPlan:
@@ -19,10 +21,8 @@ class MeaningPlan:
         self.config = config
         self.settings = config.meaning
         self.models = models
-        self.has_aspects = not self.settings.table_4.alone
-        self.included: tuple[str, ...] = ()
-        if self.has_aspects:
-            self.included = (*self.settings.aspects, *self.settings.unrelated)
+        names = (*self.settings.aspects, *self.settings.unrelated, *self.settings.table_4.concepts)
+        self.included = tuple(dict.fromkeys(names))
         self.columns = [*self.settings.aspects, *self.settings.other_aspects]
 
     def jobs(self) -> list[Job]:
@@ -37,13 +37,12 @@ class MeaningPlan:
                 parts += [_part(job, task, recipe) for job in self._topics(recipe, task)]
             if file:
                 model = models.fit(recipe, sentiment, include=self.included).welded
-                if self.has_aspects:
-                    aspects = self._aspects(recipe, sentiment, model, file)
-                    parts += [_part(job, _SENTENCES, recipe) for job in aspects]
-                parts += self._table_4(recipe, sentiment, model, file)
-        if file and self.has_aspects and self.settings.attach_rows:
-            parts.append(_part(self._attached(sentiment, file), _SENTENCES, ATTACH))
-        arguments = {"parts": parts, "stand_in": file == _STAND_IN, **models.caption_arguments()}
+                sentences = sentences_job(file, self.columns)
+                aspects = self._aspects(recipe, sentiment, model, sentences)
+                parts += [_part(job, SENTENCES, recipe) for job in aspects]
+                if self.settings.table_4.concepts:
+                    parts += self._table_4(recipe, sentiment, model, sentences)
+        arguments = {"parts": parts, "stand_in": file == STAND_IN, **models.caption_arguments()}
         return [
             Job("meaning_tables", config.experiment, arguments, models.caption_settings("meaning"))
         ]
@@ -72,11 +71,10 @@ class MeaningPlan:
             "attribute", label, deleting | dict(self.settings.contributions) | models.resampling
         )
 
-    def _aspects(self, recipe: str, task: str, model: Job, file: Path) -> Iterator[Job]:
+    def _aspects(self, recipe: str, task: str, model: Job, data: Job) -> Iterator[Job]:
         """Describe the jobs that find and remove aspects in labelled restaurant sentences."""
         models = self.models
         settings = self.settings
-        data = self._sentences(file)
         shared = {"encoder": models.encoder, "model": model, "texts": models.tokenised(data)}
         shared |= {"data": data, "unrelated": settings.unrelated, **models.resampling}
         yield Job("mentions", recipe, shared | {"aspects": settings.aspects})
@@ -84,71 +82,28 @@ class MeaningPlan:
         erasing = {"heads": heads, "aspects": self.columns, "settings": settings.erasure}
         yield Job("erase", recipe, shared | erasing)
 
-    def _attached(self, task: str, file: Path) -> Job:
-        """Describe the job that removes the same aspects with a model from `attach`."""
+    def _table_4(self, recipe: str, task: str, model: Job, data: Job) -> Iterator[Arguments]:
+        """Describe the metrics of attenuating each of Table 4's concepts by each factor."""
         models = self.models
-        arguments = {
-            "encoder": models.encoder,
-            "reviews": models.data[task],
-            "rows": self.settings.attach_rows,
-            "data": self._sentences(file),
-            "heads": models.classifier(task, None, new_seeds=False)["heads"],
-            "aspects": self.columns,
-            "removed": list(self.settings.erasure.keywords),
-            "unrelated": self.settings.unrelated,
-        }
-        return Job("erase_attached", task, arguments | models.resampling)
-
-    def _sentences(self, file: Path) -> Job:
-        """Describe the job that reads the labelled restaurant sentences."""
-        # The halves don't follow `seed`, as the method was designed on the first of them.
-        arguments = {"file": Unkeyed(file), "columns": self.columns, "seed": 0}
-        content = content_digest([file])
-        return Job("aspects", _SENTENCES, arguments, content, ((_SENTENCES, content),))
-
-    def _table_4(self, recipe: str, task: str, model: Job, file: Path) -> Iterator[Arguments]:
-        """Describe the metrics of attenuating the recipe's concept of Table 4, if it has one."""
-        models = self.models
-        concept = self.settings.table_4.concepts.get(recipe)
-        if not concept:
-            return
-        guaranteed = models.guaranteed_concepts(recipe, task, self.included)
-        if concept not in guaranteed:
-            choice = f"Choose from {', '.join(guaranteed)}, or set" if guaranteed else "Set"
-            raise InputError(
-                f"meaning.table_4.concepts.{recipe}={concept} may not be in the layer. "
-                f"{choice} it to null."
-            )
+        table_4 = self.settings.table_4
         classifier = models.classifier(task, model)
-        removing = {"encoder": models.encoder, "model": model, "concept": concept}
+        editing = {"encoder": models.encoder, "model": model, "concepts": table_4.concepts}
+        editing["factors"] = sorted(set(table_4.factors))
         reviews = {"texts": models.texts(task), "data": models.data[task], **classifier}
-        yield _part(Job("intervene", recipe, removing | reviews), task, recipe)
+        yield _part(Job("intervene", recipe, editing | reviews), task, recipe)
 
-        aspect = self.settings.erasure.first_aspect
-        if concept == aspect and self.has_aspects:
-            return  # `erase` measures this edit.
-        data = self._sentences(file)
         sentences = {"texts": models.tokenised(data), "data": data, "heads": classifier["heads"]}
-        sentences |= {"aspect": aspect, "aspects": self.columns, **models.resampling}
-        yield _part(Job("intervene_sentences", recipe, removing | sentences), _SENTENCES, recipe)
+        sentences |= {"aspect": self.settings.erasure.first_aspect, "aspects": self.columns}
+        job = Job("intervene_sentences", recipe, editing | sentences | models.resampling)
+        yield _part(job, SENTENCES, recipe)
 
     def _aspect_file(self) -> Path:
-        """Find the sentences that are labelled by aspect.
-
-        We know of no copy on the hub to rely on, so a run on hub data gets the demo's stand-in.
-        """
-        path = self.settings.path
-        if path:
-            file = Path(path).expanduser()
-            if not file.is_file():
-                raise InputError(f"meaning.path={path}: there is no such file.")
-            return file
-        if self.config.data.source != "folder":
-            return _STAND_IN
-        try:
-            return sources.data_file(sources.data_root(self.config) / _SENTENCES, "train")
-        except InputError as error:
-            raise InputError(f"{error} Set meaning.path, or meaning.dataset=null.") from None
+        file = find_sentences(self.config, self.settings.path)
+        if not file:
+            raise InputError(
+                f"data.root has no folder {SENTENCES}. Set meaning.path, or meaning.dataset=null."
+            )
+        return file
 
 
 def _part(job: Job, dataset: str, recipe: str) -> Arguments:

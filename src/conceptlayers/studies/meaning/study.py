@@ -46,6 +46,7 @@ MEANING = Study(
                 "meaning_top_concepts.*",
                 "meaning_mentions.*",
                 "meaning_contributions.*",
+                "table_04_factors.*",
                 "table_04_*",
                 "meaning_erasure.*",
                 "meaning_*",

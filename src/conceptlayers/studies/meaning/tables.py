@@ -1,4 +1,4 @@
-"""The meaning study's tables, and the paper's Table 4, from the rows of `metrics.csv`."""
+"""The meaning study's tables, from the rows of `metrics.csv`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from itertools import product
 
 import pandas as pd
 
-from conceptlayers.studies.meaning.config import ATTACH, MeaningConfig
-from conceptlayers.studies.shared.render import Cell, Number, ResultTable
-from conceptlayers.studies.shared.summary import matching, number, ours
+from conceptlayers.studies.meaning.config import MeaningConfig
+from conceptlayers.studies.shared.render import Cell, ResultTable
+from conceptlayers.studies.shared.summary import matching, number
 
 # The variants that remove an aspect by editing one concept, and the others with their names.
-_EDITS = ["main", "attached", "table_4", "multiply"]
+_EDITS = ["main", "multiply"]
 _BASELINES = {
     "chosen_threshold": "attenuate, at a threshold chosen with labels",
     "keywords": "delete keywords",
@@ -26,12 +26,10 @@ def method_name(config: MeaningConfig, recipe: str, variant: str, aspect: str) -
     """Name a way to remove an aspect, with the concept that it edits."""
     if variant in _BASELINES:
         return _BASELINES[variant]
-    concept = config.meaning.table_4.concepts[recipe] if variant == "table_4" else aspect
     # A layer that isn't calibrated attenuates by multiplying.
-    multiplies = recipe != ATTACH and not config.recipe[recipe].calibrated
-    if multiplies or variant == "multiply":
-        return f'the paper\'s edit of "{concept}"'
-    return f'attenuate "{concept}"'
+    if variant == "multiply" or not config.recipe[recipe].calibrated:
+        return f'the paper\'s edit of "{aspect}"'
+    return f'attenuate "{aspect}"'
 
 
 @dataclass(frozen=True)
@@ -120,10 +118,10 @@ class MeaningTables:
         """Tabulate what each way of removing an aspect changes."""
         settings = self.config.meaning
         removed = matching(self.metrics, dataset="restaurant_aspects", factor=0.0)
-        measures = ["other_changes", "unmentioned_changes", "own_shift", "other_shift"]
+        measures = ["other_complaint_flips", "other_changes", "own_shift", "other_shift"]
         rows: list[list[Cell]] = []
         for aspect, recipe, variant in product(
-            settings.erasure.keywords, [*self.config.recipe, ATTACH], [*_EDITS, *_BASELINES]
+            settings.erasure.keywords, self.config.recipe, [*_EDITS, *_BASELINES]
         ):
             own = matching(removed, recipe=recipe, variant=variant, concept=aspect)
             if not own.empty:
@@ -139,78 +137,14 @@ class MeaningTables:
             f"text expresses it, and is at the library's defaults. {self._chosen_note()}LEACE is "
             "a linear eraser, fitted to the other half's labels. A shift is how far an edit moves "
             "a mention's similarity to a concept's name, in standard deviations. "
-            f"{self._attached_note()}Brackets are 95% intervals: Wilson's for rates, and a "
+            "Brackets are 95% intervals: Wilson's for rates, and a "
             "bootstrap's for shifts."
         )
         header = ["Aspect", "Recipe", "Method", "Flips (%)", "Complaints that flip"]
-        header += ["Other predictions that change (%)", "Of those with no mention (%)"]
+        header += ["Other complaints that flip (%)", "All other predictions that change (%)"]
         header += ["The concept's shift", "Other concepts' shift"]
         title = "Removing an aspect from restaurant sentences"
         return ResultTable("meaning_erasure", title, caption, header, rows, self.scale)
-
-    def flip_rates(self) -> ResultTable:
-        """Tabulate how many reviews change sides without Table 4's concept."""
-        rows: list[list[Cell]] = []
-        for recipe, concept in self._table_4_concepts().items():
-            rows.append([recipe, concept])
-            for side in ("negative", "positive"):
-                rate = matching(self.metrics, recipe=recipe, metric=f"{side}_flips")
-                rows[-1] += [Number(rate["n"].sum(), 0), number(rate)]
-        header = ["Recipe", "Removed", "True negatives", "Turn positive (%)"]
-        header += ["True positives", "Turn negative (%)"]
-        caption = (
-            'The paper\'s Table 4 quotes three reviews that turn positive without "Economy", and '
-            "gives no rate. This counts all the test reviews that a model classified rightly, "
-            f"whatever they are about. {self._table_4_note()} Brackets are Wilson's 95% intervals."
-        )
-        title = "How many reviews flip when a concept is removed"
-        return ResultTable("table_04_flip_rates", title, caption, header, rows, self.scale)
-
-    def flipped_reviews(self, flips: dict[str, pd.DataFrame]) -> ResultTable:
-        """Make the paper's Table 4. `flips` holds the reviews that changed sides, by recipe."""
-        title = "Concept Layers Table 4: Reviews that flip"
-        note = f"{self._table_4_note()} A group is the rightly classified reviews of one label."
-        return self._flipped_texts("table_04_reviews", title, note, flips)
-
-    def flipped_sentences(self, flips: dict[str, pd.DataFrame]) -> ResultTable:
-        """Quote restaurant sentences. `flips` holds those that changed sides, by recipe."""
-        aspect = self.config.meaning.erasure.first_aspect
-        title = f'Restaurant sentences that flip without "{aspect}"'
-        note = f"The groups are the complaints about {aspect}, and all others. {self.sentences}"
-        return self._flipped_texts("meaning_flipped_reviews", title, note, flips)
-
-    def _flipped_texts(
-        self, name: str, title: str, note: str, flips: dict[str, pd.DataFrame]
-    ) -> ResultTable:
-        examples = self.config.meaning.table_4.examples
-        rows: list[list[Cell]] = []
-        metrics = {"complaint": "flips", "other": "other_changes"}
-        first = self.config.meaning.erasure.first_aspect
-        for recipe, texts in flips.items():
-            own = matching(self.metrics, recipe=recipe, variant="main", factor=0.0)
-            shown = texts.sort_values(["side", "row"]).groupby("side").head(examples)
-            for text in shown.to_dict("records"):
-                side = text["side"]
-                key = {"metric": f"{side}_flips"}
-                if side in metrics:
-                    key = {"metric": metrics[side], "concept": first}
-                figures = [Number(text["row"], 0), Number(text["before"]), Number(text["after"])]
-                rows.append([recipe, side, number(own, **key), *figures, text["text"]])
-        header = ["Recipe", "Group", "Of it, flip (%)", "Row"]
-        header += ["P(positive) before", "After", "Text"]
-        caption = (
-            f"{note} We quote the first {examples} of each group that change sides, by row number. "
-            "A group of which none do has no row."
-        )
-        return ResultTable(name, title, caption, header, rows, self.scale)
-
-    def _table_4_concepts(self) -> dict[str, str]:
-        concepts = self.config.meaning.table_4.concepts
-        return {recipe: name for recipe in self.config.recipe if (name := concepts.get(recipe))}
-
-    def _table_4_note(self) -> str:
-        concepts = self._table_4_concepts().items()
-        return " ".join(f'In {ours(recipe)} we remove "{name}".' for recipe, name in concepts)
 
     def _chosen_note(self) -> str:
         chosen = matching(self.metrics, metric="threshold")["value"].tolist()
@@ -218,12 +152,6 @@ class MeaningTables:
             return ""
         thresholds = ", ".join(map(str, chosen))
         return f"Only the chosen threshold ({thresholds}) is not: it is from the other half. "
-
-    def _attached_note(self) -> str:
-        rows = self.config.meaning.attach_rows
-        if not rows:
-            return ""
-        return f"The attached model saw at most {rows:,} reviews, and has the original's head. "
 
     def _by_task(self, name: str, title: str, note: str, columns: Columns) -> Iterator[ResultTable]:
         """Make a table with a row for each task and recipe, unless there are no figures."""

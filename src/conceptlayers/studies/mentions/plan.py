@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
+from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed
 from conceptlayers.studies.mentions.config import Corpus, MentionsConfig
 from conceptlayers.studies.shared import sources
+from conceptlayers.studies.shared.fingerprints import table_digest
 from conceptlayers.studies.shared.models import ModelJobs
 
 RECIPE = "attach"  # in `metrics.csv`
@@ -59,7 +60,7 @@ class MentionsPlan:
     def _job(self, stage: str, label: str, folder: Path, splits: list[str], own: Arguments) -> Job:
         """Describe a job that attaches concepts on the files of some splits."""
         files = [sources.data_file(folder, split) for split in splits]
-        content = content_digest(files)
+        content = table_digest(files)
         arguments = {
             "model": self.models.model_job(self.config.model),
             "files": Unkeyed(files),

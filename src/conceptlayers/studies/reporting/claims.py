@@ -1,27 +1,18 @@
 """The table of every study's claims: their figure, ours, and a verdict by a stated rule."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from conceptlayers.studies.registry import STUDIES
-from conceptlayers.studies.shared.claims import Claim, Outcome
+from conceptlayers.studies.shared.claims import Claim, Outcome, Verdict
 from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.render import SHOWN_IN, Cell, ResultTable
 from conceptlayers.studies.shared.study import Study
 from conceptlayers.studies.shared.summary import matching, ours, paper_weld_is_shortened
-
-REPRODUCED = "reproduced"
-NOT_REPRODUCED = "not reproduced"
-NOT_TESTABLE = "not testable with this data"
-_FROM_SWEEP = "In sweep=published: "
-_SETTLED_NOTE = (
-    " Figures marked sweep=published are not this run's: they are the reference results of that"
-    " sweep, which has the published schedule and fewer data sets."
-)
 
 
 @dataclass(frozen=True)
@@ -29,24 +20,18 @@ class _Judgement:
     """What a run says of one claim for one recipe."""
 
     figure: str | None
-    verdict: str
+    verdict: Verdict
     note: str  # what the verdict rests on, or what the run would need for one
 
 
-def claims_table(
-    config: Config, metrics: pd.DataFrame, full_welds: Sequence[pd.DataFrame] = ()
-) -> ResultTable:
-    """Judge each claim for each recipe, and say what the run lacks for those that it can't judge.
-
-    `full_welds` holds the metrics of each part of `sweep=published`. The first that can settles a
-    claim that this run's shortened `paper` welds can't.
-    """
+def claims_table(config: Config, metrics: pd.DataFrame) -> ResultTable:
+    """Judge each claim for each recipe by this run's metrics, or say what the run lacks."""
     recipes = _judged_recipes(metrics)
     verdicts: dict[str, list[str]] = {recipe: [] for recipe in recipes}
     rows: list[list[Cell]] = []
     for study in STUDIES:
         for claim in study.claims(config):
-            judged = [_judge(config, study, claim, each, metrics, full_welds) for each in recipes]
+            judged = [_judge(config, study, claim, each, metrics) for each in recipes]
             for recipe, judgement in zip(recipes, judged, strict=True):
                 verdicts[recipe].append(judgement.verdict)
             cells = [cell for each in judged for cell in (each.figure, each.verdict)]
@@ -58,16 +43,13 @@ def claims_table(
     header = ["Claim", "Theirs", *columns, "Rule", "Note", SHOWN_IN, "Paper"]
     tallies = [f"With {ours(recipe)}: {tally(own)}." for recipe, own in verdicts.items()]
     caption = " ".join([*tallies, _describe_run(config)])
-    if any(str(cell).startswith(_FROM_SWEEP) for row in rows for cell in row):
-        caption += _SETTLED_NOTE
     return ResultTable("claims", "Claims and verdicts", caption, header, rows)
 
 
 def tally(verdicts: Iterable[str]) -> str:
     """Count verdicts in words, as in "5 reproduced, 4 not reproduced"."""
     counts = Counter(verdicts)
-    order = (REPRODUCED, NOT_REPRODUCED, NOT_TESTABLE)
-    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
 
 
 def recipes_in(header: list[str]) -> list[str]:
@@ -77,36 +59,21 @@ def recipes_in(header: list[str]) -> list[str]:
 
 
 def _judge(
-    config: Config,
-    study: Study[Any],
-    claim: Claim,
-    recipe: str,
-    metrics: pd.DataFrame,
-    full_welds: Sequence[pd.DataFrame],
+    config: Config, study: Study[Any], claim: Claim, recipe: str, metrics: pd.DataFrame
 ) -> _Judgement:
-    too_short = claim.needs_full_weld and recipe == "paper" and paper_weld_is_shortened(config)
-    for part in full_welds if too_short else ():
-        settled = _outcome(study, claim, part, recipe)
-        if settled and settled.passed is not None:
-            return _decided(settled, _FROM_SWEEP)
-
     outcome = _outcome(study, claim, metrics, recipe)
     if config.data.source == "demo":
         needs = "real data"
     elif study.name not in config.studies:
         needs = f"the study {study.name}"
-    elif outcome is None or outcome.passed is None:
+    elif outcome is None or outcome.verdict == Verdict.NOT_TESTABLE:
         needs = claim.needs
-    elif too_short:
-        needs = "a weld of the paper recipe as long as the published one, as in sweep=published"
+    elif claim.needs_full_weld and recipe == "paper" and paper_weld_is_shortened(config):
+        needs = "a weld of the paper recipe as long as the published one, which is the default"
     else:
-        return _decided(outcome)
-    return _Judgement(outcome.figure if outcome else None, NOT_TESTABLE, f"A test needs {needs}.")
-
-
-def _decided(outcome: Outcome, prefix: str = "") -> _Judgement:
-    verdict = REPRODUCED if outcome.passed else NOT_REPRODUCED
-    return _Judgement(prefix + outcome.figure, verdict, outcome.basis)
+        return _Judgement(outcome.figure, outcome.verdict, outcome.basis)
+    figure = outcome.figure if outcome else None
+    return _Judgement(figure, Verdict.NOT_TESTABLE, f"A test needs {needs}.")
 
 
 def _outcome(study: Study[Any], claim: Claim, metrics: pd.DataFrame, recipe: str) -> Outcome | None:
@@ -129,5 +96,5 @@ def _describe_run(config: Config) -> str:
         data = f"{config.data.source} data, at the scale that the other tables state"
     return (
         f"Experiment {config.experiment}, on {data}. Only the paper recipe is the published "
-        "method. Figures of several data sets are means."
+        "method. Each of our figures is this run's, and stands in a table that its row names."
     )

@@ -8,6 +8,7 @@ from itertools import groupby
 from conceptlayers.studies.shared.render import EMPTY
 
 _LONG = 60  # From so many characters on, a text needs a wide column.
+_ROWS_IN_VIEW = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class GridRow:
 class Grid:
     """A table as text. The columns before its first number are its rows' labels.
 
+    If those don't tell the rows apart, the next is a label too, as a count of epochs may be.
     Labels that many rows share head a group of rows, and the others are joined into one column.
     """
 
@@ -67,8 +69,16 @@ class Grid:
         ]
 
     @cached_property
+    def is_long(self) -> bool:
+        """Whether a group's heading may scroll out of view, so that each row must repeat it."""
+        return len(self.rows) > _ROWS_IN_VIEW and len(self.groups) > 1
+
+    @cached_property
     def _label_count(self) -> int:
-        return max(1, self.numeric.index(True)) if any(self.numeric) else 1
+        count = max(1, self.numeric.index(True)) if any(self.numeric) else 1
+        has_twins = len({tuple(row[:count]) for row in self.rows}) < len(self.rows)
+        is_told_by_next = len({tuple(row[: count + 1]) for row in self.rows}) == len(self.rows)
+        return count + 1 if has_twins and is_told_by_next else count
 
     @cached_property
     def _shared_labels(self) -> list[int]:

@@ -4,11 +4,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from conceptlayers.errors import InputError
 from conceptlayers.io.files import atomic_path
 from conceptlayers.studies.registry import FORMS
 
 # Outputs that only some configs make. One left from an earlier run would pass for this run's.
 _OPTIONAL = ["figures", "validation.csv", "points"]
+# Marks a `tables/` with one that was asked for alone, and so may be from other settings.
+MIXED = ".mixed"
 
 
 def publish(results: Path, report: Path, target: Path) -> None:
@@ -20,6 +23,22 @@ def publish(results: Path, report: Path, target: Path) -> None:
     for name in _OPTIONAL:
         if not (results / name).exists():
             _remove(target / name)
+
+
+def is_current(table: Path, source: Path) -> bool:
+    """Tell whether a run's table is the one in `source`, the folder of the job that makes it."""
+    made = source / "tables" / table.name
+    return table.is_file() and made.is_file() and table.read_bytes() == made.read_bytes()
+
+
+def publish_table(table: Path, source: Path) -> None:
+    """Copy one table out of the folder of the job that made it."""
+    made = source / "tables" / table.name
+    if not made.is_file():
+        names = ", ".join(file.stem for file in sorted(made.parent.glob("*.md")))
+        raise InputError(f"This run makes no table {table.name}. Among its tables are {names}.")
+    _copy(made, table)
+    (table.parent / MIXED).touch()
 
 
 def publish_runs(tracked: Sequence[Path], target: Path) -> None:

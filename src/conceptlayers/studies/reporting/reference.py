@@ -10,7 +10,6 @@ import yaml
 
 from conceptlayers.io.files import atomic_path
 from conceptlayers.studies.registry import FORMS, QUOTING, STUDIES
-from conceptlayers.studies.reporting.full_welds import full_weld_metrics
 from conceptlayers.studies.reporting.stages import report
 from conceptlayers.studies.reporting.stages.results import conclude
 from conceptlayers.studies.shared.config import Config, TaskSource
@@ -30,8 +29,7 @@ def publish_reference(results: Path, target: Path, config: Config, page: Mapping
         old = _read_config(target)
         if kept := _kept_studies(old, config):
             _carry_over(target, draft, kept)
-            whole = _widened(config, old, kept)
-            conclude(draft, whole, full_weld_metrics(whole, target))
+            conclude(draft, _widened(config, old, kept))
             # A kept study's figures came from its old settings, whatever they are in this run.
             _write_config(draft, _read_config(draft) | {n: old[n] for n in kept if n in old})
         _hide_paths(draft)
@@ -77,9 +75,7 @@ def _widened(config: Config, old: Any, kept: list[str]) -> Config:
 
 def _carry_over(old: Path, new: Path, names: list[str]) -> None:
     """Copy some studies' tables, figures and rows of metrics."""
-    patterns = [f"comparisons_{name}.*" for name in names]
-    for study in (study for study in STUDIES if study.name in names):
-        patterns += [each for part in study.sections for each in (*part.patterns, *part.folded)]
+    patterns = [each for study in STUDIES if study.name in names for each in study.patterns]
     for folder in ("tables", "figures"):
         (new / folder).mkdir(exist_ok=True)
         files = list(old.glob(f"{folder}/*"))

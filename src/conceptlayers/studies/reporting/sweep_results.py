@@ -13,6 +13,7 @@ from conceptlayers.studies.shared.summary import matching, summarise
 
 _HEADLINES = {metric: each for study in STUDIES for metric, each in study.headlines.items()}
 _MODEL = ["dataset", "recipe", "scope", "layers"]
+_SEEDS = ["weld_seed", "config.seed"]
 _MAX_LEGEND_LINES = 12
 
 
@@ -26,22 +27,42 @@ class SweepResults:
 
     def table(self) -> ResultTable:
         """Make a row for each model at each point, with a column for each headline metric."""
-        rows = self._headlines()
-        shown = [metric for metric in _HEADLINES if metric in set(rows["metric"])]
-        cells: list[list[Cell]] = []
-        for key, own in rows.groupby([*self.swept, *_MODEL], sort=False, dropna=False):
-            figures = [
-                summarise(matching(own, metric=metric), _HEADLINES[metric].digits)
-                for metric in shown
-            ]
-            cells.append([*map(_text, key), *figures])
-        header = [*self.swept, *_MODEL, *(_HEADLINES[metric].title for metric in shown)]
         title = f"Sweep over {', '.join(self.swept)}"
         caption = (
             "Each study's main measures, for each model at each point. They are on test rows, and "
             "means over head seeds. Shares are in %, and brackets are 95% intervals."
         )
-        return ResultTable("sweep", title, caption, header, cells, self.source)
+        return self._tabulate("sweep", title, caption, self._headlines(), self.swept)
+
+    def spread(self) -> ResultTable | None:
+        """If the sweep is over seeds, give each figure's mean and spread over them."""
+        seeds = [key for key in self.swept if key in _SEEDS]
+        if not seeds:
+            return None
+        names = " and ".join(key.removeprefix("config.") for key in seeds)
+        others = [key for key in self.swept if key not in seeds]
+        by_point = [*self.swept, *_MODEL, "metric"]
+        rows = self._headlines().groupby(by_point, sort=False, dropna=False)["value"].mean()
+        caption = (
+            f"The mean ± standard deviation over {len(self.metrics.groupby(seeds))} values of "
+            f"{names}, on test rows. Each value is itself a mean over head seeds. Shares are in %."
+        )
+        title = f"How much the figures vary with {names}"
+        return self._tabulate("sweep_spread", title, caption, rows.reset_index(), others)
+
+    def _tabulate(
+        self, name: str, title: str, caption: str, rows: pd.DataFrame, keys: list[str]
+    ) -> ResultTable:
+        shown = [metric for metric in _HEADLINES if metric in set(rows["metric"])]
+        cells: list[list[Cell]] = []
+        for key, own in rows.groupby([*keys, *_MODEL], sort=False, dropna=False):
+            figures = [
+                summarise(matching(own, metric=metric), _HEADLINES[metric].digits)
+                for metric in shown
+            ]
+            cells.append([*map(_text, key), *figures])
+        header = [*keys, *_MODEL, *(_HEADLINES[metric].title for metric in shown)]
+        return ResultTable(name, title, caption, header, cells, self.source)
 
     def draw(self, folder: Path) -> None:
         """Plot against each swept key: the headline metrics, and then all of each study's."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import pandas as pd
 
@@ -11,12 +12,26 @@ CONCEPT_LAYERS_PAPER = (
 )
 
 
+class Verdict(StrEnum):
+    REPRODUCED = "reproduced"
+    INCONCLUSIVE = "inconclusive"
+    NOT_REPRODUCED = "not reproduced"
+    NOT_TESTABLE = "not testable with this data"
+
+    @classmethod
+    def of(cls, passes: bool, fails: bool) -> "Verdict":
+        """Evidence that neither passes nor fails a rule is inconclusive."""
+        if passes:
+            return cls.REPRODUCED
+        return cls.NOT_REPRODUCED if fails else cls.INCONCLUSIVE
+
+
 @dataclass(frozen=True)
 class Outcome:
-    """Our figure as the claims table shows it, and whether it passes the claim's rule."""
+    """Our figure, written as in the tables that the claim links to, and the rule's verdict."""
 
     figure: str
-    passed: bool | None  # `None` if the figure is from labels that can't settle the claim
+    verdict: Verdict
     basis: str = ""  # sentences on what the verdict rests on, where the rule doesn't say it all
 
 

@@ -69,6 +69,11 @@ class DataSource(Section):
     follows_source: bool = False
     stretches: PositiveInt | None = None
 
+    @property
+    def columns(self) -> dict[str, str]:
+        """The source's column for each role."""
+        return {"text": self.column}
+
 
 class TaskSource(DataSource):
     """A labelled data set, as a file in `conf/data/` describes it."""
@@ -82,6 +87,10 @@ class TaskSource(DataSource):
     from_root: bool = True
     initial: list[str] = []
     classes: list[str] | None = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"text": self.column, "label": self.label}
 
 
 class GeneralSource(DataSource):
@@ -108,14 +117,14 @@ class Data(Section):
     test_rows: Rows
     auto_rows: AutoRows
     validation_share: Annotated[Share, Field(gt=0)]
-    general: GeneralSource
+    general: GeneralSource | None
     tasks: Annotated[dict[Name, TaskSource], Field(min_length=1)]
 
     def row_limits(self, name: str, *, from_hub: bool) -> dict[str, int | None]:
         """Return the most rows to take from each split of a data set, or `None` for all."""
         asked = {"train": self.train_rows, "test": self.test_rows}
         auto = {"train": self.auto_rows.train, "test": self.auto_rows.test}
-        if name == self.general.name:
+        if self.general and name == self.general.name:
             asked = {"train": self.general.rows}
             auto = {"train": self.auto_rows.general}
         if from_hub:
@@ -128,6 +137,13 @@ class ModelSource(Section):
 
     name: str
     revision: str
+
+
+class ReaderModels(Section):
+    """The models that the library would fetch by itself. Named here, they are pinned."""
+
+    encoder: ModelSource
+    nli: ModelSource
 
 
 class Wikipedia(Section):
@@ -161,13 +177,11 @@ class Weld(Section):
     general_share: Share | None
     scored_epochs: list[PositiveInt] = []
 
-    @model_validator(mode="after")
-    def _check_scored_epochs(self) -> Self:
-        """Only a weld that counts in epochs is sure to get through them."""
+    @property
+    def early_epochs(self) -> list[int]:
+        """The scored epochs that come before the end. A weld that counts tokens has none."""
         last = 0 if self.schedule.tokens else self.schedule.epochs or 0
-        if any(epoch >= last for epoch in self.scored_epochs):
-            raise ValueError("scored_epochs must be under schedule.epochs, with tokens=null")
-        return self
+        return sorted({epoch for epoch in self.scored_epochs if epoch < last})
 
 
 class ConceptSettings(Section):
@@ -226,8 +240,10 @@ class Config(Section):
     run: Run
     studies: list[str]  # The registry checks these names.
     seed: NonNegativeInt
+    weld_seed: NonNegativeInt
     data: Data
     model: ModelSource
+    reader: ReaderModels
     ontology: Ontology
     concepts: ConceptSettings
     cuts: Cuts
@@ -241,7 +257,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        if self.data.general.name in self.data.tasks:
+        if self.data.general and self.data.general.name in self.data.tasks:
             raise ValueError(
                 f"a task can't be named {self.data.general.name}, as the general corpus is"
             )

@@ -1,4 +1,4 @@
-"""MLP classification heads on frozen embeddings."""
+"""Training and running classification heads on frozen embeddings."""
 
 import copy
 import math
@@ -7,35 +7,21 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from conceptlayers.bottleneck.heads import Head
 from conceptlayers.io.progress import progress
 from conceptlayers.studies.shared.config import HeadSettings
-
-
-def make_head(dimension: int, hidden: int, classes: int, dropout: float = 0.0) -> nn.Sequential:
-    """Make an untrained head with one hidden layer."""
-    first = [nn.Dropout(dropout), nn.Linear(dimension, hidden), nn.ReLU()]
-    return nn.Sequential(*first, nn.Dropout(dropout), nn.Linear(hidden, classes))
-
-
-def head_from(weights: dict[str, Tensor]) -> nn.Sequential:
-    """Rebuild a trained head, frozen, from its saved weights."""
-    hidden, dimension = weights["1.weight"].shape
-    head = make_head(dimension, hidden, len(weights["4.bias"]))
-    head.load_state_dict(weights)
-    return head.eval().requires_grad_(False)
 
 
 def train_head(
     train: tuple[Tensor, Tensor],
     validation: tuple[Tensor, Tensor],
-    classes: int,
+    classes: list[str],
     settings: HeadSettings,
     seed: int,
-) -> tuple[nn.Sequential, list[float]]:
+) -> tuple[Head, list[float]]:
     """Train until the validation loss stops falling. Return the best head, and each epoch's loss.
 
     `train` and `validation` hold (rows, dimension) embeddings and (rows,) labels.
@@ -44,7 +30,7 @@ def train_head(
     losses: list[float] = []
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        head = make_head(embeddings.shape[1], settings.hidden, classes, settings.dropout)
+        head = Head(embeddings.shape[1], settings.hidden, classes, settings.dropout)
         best = head
         optimizer = torch.optim.AdamW(head.parameters(), settings.learning_rate, fused=True)
         for epoch in progress(range(settings.max_epochs), "epochs, at most"):
@@ -67,5 +53,5 @@ def train_head(
 def predict(folder: Path, embeddings: NDArray[np.float32]) -> NDArray[np.float32]:
     """Run a folder's heads, in the order of their seeds, to get (heads, rows, classes) logits."""
     files = sorted(folder.glob("*.safetensors"), key=lambda file: int(file.stem))
-    heads = [head_from(load_file(file)) for file in files]
+    heads = [Head.load(file) for file in files]
     return torch.stack([head(torch.from_numpy(embeddings)) for head in heads]).numpy()

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RemoteEntryNotFoundError
 
 from conceptlayers.errors import InputError
 from conceptlayers.io.files import write_text
@@ -36,12 +36,25 @@ def _commit(kind: str, name: str, revision: str) -> str | None:
 
     def ask(file: str) -> str | None:
         url = hf_hub_url(name, file, repo_type=kind, revision=revision)
-        return get_hf_file_metadata(url, timeout=20).commit_hash
+        try:
+            return get_hf_file_metadata(url, timeout=20).commit_hash
+        except Exception as error:
+            if not _may_pass(error):
+                raise
+        return get_hf_file_metadata(url, timeout=20, retry_on_errors=True).commit_hash
 
     try:
         return ask(_PROBES[kind])
     except RemoteEntryNotFoundError:  # A data set need not have a card.
         return ask(".gitattributes")
+
+
+def _may_pass(error: Exception) -> bool:
+    """Tell a busy or slow hub from one that refuses, or from a machine that is offline."""
+    if isinstance(error, HfHubHTTPError):
+        return error.response.status_code in (408, 429) or error.response.status_code >= 500
+    # The client's transport is another package from version to version, so this goes by name.
+    return "Timeout" in type(error).__name__
 
 
 def describe_model(model: ModelSource, store: Path) -> tuple[str, dict[str, object]]:

@@ -11,11 +11,12 @@ from typing import Any
 
 from conceptlayers.bottleneck.settings import Components, Random, Search, Selection
 from conceptlayers.errors import InputError
-from conceptlayers.ontology.edges import read_edges
+from conceptlayers.ontology.edges import COLUMNS, read_edges
 from conceptlayers.studies.engine.store import Arguments, Job, Scratch, Unkeyed, content_digest
 from conceptlayers.studies.shared import sources
 from conceptlayers.studies.shared.candidates import Broad, Reachable, at_least
-from conceptlayers.studies.shared.config import Config, DataSource, ModelSource, TaskSource
+from conceptlayers.studies.shared.config import Config, DataSource, GeneralSource, ModelSource
+from conceptlayers.studies.shared.fingerprints import rows_digest
 from conceptlayers.studies.shared.hub import describe_model
 
 # The sections of the config that captions read.
@@ -56,8 +57,9 @@ class ModelJobs:
         }
         self.resampling = {"resamples": config.evaluation.resamples, "seed": config.seed}
         self.ontology = self._ontology()
-        self.general = config.data.general.name
-        self.data = {self.general: self.data_job(self.general, config.data.general)}
+        general = config.data.general
+        self.general = general.name if general else None
+        self.data = {general.name: self.data_job(general.name, general)} if general else {}
         self.data |= {name: self.data_job(name, task) for name, task in config.data.tasks.items()}
         self._vocabulary = content_digest([sources.DEMO_ONTOLOGY])
         self._texts: dict[str, Arguments] = {}
@@ -72,21 +74,14 @@ class ModelJobs:
     def data_job(self, name: str, source: DataSource) -> Job:
         """Describe the job that samples and splits one data set, which may be a study's own."""
         data = self.config.data
-        columns = {"text": source.column}
-        splits = ["train"]
-        skip = data.general.skip
-        if isinstance(source, TaskSource):
-            columns["label"] = source.label
-            splits.append("test")
-            skip = None
-        origin = sources.locate_data(self.config, name, source, splits, self.store)
+        origin = sources.locate_data(self.config, name, source, self.store)
         arguments = {
             "name": name,
             "origin": origin,
-            "columns": columns,
+            "columns": source.columns,
             "rows": data.row_limits(name, from_hub="hub" in origin),
             "validation_share": data.validation_share,
-            "skip": skip,
+            "skip": source.skip if isinstance(source, GeneralSource) else None,
             "seed": self.config.seed,
         }
         fingerprint = origin.get("content") or origin["revision"]
@@ -111,9 +106,12 @@ class ModelJobs:
         config = self.config
         cuts = cuts or self.cuts[0]
         context = task or self.general
+        if not context:
+            raise InputError("A task-agnostic model needs data.general. Set scopes=[specific].")
         settings = config.recipe[recipe]
         selection = control or settings.selection
-        label = f"{recipe} {context} cut {'+'.join(map(str, cuts))}"
+        layers = "double" if len(cuts) > 1 else "single" if cuts == self.cuts[0] else "first layer"
+        label = f"{recipe} {context} {layers}"
         if control:
             label += f" {control.method}"
         elif include:
@@ -143,24 +141,21 @@ class ModelJobs:
         search = Job("search", label, at_cut | choosing, background)
         building = {"search": search, "decoder": settings.decoder, "calibrate": settings.calibrated}
         unwelded = Job("insertion", label, at_cut | building)
+        weld = config.weld[recipe]
+        is_scored = task and layers == "single" and not (control or include)
         welding = {
             "encoder": self.encoder,
             "model": unwelded,
-            "general": self.texts(self.general),
+            "general": self.general and self.texts(self.general),
             "task": task and self.texts(task),
-            "settings": config.weld[recipe],
-            "seed": config.seed,
+            "schedule": weld.schedule,
+            "general_share": weld.general_share,
+            "scored_epochs": weld.early_epochs if is_scored else [],
+            "seed": config.weld_seed,
             "scratch": Scratch(),
             "checkpoint_seconds": Unkeyed(config.compute.checkpoint_seconds),
         }
         return FittedJobs(search, unwelded, Job("weld", label, welding))
-
-    def guaranteed_concepts(
-        self, recipe: str, task: str, include: tuple[str, ...]
-    ) -> tuple[str, ...]:
-        """List the concepts that a layer will have, whatever the data makes it choose."""
-        searches = isinstance(self.config.recipe[recipe].selection, Search)
-        return (*self.config.data.tasks[task].initial, *include) if searches else include
 
     def classifier(self, task: str, model: Job | None, new_seeds: bool = True) -> dict[str, Job]:
         """Describe the jobs that embed a task's texts and train heads on them.
@@ -246,7 +241,7 @@ class ModelJobs:
         if task is None:
             return Reachable(root, True, ())
         settings = self.config.data.tasks[task]
-        return Reachable(root, settings.from_root, (*settings.initial, *own))
+        return Reachable(root, settings.from_root, tuple(dict.fromkeys((*settings.initial, *own))))
 
     def _ontology(self) -> Job:
         file = self.edge_list
@@ -255,7 +250,7 @@ class ModelJobs:
             "crawl_cache": Unkeyed(self.store / "wikipedia"),
         }
         label = file.name if file else "wikipedia"
-        content = content_digest([file]) if file else None
+        content = rows_digest([file], COLUMNS, self.store) if file else None
         return Job("ontology", label, arguments, content, ((label, content or "a crawl"),))
 
 

@@ -8,8 +8,9 @@ from conceptlayers.errors import InputError
 from conceptlayers.io.decoding import COMPRESSIONS
 from conceptlayers.io.reading import SUFFIXES
 from conceptlayers.ontology.etiquette import Etiquette
-from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
+from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed
 from conceptlayers.studies.shared.config import Config, DataSource, TaskSource, Wikipedia
+from conceptlayers.studies.shared.fingerprints import rows_digest
 from conceptlayers.studies.shared.hub import pin
 
 DEMO = Path(__file__).parents[1] / "demo"
@@ -17,11 +18,10 @@ DEMO_ONTOLOGY = Path(__file__).parents[2] / "ontology" / "general.tsv"
 NAME_A_FOLDER = 'name a folder with --config overrides="data.root=DIR"'
 
 
-def locate_data(
-    config: Config, name: str, source: DataSource, splits: Sequence[str], store: Path
-) -> Arguments:
+def locate_data(config: Config, name: str, source: DataSource, store: Path) -> Arguments:
     """Tell the data stage where a data set is, along with what identifies its content."""
     task = source if isinstance(source, TaskSource) else None
+    columns = list(source.columns.values())
     if task and task.path:
         paths = {"train": task.path, "test": task.test_path}
         files = {split: Path(path).expanduser() for split, path in paths.items() if path}
@@ -29,7 +29,7 @@ def locate_data(
         if missing:
             raise InputError(f"The data set {name}: there is no file {missing[0]}.")
         own_split = {} if task.test_path else {"test_share": task.test_share}
-        return {"files": Unkeyed(files), "content": content_digest(files.values()), **own_split}
+        return from_files(files, columns, store) | own_split
     if config.data.source == "hub" or (source.hub and not source.follows_source):
         if not source.hub:
             raise InputError(f"The data set {name} has no hub id and no path: {NAME_A_FOLDER}.")
@@ -37,8 +37,16 @@ def locate_data(
         test = {"test": task.test_split} if task else {}
         origin = {"hub": source.hub, "subset": source.subset, "revision": revision}
         return {**origin, "stretches": source.stretches, **test}
+    if task and not (source.hub or config.data.root or config.data.source == "demo"):
+        raise InputError(f"Name the data set's file, as in data.tasks.{name}.path=tickets.csv.")
+    splits = ["train", "test"] if task else ["train"]
     files = {split: data_file(data_root(config) / name, split) for split in splits}
-    return {"files": Unkeyed(files), "content": content_digest(files.values())}
+    return from_files(files, columns, store)
+
+
+def from_files(files: dict[str, Path], columns: Sequence[str], store: Path) -> Arguments:
+    """Describe the origin of a data set that has a file for each split."""
+    return {"files": Unkeyed(files), "content": rows_digest(files.values(), columns, store)}
 
 
 def data_root(config: Config) -> Path:
@@ -121,8 +129,8 @@ def crawl_minutes(job: Job) -> int:
     return Etiquette.of(crawl.api_url).minutes(crawl.max_requests)
 
 
-def crawl_forecasts(jobs: Iterable[Job], store: Path) -> list[str]:
-    """Say how long each crawl takes that is still to be done."""
-    origins = [job.arguments.get("origin") for job in jobs if not job.folder(store).exists()]
+def crawl_forecasts(jobs: Iterable[Job]) -> list[str]:
+    """Say how long each crawl among some jobs takes."""
+    origins = [job.arguments.get("origin") for job in jobs]
     crawls = [origin for origin in origins if isinstance(origin, Wikipedia)]
     return [Etiquette.of(crawl.api_url).forecast(crawl.max_requests) for crawl in crawls]

@@ -100,3 +100,9 @@ class Study(Generic[StudyConfig]):
     quoting: Sequence[str] = ()  # patterns of tables that quote data: never committed or uploaded
     forms: Sequence[str] = ()  # patterns of files that people fill in: never overwritten
     wandb: WandbDetails = field(default_factory=WandbDetails)
+
+    @property
+    def patterns(self) -> list[str]:
+        """Patterns for the names of all its tables and figures."""
+        shown = [each for part in self.sections for each in (*part.patterns, *part.folded)]
+        return [*shown, f"comparisons_{self.name}.*"]

@@ -99,13 +99,15 @@ def describe_scale(config: Config, data: dict[str, Path]) -> str:
         "hub": "data from the Hugging Face hub",
     }[config.data.source]
     sizes = "; ".join(_describe_task(task, rows[name]) for name, task in config.data.tasks.items())
-    general = config.data.general.name
+    general = "There is no general corpus."
+    if config.data.general:
+        general = f"The general corpus has {rows[config.data.general.name]['train']:,} texts."
     welds = [
         f"A weld of {ours(name)} lasts {_describe_weld(config, name)}." for name in config.recipe
     ]
     return (
         f"Experiment {config.experiment}, on {origin}. The training/validation/test rows are "
-        f"{sizes}. The general corpus has {rows[general]['train']:,} texts. The model is "
+        f"{sizes}. {general} The model is "
         f"{Path(config.model.name).name}, with {config.concepts.count} concepts in a layer. "
         f"{' '.join(welds)}"
     )

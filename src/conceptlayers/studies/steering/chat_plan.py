@@ -3,9 +3,10 @@
 import math
 from pathlib import Path
 
-from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
+from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed
 from conceptlayers.studies.shared import sources
 from conceptlayers.studies.shared.config import ModelSource
+from conceptlayers.studies.shared.fingerprints import table_digest
 from conceptlayers.studies.shared.models import ModelJobs
 from conceptlayers.studies.steering.config import Chat, SteeringConfig
 
@@ -39,7 +40,7 @@ class ChatPlan:
             arguments = own | {"requests": Unkeyed(file), "prompts": chat.asking}
             label = f"{Path(model.name).name} {split}"
             writing = self._writing(model, samples) | arguments
-            return self._judged(Job("steer_chat", label, writing, content_digest([file])), scope)
+            return self._judged(Job("steer_chat", label, writing, table_digest([file])), scope)
 
         trials = judged("train", chat.trial_samples, {"trials": None, "strengths": []})
         return judged("test", chat.samples, {"trials": trials, "strengths": [0.0, *strengths]})
@@ -60,6 +61,7 @@ class ChatPlan:
         shared = {"seed": self.config.seed, "device": self.device}
         attaching = {
             "original": self.models.model_job(model),
+            "reader": self.models.model_job(self.config.reader.encoder),
             "concepts": list(chat.topics),
             "data": None,
             "rows": None,

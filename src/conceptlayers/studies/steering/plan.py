@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from conceptlayers.errors import InputError
 from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
 from conceptlayers.studies.shared import sources
 from conceptlayers.studies.shared.models import ModelJobs
@@ -33,7 +34,7 @@ class SteeringPlan:
             "replies": ChatPlan(config, self.models, settings.chat).jobs() if settings.chat else [],
             "bottleneck": self._bottleneck(settings.bottleneck) if settings.bottleneck else None,
             "titles": {name: task.title for name, task in tasks.items()},
-            "general": config.data.general.name,
+            "general": self.models.general,
             "source": config.data.source,
             **self.models.resampling,
         }
@@ -44,6 +45,7 @@ class SteeringPlan:
         settings = self.settings
         attaching = {
             "original": self.models.model_job(settings.model),
+            "reader": self.models.model_job(self.config.reader.encoder),
             "concepts": self._concepts(task),
             "data": self.models.data[task],
             "rows": settings.attach_rows,
@@ -89,6 +91,8 @@ class SteeringPlan:
         return Job("judge_samples", task, arguments)
 
     def _bottleneck(self, settings: DecoderBottleneck) -> Job:
+        if not self.models.general:
+            raise InputError("steering.bottleneck is welded on data.general, which is null.")
         arguments = {
             "original": self.models.model_job(settings.model),
             "data": self.models.data[self.models.general],

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from conceptlayers.studies.engine.store import Arguments, Job, Unkeyed, content_digest
 from conceptlayers.studies.shared import sources
+from conceptlayers.studies.shared.fingerprints import table_digest
 from conceptlayers.studies.shared.models import ModelJobs
 from conceptlayers.studies.themes.config import Corpus, ThemesConfig
 
@@ -52,7 +53,9 @@ def _part(
         stage = "discover_themes"
         arguments |= settings.model_dump(exclude={"corpora"})
         arguments["with_bertopic"] = bool(corpus.aspects and find_spec("bertopic"))
-    content = content_digest(files)
+    else:
+        arguments["nli"] = models.model_job(config.reader.nli)
+    content = table_digest(files)
     job = Job(stage, folder.name, arguments, content, ((folder.name, content),))
     columns = {"study": "themes", "recipe": RECIPE, "dataset": folder.name}
     return {"folder": job, "columns": columns, "title": corpus.title}

@@ -21,10 +21,14 @@ def run(
     words: dict[str, list[str]],
     unrelated: str,
     seed: int,
+    reader: Path | None = None,
 ) -> None:
+    """`reader` is the sentence encoder that reads passages for a model that is none."""
     texts = pd.read_parquet(reviews / "train.parquet")["text"].tolist()
     concepts = [*words, unrelated]
-    model = attach(original["folder"], texts, concepts, seed=seed, device=original["device"])
+    model = attach(
+        original["folder"], texts, concepts, encoder=reader, seed=seed, device=original["device"]
+    )
     # Adding spares a second fit, and leaves the first concepts as they are.
     model.rename({aspect: by_name(aspect) for aspect in words})
     model.add(words, texts)

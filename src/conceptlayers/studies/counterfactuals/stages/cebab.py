@@ -8,22 +8,13 @@ import datasets
 import pandas as pd
 
 from conceptlayers.errors import InputError
-from conceptlayers.studies.counterfactuals.pairs import build_cases, label_column
+from conceptlayers.studies.counterfactuals.pairs import build_cases, review_columns
 from conceptlayers.studies.shared.texts import read_file, read_hub, with_roles
-
-_COLUMNS = {
-    "id": "id",
-    "original_id": "original_id",
-    "is_original": "is_original",
-    "edit_type": "edit_type",
-    "text": "description",
-    "stars": "review_majority",
-}
 
 
 def run(out: Path, *, origin: dict[str, Any], aspects: list[str]) -> None:
     datasets.disable_progress_bars()
-    columns = _COLUMNS | {label_column(aspect): label_column(aspect) for aspect in aspects}
+    columns = review_columns(aspects)
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         train = _read(origin, "train_exclusive", columns, Path(scratch))
         validation = _read(origin, "validation", columns, Path(scratch))

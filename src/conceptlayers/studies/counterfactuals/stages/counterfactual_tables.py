@@ -10,6 +10,7 @@ from conceptlayers.studies.counterfactuals import fairness, pairs, tables
 from conceptlayers.studies.counterfactuals.config import Counterfactuals
 from conceptlayers.studies.counterfactuals.figures import draw_flips
 from conceptlayers.studies.shared.comparisons import write_comparisons
+from conceptlayers.studies.shared.sentences import SENTENCES
 from conceptlayers.studies.shared.summary import read_json
 
 # The `recipe` of each variant that has one. The others edit the original.
@@ -31,6 +32,7 @@ def run(
     settings: Counterfactuals,
     reviews: Path | None,
     removals: dict[str, Removals],
+    complaints: Path | None,
     bios: Path | None,
     encoder: str,
     origins: dict[str, str],
@@ -43,6 +45,9 @@ def run(
         outcomes = pd.concat(map(_outcomes, model["folders"]), ignore_index=True)
         key = {"dataset": "cebab", "scope": scope}
         rows += [key | row for row in _aspect_rows(outcomes, resamples, seed)]
+    if complaints:
+        figures: Any = pd.read_csv(complaints / "test.csv").to_dict("records")
+        rows += [{"dataset": SENTENCES, "scope": "encoder"} | row for row in figures]
     if bios:
         for variant, own in _outcomes(bios).groupby("variant", sort=False):
             key = {"dataset": "bios", "scope": "encoder", "variant": str(variant)}
@@ -60,6 +65,9 @@ def run(
         tables.each_aspect(metrics, settings, titles, scale).write(out / "tables")
         draw_flips(out / "figures" / "counterfactual_flips.png", metrics, titles, scale)
         scales.append(scale)
+    if complaints and settings.complaints:
+        table = tables.complaints(metrics, settings.complaints, encoder, origins["sentences"])
+        table.write(out / "tables")
     if bios and settings.bios:
         counts = read_json(bios / "rows.json")
         scale = (
@@ -74,6 +82,7 @@ def run(
         if origin == tables.STAND_IN
         else _NAMES[name].capitalize()
         for name, origin in origins.items()
+        if name in _NAMES
     }
     compared = tables.comparisons(metrics, titles, names)
     write_comparisons(

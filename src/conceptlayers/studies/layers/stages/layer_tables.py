@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from conceptlayers.studies.layers.config import LayersConfig
+from conceptlayers.studies.layers.fidelity import fidelity_table
 from conceptlayers.studies.layers.progress import WeldProgress
 from conceptlayers.studies.layers.tables import LayerTables
 from conceptlayers.studies.shared.comparisons import write_comparisons
@@ -25,6 +26,8 @@ def run(
         for task, folders in concept_sets.items()
     }
     tables = [*layers.paper_tables(), layers.intervals(), layers.controls(), layers.retrieval()]
+    if summary := fidelity_table(config, layers.metrics, layers.scale):
+        tables.append(summary)
     for table in (*tables, *layers.concept_sets(sets, ontology)):
         table.write(out / "tables")
     write_comparisons(out / "tables", "layers", "Fidelity", layers.comparisons(), layers.scale)

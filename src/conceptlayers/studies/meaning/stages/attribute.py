@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from conceptlayers.analysis.contributions import contributions
@@ -17,8 +16,8 @@ from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.words import Alignment, Words
 from conceptlayers.bottleneck.editing import LayerEdit, LayerFindings
+from conceptlayers.bottleneck.heads import Head
 from conceptlayers.bottleneck.network import Network
-from conceptlayers.studies.shared.heads import head_from
 from conceptlayers.studies.shared.loading import Encoder, load_network
 from conceptlayers.studies.shared.metrics import estimate
 
@@ -39,7 +38,7 @@ def run(
 ) -> None:
     """Compare the drops in the predicted class's probability, on the first test `rows`."""
     network = load_network(encoder, model)
-    head = head_from(load_file(heads / "0.safetensors"))
+    head = Head.load(heads / "0.safetensors")
     texts = pd.read_parquet(data / "test.parquet")["text"].head(rows)
     rng = np.random.default_rng(seed)
     drops = pd.DataFrame([deletion_drops(network, head, text, removed, rng) for text in texts])

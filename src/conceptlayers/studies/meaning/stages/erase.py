@@ -8,9 +8,9 @@ import pandas as pd
 
 from conceptlayers.bottleneck.weld.neighbours import Embeddings
 from conceptlayers.studies.meaning.config import Erasure
-from conceptlayers.studies.meaning.effects import Effects
 from conceptlayers.studies.meaning.erasers import Erasers
-from conceptlayers.studies.meaning.halves import HELD_OUT, write_halves
+from conceptlayers.studies.shared.effects import Effects
+from conceptlayers.studies.shared.halves import HELD_OUT, write_halves
 from conceptlayers.studies.shared.loading import Encoder, Texts, load_corpus, load_network
 
 

@@ -1,11 +1,12 @@
-"""Table 4: attenuate one concept, and see which test reviews change sides."""
+"""Table 4: attenuate a concept by several factors, and see which test reviews change sides."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from conceptlayers.studies.meaning.effects import positive_probability, rate
+from conceptlayers.studies.shared.effects import positive_probability, rate
 from conceptlayers.studies.shared.loading import Encoder, Texts, load_corpus, load_network
 
 
@@ -18,21 +19,32 @@ def run(
     data: Path,
     embeddings: Path,
     heads: Path,
-    concept: str,
+    concepts: list[str],
+    factors: list[float],
 ) -> None:
-    network, reviews = load_network(encoder, model), pd.read_parquet(data / "test.parquet")
-    edit = network.edits({concept: 0.0})
-    before = positive_probability(heads, np.load(embeddings / "test.npy"))
-    after = positive_probability(
-        heads, network.embeddings(load_corpus(network, texts, "test"), edit)
-    )
-    sides = np.where(reviews["label"], "positive", "negative")
-    right, flipped = (before > 0.5) == reviews["label"].to_numpy(), (before > 0.5) != (after > 0.5)
-    rates = [
-        {"metric": f"{side}_flips", **rate(flipped[right & (sides == side)])}
-        for side in np.unique(sides[right])
-    ]
-    table = pd.DataFrame(rates).assign(variant="main", concept=concept, factor=0.0)
-    table.to_csv(out / "test.csv", index=False)
-    shown = reviews.assign(side=sides, before=before, after=after)
-    shown[right & flipped].to_parquet(out / "flips.parquet", index=False)
+    """Write the rates for every edit, and the flipped reviews for one factor of each concept.
+
+    That is the factor which turns most true negatives positive, as those are what Table 4 quotes.
+    """
+    network = load_network(encoder, model)
+    corpus = load_corpus(network, texts, "test")
+    reviews = pd.read_parquet(data / "test.parquet")
+    reviews["side"] = np.where(reviews["label"], "positive", "negative")
+    reviews["before"] = positive_probability(heads, np.load(embeddings / "test.npy"))
+    is_right = (reviews["before"] > 0.5) == reviews["label"]
+
+    rates: list[dict[str, Any]] = []
+    quoted = []
+    for concept in concepts:
+        flips = []
+        for factor in factors:
+            edited = network.embeddings(corpus, network.edits({concept: factor}))
+            key: dict[str, Any] = {"concept": concept, "factor": factor}
+            right = reviews.assign(after=positive_probability(heads, edited), **key)[is_right]
+            flipped = (right["before"] > 0.5) != (right["after"] > 0.5)
+            for side, own in flipped.groupby(right["side"]):
+                rates.append(key | {"metric": f"{side}_flips", **rate(own.to_numpy())})
+            flips.append(right[flipped])
+        quoted.append(max(flips, key=lambda rows: (rows["side"] == "negative").sum()))
+    pd.DataFrame(rates).assign(variant="main").to_csv(out / "test.csv", index=False)
+    pd.concat(quoted).to_parquet(out / "flips.parquet", index=False)

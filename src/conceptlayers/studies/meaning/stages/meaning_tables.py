@@ -7,8 +7,10 @@ import pandas as pd
 from conceptlayers.studies.meaning.comparisons import comparisons
 from conceptlayers.studies.meaning.config import MeaningConfig
 from conceptlayers.studies.meaning.figures import draw_trade_off
+from conceptlayers.studies.meaning.table_4 import FlipTables
 from conceptlayers.studies.meaning.tables import MeaningTables
 from conceptlayers.studies.shared.comparisons import write_comparisons
+from conceptlayers.studies.shared.sentences import describe_sentences
 from conceptlayers.studies.shared.summary import MetricsPart, describe_scale, gather
 
 
@@ -25,10 +27,7 @@ def run(
     stand_in: bool,
 ) -> None:
     """Write the study's results. `stand_in` says that the aspect sentences are the demo's."""
-    origin = "They and their labels are from a file, such as SemEval-2014's."
-    if stand_in:
-        origin = "They are the demo's model-written, model-labelled stand-in."
-    sentences = f"Only the held-out half of the restaurant sentences is scored. {origin}"
+    sentences = describe_sentences(stand_in)
     meaning = MeaningTables(config, gather(parts, out), describe_scale(config, data), sentences)
 
     def flips(stage: str) -> dict[str, pd.DataFrame]:
@@ -37,15 +36,13 @@ def run(
         return {p["columns"]["recipe"]: pd.read_parquet(p["folder"] / "flips.parquet") for p in own}
 
     tables = list(meaning.topics())
-    erased = flips("erase")
-    if erased:
-        tables += [meaning.mentions(), meaning.flipped_sentences(erased)]
+    flip_tables = FlipTables(meaning)
+    if erased := flips("erase"):
+        tables += [meaning.mentions(), meaning.erasure(), flip_tables.flipped_sentences(erased)]
         draw_trade_off(out / "figures" / "meaning_trade_off.png", meaning)
-    reviews = flips("intervene")
-    if erased or reviews:
-        tables.append(meaning.erasure())
-    if reviews:
-        tables += [meaning.flip_rates(), meaning.flipped_reviews(reviews)]
+    if reviews := flips("intervene"):
+        tables += [flip_tables.factors(), flip_tables.flip_rates()]
+        tables.append(flip_tables.flipped_reviews(reviews))
     for table in tables:
         table.write(out / "tables")
     name = "Model-written restaurant sentences" if stand_in else "Restaurant sentences"

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.errors import InputError
-from conceptlayers.studies.meaning.halves import HALVES, write_halves
+from conceptlayers.studies.shared.halves import HALVES, write_halves
 from conceptlayers.studies.shared.loading import Encoder, Texts, load_corpus, load_network
 from conceptlayers.studies.shared.metrics import Labels, auroc, estimate
 

@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 
 from conceptlayers.studies.registry import STUDIES
 from conceptlayers.studies.reporting import provenance
-from conceptlayers.studies.reporting.claims import NOT_REPRODUCED, REPRODUCED, recipes_in, tally
+from conceptlayers.studies.reporting.claims import recipes_in, tally
 from conceptlayers.studies.reporting.exhibits import Exhibit, parse_exhibit, read_exhibit
+from conceptlayers.studies.shared.claims import Verdict
 from conceptlayers.studies.shared.render import SHOWN_IN
 from conceptlayers.studies.shared.study import ReportSection
 
@@ -29,7 +30,7 @@ _SECTIONS = [
     ReportSection(
         "sweep",
         "The sweep",
-        ["sweep.md", "sweep*"],
+        ["sweep_spread.md", "sweep.md", "sweep*"],
         _SWEEP,
         [f"sweep_*_{study.name}.png" for study in STUDIES],
     ),
@@ -109,7 +110,7 @@ def run(
     templates.filters["recipes"] = recipes_in
     templates.filters["tally"] = tally
     templates.globals["SHOWN_IN"] = SHOWN_IN
-    templates.globals["VERDICTS"] = {REPRODUCED: "reproduced", NOT_REPRODUCED: "not-reproduced"}
+    templates.globals["VERDICTS"] = {each: each.name.lower().replace("_", "-") for each in Verdict}
     page = templates.get_template("page.html").render(
         name=name,
         is_demo=config["data"]["source"] == "demo",

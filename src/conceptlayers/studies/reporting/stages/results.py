@@ -11,23 +11,19 @@ from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.summary import tidy
 
 
-def run(out: Path, *, config: Config, parts: list[Path], full_welds: list[Path]) -> None:
-    """Copy every part's files into `out`, join their metrics, and judge the claims by them.
-
-    `full_welds` has each `metrics.csv` of `sweep=published` that this run's claims may use.
-    """
+def run(out: Path, *, config: Config, parts: list[Path]) -> None:
+    """Copy every part's files into `out`, join their metrics, and judge the claims by them."""
     for part in parts:
         shutil.copytree(part, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     for name in ("metrics.csv", "validation.csv"):
         frames = [pd.read_csv(part / name) for part in parts if (part / name).exists()]
         if frames:
             tidy(pd.concat(frames, ignore_index=True)).to_csv(out / name, index=False)
-    conclude(out, config, full_welds)
+    conclude(out, config)
 
 
-def conclude(out: Path, config: Config, full_welds: list[Path]) -> None:
+def conclude(out: Path, config: Config) -> None:
     """Judge the claims by the folder's `metrics.csv`, and write the config beside it."""
-    published = [pd.read_csv(file) for file in full_welds]
-    claims_table(config, pd.read_csv(out / "metrics.csv"), published).write(out / "tables")
+    claims_table(config, pd.read_csv(out / "metrics.csv")).write(out / "tables")
     settings = yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
     (out / "config.yaml").write_text(settings, encoding="utf-8")

@@ -42,7 +42,8 @@ def run(out: Path, *, points: list[FinishedPoint]) -> None:
     swept = list(keys.values())
     metrics = pd.read_csv(out / "metrics.csv", converters=dict.fromkeys(swept, str))
     results = SweepResults(metrics, swept, _source(config))
-    results.table().write(out / "tables")
+    for table in filter(None, [results.table(), results.spread()]):
+        table.write(out / "tables")
     results.draw(out / "figures")
 
 

@@ -78,7 +78,7 @@ def _log(out: Path, item: TrackedRun, settings: Tracking, group: str, mode: Any)
     with wandb.init(
         entity=settings.entity,
         project=settings.project,
-        id=_new_id(item, group),
+        id=_new_id(item, group, _logs_weights(item, settings)),
         name=" ".join([kind, item["label"], *swept]),
         group=group,
         job_type=kind,
@@ -102,20 +102,24 @@ def _log(out: Path, item: TrackedRun, settings: Tracking, group: str, mode: Any)
         ),
     ) as tracked:
         if kind == "model":
-            _log_model(tracked, item, settings.models)
+            _log_model(tracked, item, _logs_weights(item, settings))
         elif kind == "study":
             _log_study(tracked, item)
         else:
             _log_results(tracked, item["folder"], _sweep_tables(item["folder"]))
 
 
-def _new_id(item: TrackedRun, group: str) -> str:
+def _logs_weights(item: TrackedRun, settings: Tracking) -> bool:
+    return settings.models and item["folder"] in item.get("welds", [])
+
+
+def _new_id(item: TrackedRun, group: str, with_weights: bool) -> str:
     """Make an id that starts with a hash of what is logged, by which a repeat is known.
 
     Its end is random, because W&B refuses for ever the id of a run that was deleted.
     """
     folders = [item["folder"], *(each["scores"] for each in item.get("scores", {}).values())]
-    names = " ".join([group, *(folder.name for folder in folders if folder)])
+    names = " ".join([group, str(with_weights), *(folder.name for folder in folders if folder)])
     return f"{hashlib.sha256(names.encode()).hexdigest()[:12]}_{secrets.token_hex(3)}"
 
 
@@ -130,7 +134,7 @@ def _log_model(tracked: wandb.Run, item: TrackedRun, with_weights: bool) -> None
     for weld in item["welds"]:
         _log_losses(tracked, weld, "weld/loss" if weld == folder else "weld/first_layer_loss")
     _log_scores(tracked, item["scores"])
-    if not (with_weights and folder in item["welds"]):
+    if not with_weights:
         return
     if tracked.offline:
         copy = shutil.copytree(folder / "model", Path(tracked.dir, "model"))

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import save_file
 
 from conceptlayers.studies.shared.config import HeadSettings
 from conceptlayers.studies.shared.heads import train_head
@@ -20,10 +19,10 @@ def run(
     validation = _read_split(data, embeddings, "validation")
     curves = {}
     for place, seed in enumerate(seeds):
-        head, curves[seed] = train_head(train, validation, len(classes), settings, seed)
+        head, curves[seed] = train_head(train, validation, classes, settings, seed)
         if len(curves[seed]) == settings.max_epochs:
             print(f"the head with seed {seed} stopped at head.max_epochs, perhaps unconverged")
-        save_file(head.state_dict(), out / f"{place}.safetensors")
+        head.save(out / f"{place}.safetensors")
     (out / "validation_losses.json").write_text(json.dumps(curves), encoding="utf-8")
 
 

@@ -13,6 +13,7 @@ def run(
     out: Path,
     *,
     original: Path,
+    reader: Path,
     concepts: list[str],
     data: Path | None,
     rows: int | None,
@@ -25,6 +26,6 @@ def run(
         train = pd.read_parquet(data / "train.parquet")["text"]
         texts = train.iloc[: attached_count(len(train), rows)].tolist()
     started = time.process_time()
-    model = attach(original, texts, concepts, seed=seed, device=device)
+    model = attach(original, texts, concepts, encoder=reader, seed=seed, device=device)
     print(f"attached {len(concepts)} concepts in {time.process_time() - started:.0f} s of CPU time")
     model.save_pretrained(out / "model")

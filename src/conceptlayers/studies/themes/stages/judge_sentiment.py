@@ -7,7 +7,7 @@ import pandas as pd
 
 from conceptlayers.analysis.quotes import text_sentiment
 from conceptlayers.attachment.attach import attach
-from conceptlayers.reading.sentiment import DEFAULT_MODEL, Sentiment
+from conceptlayers.reading.sentiment import Sentiment
 from conceptlayers.studies.shared.metrics import estimate
 from conceptlayers.studies.themes.measures import balanced_accuracy, read_splits
 
@@ -18,6 +18,7 @@ def run(
     out: Path,
     *,
     model: Path,
+    nli: Path,
     files: list[Path],
     aspects: list[str],
     rows: int,
@@ -29,10 +30,10 @@ def run(
     train, test = read_splits(files, aspects, rows, seed)
     texts = test["text"].tolist()
     attached = attach(model, train["text"], aspects, seed=seed, device=device)
-    mentions = attached.mentions(texts, sentiment=True).rename(columns={"probability": "score"})
+    mentions = attached.mentions(texts, sentiment=str(nli)).rename(columns={"probability": "score"})
     found = text_sentiment(mentions).rename("sentiment")
     found = found.groupby([mentions["row"], mentions["concept"]]).first()
-    whole = Sentiment.load(DEFAULT_MODEL, str(attached.device)).of(texts)
+    whole = Sentiment.load(str(nli), str(attached.device)).of(texts)
 
     pairs = test[aspects].rename_axis("row").reset_index().melt("row", var_name="concept")
     pairs = pairs[pairs["value"].isin(_SIGNS)].join(found, on=["row", "concept"])

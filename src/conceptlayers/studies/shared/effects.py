@@ -1,6 +1,7 @@
 """What an edit does to a sentiment head's predictions, against the same model unedited."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.weld.neighbours import Embeddings
 from conceptlayers.errors import InputError
-from conceptlayers.studies.meaning.halves import DESIGN, HALVES, HELD_OUT
+from conceptlayers.studies.shared.halves import DESIGN, HALVES, HELD_OUT
 from conceptlayers.studies.shared.heads import predict
 from conceptlayers.studies.shared.metrics import Floats, estimate
 
@@ -60,6 +61,15 @@ class Effects:
         labelled = ((self.sentences[aspect] == "negative") & alone).to_numpy(bool)
         return np.where(self.before <= 0.5, labelled, False)
 
+    def other_complaints(self, aspect: str) -> NDArray[np.bool_]:
+        """Sentences that people call negative without mentioning this aspect, and the head too.
+
+        An edit that merely makes every text more positive flips as many of these.
+        """
+        labels = self.sentences[self.aspects]
+        labelled = ((labels == "negative").any(axis=1) & (labels[aspect] == "")).to_numpy(bool)
+        return np.where(self.before <= 0.5, labelled, False)
+
     def changed(self, edited: Embeddings) -> NDArray[np.bool_]:
         after = positive_probability(self.heads, edited)
         changed: NDArray[np.bool_] = (after > 0.5) != (self.before > 0.5)
@@ -89,6 +99,7 @@ class Effects:
         # A metric's value for each sentence, the sentences that count, and what sums them up.
         metrics: dict[str, tuple[Floats, NDArray[np.bool_], Callable[[Floats], Any]]] = {
             "flips": (changed, complaints, rate),
+            "other_complaint_flips": (changed, self.other_complaints(aspect), rate),
             "other_changes": (changed, ~complaints, rate),
             "unmentioned_changes": (changed, ~mentions, rate),
         }
@@ -109,6 +120,7 @@ class Effects:
         after = positive_probability(self.heads, edited)
         side = np.where(self.complaints(aspect), "complaint", "other")
         table = self.sentences[["row", "text"]].assign(side=side, before=self.before, after=after)
+        table = table.assign(concept=aspect, factor=0.0)
         return table[self.changed(edited) & self._half(HELD_OUT)]
 
     def _half(self, half: int) -> NDArray[np.bool_]:
@@ -119,3 +131,12 @@ def rate(changed: NDArray[Any]) -> dict[str, float]:
     """Give a share with Wilson's interval. A bootstrap would call "0 of 26" certain."""
     low, high = binomtest(round(changed.sum()), len(changed)).proportion_ci(method="wilson")
     return {"value": float(changed.mean()), "n": len(changed), "ci_low": low, "ci_high": high}
+
+
+def rate_difference(first: Mapping[str, float], second: Mapping[str, float]) -> dict[str, float]:
+    """Subtract two independent `rate`s, with Newcombe's 95% interval."""
+    value = first["value"] - second["value"]
+    below = math.hypot(first["value"] - first["ci_low"], second["ci_high"] - second["value"])
+    above = math.hypot(first["ci_high"] - first["value"], second["value"] - second["ci_low"])
+    rows = first["n"] + second["n"]
+    return {"value": value, "n": rows, "ci_low": value - below, "ci_high": value + above}
