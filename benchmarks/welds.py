@@ -2,7 +2,9 @@
 
 import statistics
 from collections.abc import Iterator
+from dataclasses import replace
 
+import pandas as pd
 import torch
 from torch import nn
 
@@ -11,6 +13,7 @@ from benchmarks.setting import CONCEPTS, WELD_DTYPE, Setting
 from benchmarks.timing import Row, alternate, medians, ratio
 from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.network import Network
+from conceptlayers.bottleneck.settings import default_schedule
 from conceptlayers.bottleneck.vectors import plain_vectors
 from conceptlayers.bottleneck.weld.schedule import Schedule
 from conceptlayers.bottleneck.weld.training import weld
@@ -39,10 +42,18 @@ def against_a_plain_loop(setting: Setting) -> Iterator[Row]:
 
 
 def against_the_machine(setting: Setting) -> Iterator[Row]:
-    network, corpus = _unwelded(setting), setting.cached(setting.texts[:500], _CUT)
+    reviews = pd.read_parquet(setting.data / "yelp_polarity/train.parquet")["text"].tolist()
+    published = replace(default_schedule("paper", 1), tokens=None, epochs=1)
+    yield _share_of_peak("tuned, AG News", setting, setting.texts[:500], Schedule(None, 1))
+    yield _share_of_peak("paper, AG News", setting, setting.texts[:1000], published)
+    yield _share_of_peak("paper, Yelp", setting, reviews[:500], published)
+
+
+def _share_of_peak(name: str, setting: Setting, texts: list[str], schedule: Schedule) -> Row:
+    network, corpus = _unwelded(setting), setting.cached(texts, _CUT)
     square = torch.randn(_SIDE, _SIDE, dtype=WELD_DTYPE)
     jobs = {
-        "weld": lambda: weld(network, [corpus], Schedule(None, 1)),
+        "weld": lambda: weld(network, [corpus], schedule),
         "products": lambda: [square @ square for _ in range(_PRODUCTS)],
     }
     work = {
@@ -51,8 +62,8 @@ def against_the_machine(setting: Setting) -> Iterator[Row]:
     }
     times = alternate(jobs, rounds=5)
     ours, peak = ([work[name] / t / 1e9 for t in times[name]] for name in jobs)
-    yield Row(
-        "a weld step, as a share of the matrix-multiply rate",
+    return Row(
+        f"a weld step ({name}), as a share of the matrix-multiply rate",
         ratio(ours, peak),
         f"{statistics.median(ours):.0f} against {statistics.median(peak):.0f} GFLOP/s",
     )

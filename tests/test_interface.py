@@ -24,7 +24,8 @@ def test_a_bottleneck_says_what_only_an_attachment_can_do(fitted, attached):
 def test_the_public_names():
     names = (
         "AttachedModel Audit BottleneckModel Concept ConceptFeatures ConceptFillMask ConceptModel "
-        "Explanation Finding InputError Ranking Themes Word attach conceptualize find_themes"
+        "Explanation Finding InputError Ranking Themes Word attach conceptualize find_themes "
+        "load_head"
     )
     assert conceptlayers.__all__ == names.split()
     assert all(getattr(conceptlayers, name).__name__ == name for name in conceptlayers.__all__)

@@ -11,6 +11,7 @@ from conceptlayers import BottleneckModel, ConceptModel
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.vectors import plain_vectors
+from conceptlayers.bottleneck.weld.attention import Float32Attention
 from conceptlayers.bottleneck.weld.checkpoint import Checkpoint
 from conceptlayers.bottleneck.weld.schedule import Schedule
 from conceptlayers.bottleneck.weld.training import distillation_loss, weld
@@ -149,3 +150,17 @@ def test_an_interrupted_weld_resumes_bit_for_bit(conceptualized, corpus, tmp_pat
     assert losses == expected
     assert steps == list(range(1, len(expected) + 1)), "no step ran twice"
     assert changed_parts(snapshot(whole), resumed) == set()
+
+
+def test_attention_with_gradients_runs_in_float32_and_gives_the_plain_gradient():
+    inputs = torch.randn(3, 2, 4, 9, 8, generator=torch.Generator().manual_seed(0)).bfloat16()
+    inputs.requires_grad_()
+    with torch.autocast("cpu", torch.bfloat16), Float32Attention():
+        found = torch.nn.functional.scaled_dot_product_attention(*inputs)
+        frozen = torch.nn.functional.scaled_dot_product_attention(*inputs.detach())
+    query, key, value = inputs.double()
+    expected = (query @ key.mT / 8**0.5).softmax(-1) @ value
+    assert (found.dtype, frozen.dtype) == (torch.float32, torch.bfloat16)
+    assert_allclose(found.detach(), expected.detach(), atol=1e-5)
+    gradients = (torch.autograd.grad(each.square().sum(), inputs)[0] for each in (found, expected))
+    assert_allclose(*(each.float() for each in gradients), rtol=0.01, atol=1e-4)

@@ -1,7 +1,9 @@
+import shutil
+
 import pandas as pd
 import pytest
 import yaml
-from conceptlayers.studies.reporting.full_welds import full_weld_metrics
+from reports import unsupported_figures
 from samples import ROOT
 
 from conceptlayers.studies.composing import load_config
@@ -16,10 +18,11 @@ PUBLISHED = 0.9614  # Table 3: AG News, task-specific, single layer
     [
         ([], "tuned", PUBLISHED - 0.009, "reproduced"),
         ([], "tuned", PUBLISHED - 0.011, "not reproduced"),
-        ([], "paper", PUBLISHED, "not testable with this data"),
-        (["experiment=paper"], "paper", PUBLISHED, "reproduced"),
-        ([], "paper", 0.9, "not testable with this data"),
-        (["experiment=paper"], "paper", 0.9, "not reproduced"),
+        (["weld=short"], "paper", PUBLISHED, "not testable with this data"),
+        ([], "paper", PUBLISHED, "reproduced"),
+        (["weld=short"], "paper", 0.9, "not testable with this data"),
+        ([], "paper", 0.9, "not reproduced"),
+        (["concepts.count=25"], "paper", 0.9, "not testable with this data"),
         (["data.source=demo"], "tuned", 1.0, "not testable with this data"),
     ],
 )
@@ -41,40 +44,34 @@ def test_a_verdict_follows_its_rule(overrides, recipe, agreement, verdict):
 
 
 @pytest.mark.parametrize(
-    ("source", "verdict"), [("folder", "reproduced"), ("hub", "not testable with this data")]
+    ("source", "interval", "verdict"),
+    [
+        ("folder", (0.01, 0.5), "reproduced"),
+        ("folder", (-0.01, 0.5), "inconclusive"),
+        ("folder", (-0.01, 0.1), "not reproduced"),
+        ("hub", (0.01, 0.5), "not testable with this data"),
+    ],
 )
-def test_the_stand_in_sentences_judge_no_claim(source, verdict):
-    shared = {
-        "study": "meaning",
-        "recipe": "tuned",
-        "variant": "main",
-        "concept": "price",
-        "factor": 0.0,
-    }
-    rows = pd.DataFrame({"metric": ["flips", "other_changes"], "value": [0.3, 0.02], **shared})
-    rows = rows.assign(ci_low=rows.value / 2, ci_high=rows.value * 2)
+def test_an_edit_is_judged_by_the_first_concept_and_by_peoples_labels(source, interval, verdict):
+    rows = [
+        (concept, metric, 0.5, 0.05, *bounds)
+        for concept, bounds in {"Economy": interval, "price": (0.4, 0.6)}.items()
+        for metric in ("flips", "other_complaint_flips", "flips_gain")
+    ]
+    columns = ["concept", "metric", "factor", "value", "ci_low", "ci_high"]
+    rows = pd.DataFrame(rows, columns=columns).assign(study="meaning", recipe="tuned")
+    rows = pd.concat([rows.assign(variant=variant) for variant in ("main", "table_4_chosen")])
     config = load_config(ROOT / "conf", [f"data.source={source}"])
     table = claims_table(config, tidy(rows).astype({"k": float, "layers": float}))
-    assert [row[3] for row in table.rows if row[2]] == [verdict]
+    judged = record(table, "Attenuating")
+    assert judged["Verdict (tuned)"] == verdict
+    assert all(f'"{name}" by 0.5' in judged["Ours (tuned)"] for name in ("Economy", "price"))
 
 
 def agreements(value, *datasets, layers=1):
     key = {"study": "layers", "recipe": "paper", "scope": "specific", "layers": layers}
     rows = {"dataset": datasets, "variant": "main", "metric": "compat_agreement", "value": value}
     return tidy(pd.DataFrame(key | rows)).astype({"k": float})
-
-
-@pytest.mark.parametrize(
-    ("agreement", "verdict"), [(0.955, "reproduced"), (0.95, "not reproduced")]
-)
-def test_the_published_schedule_settles_what_a_short_weld_cannot(agreement, verdict):
-    """The run has three data sets, but the sweep is compared with the paper on its own one."""
-    config = load_config(ROOT / "conf", ["data.source=hub"])
-    short = agreements(0.5, *config.data.tasks)
-    table = claims_table(config, short, [agreements(agreement, "ag_news")])
-    figure = f"In sweep=published: {100 * agreement:.2f}% agreement"
-    figure += " on AG News (theirs: 96.14% agreement)"
-    assert [row[2:4] for row in table.rows if row[2]] == [[figure, verdict]]
 
 
 def test_the_papers_recipe_leads_in_any_order_of_the_rows():
@@ -94,14 +91,10 @@ def test_a_second_layer_is_judged_on_the_data_sets_that_have_one(double, verdict
     """Yelp's low figure must not enter the single layer's side, as it has no double model."""
     config = load_config(ROOT / "conf", ["data.source=hub"])
     singles = agreements([0.96, 0.8], "ag_news", "yelp_polarity")
-    sweep = pd.concat([singles, agreements(double, "ag_news", layers=2)])
-    judged = record(
-        claims_table(config, agreements(0.5, "ag_news"), [singles, sweep]), "A second layer"
-    )
-    assert f"{100 * (double - 0.96):+.2f} points of agreement on AG News" in judged["Ours (paper)"]
+    metrics = pd.concat([singles, agreements(double, "ag_news", layers=2)])
+    judged = record(claims_table(config, metrics), "A second layer")
+    assert f"{100 * (double - 0.96):.2f} points on AG News" in judged["Ours (paper)"]
     assert judged["Verdict (paper)"] == verdict
-    unsettled = record(claims_table(config, sweep, [singles]), "A second layer")
-    assert "sweep=published" in unsettled["Note"]
 
 
 def fill_mask_table(rows, *overrides):
@@ -112,16 +105,17 @@ def fill_mask_table(rows, *overrides):
     return claims_table(config, metrics.astype({"k": float, "layers": float}))
 
 
-def disputes(dataset, low):
+def disputes(dataset, low, high=0.5):
     scores = [(dataset, f"{side}_score", None, 0.5, 0, 1) for side in ("raised", "lowered")]
-    return [*scores, (dataset, "dispute_gain", None, 0.2, low, 0.5)]
+    return [*scores, (dataset, "dispute_gain", None, 0.1, low, high)]
 
 
 @pytest.mark.parametrize(
     ("rows", "overrides", "verdict", "note"),
     [
         (disputes("claire", 0.01), [], "reproduced", "people's ratings of CLAIRE"),
-        (disputes("claire", -0.01), [], "not reproduced", "people's ratings of CLAIRE"),
+        (disputes("claire", -0.01), [], "inconclusive", "people's ratings of CLAIRE"),
+        (disputes("claire", -0.01, 0.17), [], "not reproduced", "people's ratings of CLAIRE"),
         (disputes("protoqa", 0.01), [], "not testable with this data", "needs people's ratings"),
         (disputes("protoqa", 0.01), ["fill_mask.ratings=[a.csv]"], "reproduced", "rating sheets"),
     ],
@@ -132,9 +126,13 @@ def test_disputes_are_judged_by_peoples_ratings_and_an_interval(rows, overrides,
     assert note in judged["Note"]
 
 
-@pytest.mark.parametrize(("precision", "verdict"), [(0.63, "reproduced"), (0.61, "not reproduced")])
-def test_precision_is_judged_only_by_ratings_and_says_whose(precision, verdict):
+@pytest.mark.parametrize(
+    ("precision", "lenient", "verdict"),
+    [(0.63, 0.8, "reproduced"), (0.61, 0.8, "inconclusive"), (0.5, 0.61, "not reproduced")],
+)
+def test_precision_is_judged_only_by_ratings_and_says_whose(precision, lenient, verdict):
     rows = [("protoqa", "precision", 10, precision, 0.5, 0.7)]
+    rows.append(("protoqa", "good_words", 10, lenient, 0.5, 0.9))
     by_answers = record(fill_mask_table(rows), "The top concepts")
     assert by_answers["Verdict (paper)"] == "not testable with this data"
     rows.append(("protoqa", "rated_share", 10, 0.95, None, None))
@@ -146,27 +144,27 @@ def test_precision_is_judged_only_by_ratings_and_says_whose(precision, verdict):
 
 def test_the_caption_starts_with_the_tally_and_each_gap_names_its_cause():
     table = fill_mask_table(disputes("claire", 0.1), "studies=[fill_mask]")
-    tally = "With our paper recipe: 1 reproduced, 8 not testable with this data."
+    tally = "With our paper recipe: 1 reproduced, 9 not testable with this data."
     assert table.caption.startswith(tally)
     assert record(table, "A second layer")["Note"] == "A test needs the study layers."
 
 
-@pytest.mark.parametrize(
-    ("override", "used"),
-    [
-        ("seed=1", True),
-        ("concepts.count=50", False),
-        ("cuts.single=3", False),
-        ("cuts.double=null", True),
-        ("cuts.double=[2,5]", False),
-        ("weld=paper", False),
-        ("data.source=demo", False),
-    ],
-)
-def test_only_a_short_weld_of_the_same_model_borrows_the_sweep(override, used, tmp_path):
-    sweep = load_config(ROOT / "conf", ["sweep=published"])
-    folder = tmp_path / "sweeps" / sweep.run.name
-    folder.mkdir(parents=True)
-    (folder / "config.yaml").write_text(yaml.safe_dump(sweep.model_dump(mode="json")))
-    config = load_config(ROOT / "conf", ["data.source=hub", override])
-    assert full_weld_metrics(config, tmp_path) == [folder / "metrics.csv"] * used
+def test_each_verdict_of_the_reference_rests_on_the_tables_that_it_links_to():
+    assert unsupported_figures(ROOT / "results/reference") == []
+
+
+def test_a_borrowed_figure_is_found(tmp_path):
+    tables = shutil.copytree(ROOT / "results/reference/tables", tmp_path / "tables")
+    claims = pd.read_csv(tables / "claims.csv")
+    claims.loc[2, "Ours (paper)"] = "12.34% agreement"
+    claims.to_csv(tables / "claims.csv", index=False)
+    assert unsupported_figures(tmp_path) == [(claims["Claim"][2], "12.34")]
+
+
+def test_the_reference_has_all_twelve_cells_of_tables_1_to_3_on_the_published_schedule():
+    config = yaml.safe_load((ROOT / "results/reference/config.yaml").read_text())
+    schedule = config["weld"]["paper"]["schedule"]
+    assert (schedule["epochs"], schedule["tokens"], schedule["warmup_steps"]) == (15, None, 500)
+    for file in ROOT.glob("results/reference/tables/table_0[123]_*.csv"):
+        table = pd.read_csv(file, index_col=0).filter(regex=", paper$").filter(like="Task-", axis=0)
+        assert table.notna().sum(axis=None) == (24 if "03" in file.name else 12)

@@ -1,15 +1,12 @@
 """The meaning study's measures can fail, and its controls can win."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
-from samples import ROOT
 
-from conceptlayers.studies.composing import load_config
-from conceptlayers.studies.meaning.claims import claims
 from conceptlayers.studies.meaning.stages import attribute
 from conceptlayers.studies.meaning.stages.class_names import draw_names, share_right
+from conceptlayers.studies.shared.effects import rate, rate_difference
 
 TEXT = "The prices at the football match were far too high."
 
@@ -42,20 +39,10 @@ def test_deleting_words_confirms_true_contributions_and_refutes_false_ones(fitte
     assert drop() < 0.2
 
 
-def test_the_claim_on_edits_names_both_concepts_and_goes_by_table_4s():
-    rows = pd.DataFrame(
-        {
-            "variant": ["main", "main", "table_4", "table_4"],
-            "metric": ["flips", "other_changes"] * 2,
-            "value": [0.8, 0.3, 0.0, 0.5],
-        }
-    ).assign(recipe="paper", concept="price", factor=0.0)
-    rows = rows.assign(ci_low=rows.value - 0.1, ci_high=rows.value + 0.1)
-    *_, claim = claims(load_config(ROOT / "conf", ["data.source=folder"]))
-    outcome = claim.test(rows)
-    assert outcome.figure == (
-        'Removing "Economy" flips 0% of price complaints, and 50.0% of the rest. '
-        'Removing "price" flips 80% of price complaints, and 30.0% of the rest.'
+def test_a_difference_of_rates_has_newcombes_interval():
+    """Example (a) of Newcombe (1998), Statistics in Medicine 17: 56 of 70 against 48 of 80."""
+    first, second = (rate(np.arange(rows) < hits) for hits, rows in [(56, 70), (48, 80)])
+    found = rate_difference(first, second)
+    assert [found[key] for key in ("value", "ci_low", "ci_high")] == pytest.approx(
+        [0.2, 0.0524, 0.3339], abs=1e-4
     )
-    assert not outcome.passed
-    assert claim.test(rows[:2]).passed

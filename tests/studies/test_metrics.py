@@ -4,15 +4,15 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from safetensors.torch import save_file
 from scipy import stats
 from sklearn.metrics import f1_score, log_loss, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
+from conceptlayers.bottleneck.heads import Head
 from conceptlayers.bottleneck.weld.neighbours import neighbours_kept
 from conceptlayers.studies.layers.stages import evaluate
 from conceptlayers.studies.shared.config import HeadSettings
-from conceptlayers.studies.shared.heads import make_head, train_head
+from conceptlayers.studies.shared.heads import train_head
 from conceptlayers.studies.shared.metrics import auroc, bootstrap, cross_entropies, weighted_f1
 
 
@@ -45,23 +45,23 @@ def test_a_head_is_kept_at_its_best_validation_loss():
         max_epochs=99,
         seeds=1,
     )
-    head, losses = train_head(train, validation, 2, settings, seed=0)
+    head, losses = train_head(train, validation, ["a", "b"], settings, seed=0)
     assert len(losses) == np.argmin(losses) + 1 + settings.patience
     loss = torch.nn.functional.cross_entropy(head(validation[0]), validation[1])
     assert loss.item() == pytest.approx(min(losses))
     assert min(losses) < 0.5
-    assert train_head(train, validation, 2, settings, seed=0)[1] == losses
-    assert train_head(train, validation, 2, settings, seed=1)[1] != losses
+    assert train_head(train, validation, ["a", "b"], settings, seed=0)[1] == losses
+    assert train_head(train, validation, ["a", "b"], settings, seed=1)[1] != losses
 
 
 def classifier(folder, predictions, swap):
     """One-hot embeddings of the predictions, and a head that reads them straight or swapped."""
     folder.mkdir()
-    head = make_head(2, 2, 2).requires_grad_(False)
+    head = Head(2, 2, ["no", "yes"]).requires_grad_(False)
     head[1].weight.copy_(torch.eye(2))
     head[4].weight.copy_(torch.eye(2).flip(0) if swap else torch.eye(2))
     head[1].bias.zero_(), head[4].bias.zero_()
-    save_file(head.state_dict(), folder / "0.safetensors")
+    head.save(folder / "0.safetensors")
     for split in ("train", "validation", "test"):
         np.save(folder / f"{split}.npy", np.eye(2, dtype=np.float32)[predictions])
     return {"embeddings": folder, "heads": folder}

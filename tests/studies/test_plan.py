@@ -1,5 +1,6 @@
 """Config checks, and which jobs a change reaches. No job runs here."""
 
+import re
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -9,10 +10,13 @@ from samples import ROOT
 
 from conceptlayers.bottleneck.settings import RECIPES, default_schedule
 from conceptlayers.errors import InputError
+from conceptlayers.reading.encoder import DEFAULT_ENCODER
+from conceptlayers.reading.sentiment import DEFAULT_MODEL
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.engine.store import Job
 from conceptlayers.studies.engine.sweeps import expand, split_overrides
 from conceptlayers.studies.pipeline import Pipeline
+from conceptlayers.studies.registry import STUDIES
 from conceptlayers.studies.shared.sources import DEMO
 
 pytestmark = pytest.mark.usefixtures("no_data_folder")
@@ -21,8 +25,9 @@ pytestmark = pytest.mark.usefixtures("no_data_folder")
 @pytest.fixture(scope="module")
 def plan(tmp_path_factory):
     results = tmp_path_factory.mktemp("results")
+    every_study = f"studies=[{','.join(study.name for study in STUDIES)}]"
     return lambda text="": Pipeline(
-        ROOT / "conf", results, {"overrides": f"experiment=demo {text}"}
+        ROOT / "conf", results, {"overrides": f"experiment=demo {every_study} {text}"}
     )
 
 
@@ -63,8 +68,10 @@ def test_every_config_composes(file):
         ("weld.tuned.schedule.tokens=0", "tokens must be at least 1"),
         ("head=linear", "no conf/head/linear.yaml. Choose from: mlp"),
         ("controls.no_weld=[tunde]", "'tunde'"),
-        ("meaning.table_4.concepts.paper=Law", "may not be in the layer"),
-        ("meaning.dataset=yelp", "choose from ag_news, dbpedia_14, yelp_polarity"),
+        ("meaning.table_4.factors=[2]", "less than 1"),
+        ("data.general=null", "task-agnostic model needs data.general"),
+        ("experiment=own", "data.tasks.own.path=tickets.csv"),
+        ("meaning.dataset=yelp", "choose from ag_news, dbpedia_14, own, yelp"),
         ("data.root=somewhere", "data.source is demo"),
         ("run.name=../x", "run.name=../x"),
         ("run.name=Store", "reserved"),
@@ -77,12 +84,12 @@ def test_every_config_composes(file):
         ("seed=range(0,100000000)", "more than 200 points"),
         ("seed=range(3,3)", "no values"),
         ("head.dropout=interval(0,1)", "list the values"),
-        ("discovery.tasks=[agnews]", "choose from ag_news, dbpedia_14, yelp_polarity"),
+        ("discovery.tasks=[agnews]", "choose from ag_news, dbpedia_14, own, yelp"),
         ("meaning.path=/no/such.xml", "no such file"),
         ("counterfactuals.unrelated=food", "one of the aspects"),
-        ("counterfactuals.encoder.dataset=yelp", "choose from ag_news, dbpedia_14, yelp_polarity"),
+        ("counterfactuals.encoder.dataset=yelp", "choose from ag_news, dbpedia_14, own, yelp"),
         ("counterfactuals.encoder.dataset=null counterfactuals.bios=null", "nothing to measure"),
-        ("steering.focus=news", "choose from ag_news, dbpedia_14, yelp_polarity"),
+        ("steering.focus=news", "choose from ag_news, dbpedia_14, own, yelp"),
         ("steering.scorer.name=distilbert/distilgpt2", "must be another model"),
         ("fill_mask.paraphrases=genrate", "shipped, generate, none or a file"),
         ("double_tasks=[ag_new]", "double_tasks names 'ag_new'"),
@@ -113,11 +120,11 @@ TABLES |= {"steering_tables", "counterfactual_tables"}
         ("tracking.models=true", {}),
         ("compute.cache_gigabytes=0", {"states": 5}),
         ("fill_mask.tuned.distance=0.3", {"complete": 1, "judge": 1, "rating_sheet": 1}),
-        # The layers study's 42 classifiers, and one for each recipe with the aspects.
+        # The layers study's 45 classifiers, and one for each recipe with the aspects.
         (
             "head.hidden=64",
-            {"heads": 44, "evaluate": 42, "attribute": 6, "erase": 2, "intervene": 2}
-            | {"erase_attached": 1, "intervene_sentences": 1},
+            {"heads": 47, "evaluate": 45, "attribute": 6, "erase": 2, "intervene": 2}
+            | {"erase_attached": 1, "intervene_sentences": 2},
         ),
         ("meaning.erasure.factors=[0.1]", {"erase": 2}),
         ("counterfactuals.aspects.food.keywords=[soup]", {"remove_aspects": 1}),
@@ -129,10 +136,10 @@ TABLES |= {"steering_tables", "counterfactual_tables"}
             "discovery.tasks=[dbpedia_14]",
             {"discover": 1, "discovery_scores": 1, "discovery_tables": 1},
         ),
-        # Four contexts of three welds, of which the last has its own search; and the control.
+        # Four contexts of three welds, of which the last has its own search; and the controls.
         (
             "studies=[layers] weld.paper.schedule.tokens=99",
-            {"weld": 12, "search": 4, "insertion": 4, "encode": 12, "heads": 12, "evaluate": 15},
+            {"weld": 15, "search": 4, "insertion": 4, "encode": 15, "heads": 15, "evaluate": 18},
         ),
         # Only double models: 2 recipes, 4 contexts and 2 layers.
         (
@@ -156,7 +163,7 @@ def test_a_sweep_is_the_union_of_its_points(plan):
     expected = {key for point in points for key, job in point.jobs.items() if job.stage not in own}
     assert {key for key, job in sweep.jobs.items() if job.stage not in own} == expected
     stages = Counter(job.stage for job in sweep.jobs.values())
-    assert (stages["data"], stages["states"], stages["weld"]) == (4, 4, 3 * 30)
+    assert (stages["data"], stages["states"], stages["weld"]) == (4, 4, 3 * 33)
 
 
 @pytest.mark.parametrize(
@@ -182,27 +189,64 @@ def test_hydras_sweep_syntax(text, swept):
     assert len(set(configs)) == len(swept)
 
 
-def test_the_published_sweep_scores_one_full_weld_several_times(plan):
-    sweep = plan("sweep=published data.source=demo")
-    welds = [job for job in sweep.jobs.values() if job.stage == "weld"]
+def on_demo_data(tmp_path, overrides=""):
+    """The default experiment, on the demo's files."""
+    overrides = f"data.root={DEMO} ontology.source=demo studies=[layers,meaning] {overrides}"
+    return Pipeline(ROOT / "conf", tmp_path, {"overrides": overrides})
+
+
+def long_welds(pipeline):
     published = load_config(ROOT / "conf", ["experiment=paper"]).weld["paper"].schedule
-    assert [job.arguments["settings"].schedule for job in welds] == [published] * 4
-    doubles = [job.label for job in welds if "cut 4" in job.label]
-    assert sorted(doubles) == ["paper ag_news cut 4", "paper ag_news cut 4+5"]
-    assert sum(job.stage == "after_epoch" for job in sweep.jobs.values()) == 6
+    welds = (job for job in pipeline.jobs.values() if job.stage == "weld")
+    return {job.label for job in welds if job.arguments["schedule"] == published}
+
+
+def test_the_default_run_welds_the_papers_eight_models_as_published_and_says_how_long(tmp_path):
+    assert load_config(ROOT / "conf").studies == ["layers", "meaning", "fill_mask"]
+    pipeline = on_demo_data(tmp_path)
+    contexts = ("wikitext", "ag_news", "yelp_polarity", "dbpedia_14")
+    eight = {f"paper {name} {layers}" for name in contexts for layers in ("single", "double")}
+    assert eight | {"paper ag_news single random"} <= long_welds(pipeline)
+    assert {label.replace(" ", "-") for label in eight} <= set(pipeline.models)
+    (notice,) = pipeline.notices(cores=2)
+    assert re.search(r"about [\d.]+ hours on 2 CPU cores.*weld=short", notice, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "override", ["weld=short", "sweep=concepts", "sweep=cut recipe=[paper]", "sweep=weld"]
+)
+def test_short_welds_are_one_override_away(tmp_path, override):
+    pipeline = on_demo_data(tmp_path, override)
+    assert not long_welds(pipeline)
+    assert pipeline.notices(cores=2) == []
+
+
+def test_the_published_sweep_shares_the_default_runs_welds(tmp_path):
+    sweep = on_demo_data(tmp_path, "sweep=published")
     assert sweep.is_sweep
-    table_4 = [job for job in sweep.jobs.values() if job.stage.startswith("intervene")]
-    (yelp,) = (job.key for job in welds if "yelp" in job.label)
-    assert [job.arguments["model"].key for job in table_4] == [yelp, yelp]
+    assert len(long_welds(sweep)) == 5
+    assert "weld" not in {job.stage for job in new_jobs(on_demo_data(tmp_path), sweep)}
 
 
-def test_a_weld_that_may_stop_early_has_no_scored_epochs(plan):
-    with pytest.raises(InputError, match="scored_epochs must be under"):
-        plan("weld.paper.scored_epochs=[1]")
+def test_both_recipes_get_the_same_edits(plan):
+    jobs = [job for job in plan().jobs.values() if job.stage.startswith("intervene")]
+    edits = {(*job.arguments["concepts"], *job.arguments["factors"]) for job in jobs}
+    assert (len(jobs), edits) == (4, {("Economy", "price", 0, 0.5, 0.9)})
+
+
+def test_the_readers_models_are_the_librarys_and_are_pinned(plan):
+    reader = load_config(ROOT / "conf").reader
+    assert (reader.encoder.name, reader.nli.name) == (DEFAULT_ENCODER, DEFAULT_MODEL)
+    jobs = [job for job in plan().jobs.values() if job.stage == "attach_classes"]
+    assert {job.arguments["reader"].label for job in jobs} == {DEFAULT_ENCODER}
 
 
 def test_a_sweep_of_the_cut_runs_the_original_once(plan):
-    states = [job for job in plan("sweep=cut").jobs.values() if job.stage == "states"]
+    states = [
+        job
+        for job in plan("sweep=cut studies=[layers,meaning]").jobs.values()
+        if job.stage == "states"
+    ]
     assert sorted(job.label for job in states) == ["ag_news", "wikitext"]
 
 
@@ -228,7 +272,7 @@ def test_agnostic_models_need_no_task_specific_weld(plan):
 
 
 def test_the_librarys_recipes_have_the_workflows_settings():
-    config = load_config(ROOT / "conf")
+    config = load_config(ROOT / "conf", ["weld=short"])
     assert default_schedule("tuned", 800_000) == config.weld["tuned"].schedule
     assert replace(default_schedule("paper", 200_000), epochs=None) == config.weld["paper"].schedule
     for name, recipe in RECIPES.items():

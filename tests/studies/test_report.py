@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from reports import open_report
 from samples import ROOT
 
+from conceptlayers.errors import InputError
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.fill_mask import figures as fill_mask_figures
 from conceptlayers.studies.meaning import figures as meaning_figures
@@ -123,6 +124,14 @@ def test_a_run_of_one_study_leaves_the_references_others_as_they_were(tmp_path):
     assert counts == old.study.value_counts().to_dict() | {"steering": 1}
     assert yaml.safe_load((reference / "config.yaml").read_text())["themes"]["names"] == 25
     assert "kept from earlier runs: layers, meaning" in (reference / "report.html").read_text()
+
+
+def test_kept_results_are_never_judged_by_another_runs_welds(tmp_path):
+    reference = shutil.copytree(ROOT / "results/reference", tmp_path / "reference")
+    (tmp_path / "run").mkdir()
+    config = load_config(ROOT / "conf", ["studies=[steering]", "data.source=folder", "weld=short"])
+    with pytest.raises(InputError, match="results of layers have another `weld`"):
+        publish_reference(tmp_path / "run", reference, config, PAGE)
 
 
 def test_no_legend_or_label_lies_on_a_figures_curves(tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ import pytest
 import conceptlayers
 from conceptlayers.errors import InputError
 from conceptlayers.studies.engine import store
-from conceptlayers.studies.engine.code import SOURCE, code_digest, reachable_code
-from conceptlayers.studies.engine.stages import stage_module
+from conceptlayers.studies.engine.code import SOURCE, code_digests, reachable_code
+from conceptlayers.studies.engine.stages import stage_module, stages_in
 from conceptlayers.studies.engine.store import Job
 
 HELPER = "def f(): return 1"
@@ -30,7 +30,7 @@ def digest(folder, stage, init="", helper=HELPER, other=""):
         "pkg/stages/__init__.py": "",
         "pkg/stages/stage.py": stage,
     }
-    return code_digest("pkg.stages.stage", write(folder, files))
+    return code_digests("pkg.stages.stage", write(folder, files))
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,39 @@ def test_a_digest_follows_an_import_to_its_home_and_no_further(tmp_path, stage, 
     assert digest(tmp_path / "b", stage, init, helper="def f(): return 2") != first
     commented = 'def f():\n    """Why."""\n    return 1  # one'
     assert digest(tmp_path / "c", stage, init, helper=commented, other="x = 2") == first
+
+
+@pytest.mark.parametrize(
+    ("code", "is_message"),
+    [
+        ("def f(x): raise InputError(f'TEXT {x}')", True),
+        ("def f(x): return InputError('TEXT')", True),
+        ("def f(x): raise refusal(x, 'TEXT')", True),
+        ("def f(x): logger.warning('TEXT %d', x)", True),
+        ("def f(x): assert x, 'TEXT'", True),
+        ("def f(x): return progress(x, 'TEXT')", True),
+        ("_WHY = 'TEXT'\ndef f(x): raise InputError(_WHY)", True),
+        ("def f(x):\n    why = 'TEXT'\n    print(why)", True),
+        ("WHY = 'TEXT'\ndef f(x): raise InputError(WHY)", False),
+        ("def f(x):\n    prompt = 'TEXT'\n    print(prompt)\n    return prompt", False),
+        ("def f(x): print('TEXT', file=x)", False),
+        ("def f(x): return progress(x['TEXT'], 'reading')", False),
+        ("def f(x):\n    if x == 'TEXT': raise InputError('no')", False),
+    ],
+)
+def test_only_the_wording_of_a_message_is_left_out(tmp_path, code, is_message):
+    first, second = (digest(tmp_path / text, code.replace("TEXT", text)) for text in ("a", "b"))
+    assert (first == second) == is_message
+
+
+def test_no_stage_of_the_papers_studies_runs_the_attached_models_code():
+    papers = [
+        stage for name in ("shared", "layers", "meaning", "fill_mask") for stage in stages_in(name)
+    ]
+    reached = {module for stage in papers for module in reachable_code(stage_module(stage))}
+    packages = {module.split(".")[1] for module in reached}
+    assert "bottleneck" in packages
+    assert not packages & {"attachment", "reading", "tagging", "themes"}
 
 
 def test_a_lazy_name_with_no_declared_home_depends_on_the_whole_package(tmp_path):

@@ -120,10 +120,10 @@ def test_the_report_opens_offline_at_any_width_and_text_stays_text(sweep, page):
     rows = page.locator("#tables-sweep tbody tr:not(.group)").all_inner_texts()
     shown = zip(table["concepts.count"], table["Cosine to the original"], strict=True)
     assert [row.split()[:2] for row in rows] == [[str(n), f"{value:.4f}"] for n, value in shown]
-    assert page.locator("#figures-sweep_concepts_count img").count() == 4
+    assert page.locator("#figures-sweep_concepts_count img").count() == 6
     points = page.locator("#claims summary").all_inner_texts()
     assert points == [f"concepts.count={count}" for count in (10, 20, 30)]
-    assert page.locator(".not-testable").count() == 3 * 9, "demo data tests no claim"
+    assert page.locator(".not-testable").count() == 3 * 10, "demo data tests no claim"
     link = page.locator("#claims details").nth(1).locator("a").first
     assert link.get_attribute("href") == "#point-2-tables-table_01_accuracy"
     assert TITLE in page.inner_text("body")
@@ -156,6 +156,16 @@ def test_a_run_killed_in_mid_weld_ends_with_the_same_metrics(tmp_path):
     other.mkdir()
     snakemake(other, overrides)
     assert (other / "results/demo/metrics.csv").read_bytes() == resumed
+
+
+def test_a_sweep_of_the_welds_seed_keeps_the_data_and_gives_a_mean_and_a_spread(tmp_path):
+    stages = Counter(done_stages(snakemake(tmp_path, f"experiment=demo {TINY} weld_seed=0,1,2")))
+    assert [stages[name] for name in ("data", "search", "weld")] == [2, 1, 3]
+    cosines = pd.read_csv(tmp_path / "results/demo/metrics.csv").query("metric == 'cosine'").value
+    assert cosines.nunique() == 3
+    spread = pd.read_csv(tmp_path / "results/demo/tables/sweep_spread.csv").iloc[0]
+    found = spread[["Cosine to the original", "Cosine to the original sd"]].tolist()
+    assert found == pytest.approx([cosines.mean(), cosines.std()], abs=1e-4)
 
 
 def test_a_second_run_at_once_is_refused(tmp_path):

@@ -112,6 +112,6 @@ def test_a_model_is_one_run_with_its_welds_and_its_scores(tmp_path):
     assert logged == {key: 1 for key, job in pipeline.jobs.items() if job.stage == "evaluate"}
     welds = {weld.key for run in models for weld in run["welds"]}
     assert welds == {key for key, job in pipeline.jobs.items() if job.stage == "weld"}
-    double = next(run for run in models if run["label"] == "tuned wikitext cut 4+5")
+    double = next(run for run in models if run["label"] == "tuned wikitext double")
     assert len(double["welds"]) == 2
     assert set(double["scores"]) == set(pipeline.config.data.tasks)

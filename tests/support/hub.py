@@ -68,11 +68,18 @@ def answer(repositories, path, form):
 
 
 @contextmanager
-def serve(repositories, sent=None):
-    """Yield the endpoint. The counter `sent` gets the number of bytes sent for each path."""
+def serve(repositories, sent=None, failures=()):
+    """Yield the endpoint. The counter `sent` gets the number of bytes sent for each path.
+
+    The first requests are answered with the status codes in `failures`.
+    """
+    failures = list(failures)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            if failures:
+                self.send_error(failures.pop(0))
+                return
             url = urlsplit(self.path)
             posted = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
             body = answer(repositories, unquote(url.path), parse_qs(posted or url.query))

@@ -1,4 +1,8 @@
-"""What must hold of any `report.html` in a browser."""
+"""What must hold of any `report.html` in a browser, and of any run's verdicts."""
+
+import re
+
+import pandas as pd
 
 _BROKEN_LINKS = """[...document.links].filter(a => !document.getElementById(a.hash.slice(1)))
     .map(a => a.href)"""
@@ -10,6 +14,18 @@ _LOST_LABELS = """[...document.querySelectorAll('.scroll')].filter(box => {
     const label = [...box.querySelectorAll('.label')].pop().getBoundingClientRect()
     return label.left < 0 || label.right > innerWidth * 0.6 && box.scrollLeft > 0
 }).map(box => box.parentNode.id)"""
+# Scroll each table to its last row, and see if its headings are still in the window.
+_LOST_HEADINGS = """[...document.querySelectorAll('.scroll')].filter(box => {
+    const head = box.querySelector('thead')
+    box.querySelector('tbody:last-child tr:last-child').scrollIntoView({block: 'end'})
+    return head.offsetHeight && head.getBoundingClientRect().top < 0
+}).map(box => box.parentNode.id)"""
+_TWIN_LABELS = """[...document.querySelectorAll('.scroll')].filter(box => {
+    const labels = [...box.querySelectorAll('tbody .label')].map(each => each.innerText)
+    const quotes = box.querySelector('td.long')
+    return !quotes && labels.length > 10 && new Set(labels).size < labels.length
+}).map(box => box.parentNode.id)"""
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?")
 _SMALLEST_SCALE = "Math.min(1, ...[...document.images].map(i => i.width / i.getAttribute('width')))"
 
 
@@ -30,4 +46,20 @@ def open_report(page, file):
     page.set_viewport_size({"width": 360, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate(_LOST_LABELS) == []
+    assert page.evaluate(_LOST_HEADINGS) == []
+    assert page.evaluate(_TWIN_LABELS) == []
     assert page.evaluate(_SMALLEST_SCALE) > 0.7, "the text in a picture stays legible"
+
+
+def unsupported_figures(run):
+    """List each number in a run's own figures for a claim that none of the claim's tables has."""
+    missing = []
+    for claim in pd.read_csv(run / "tables/claims.csv").fillna("").to_dict("records"):
+        files = [run / f"tables/{name}.md" for name in claim["Shown in"].split(", ")]
+        lines = [line for file in files if file.exists() for line in file.read_text().splitlines()]
+        shown = set(_NUMBER.findall(" ".join(line for line in lines if line.startswith("|"))))
+        figures = " ".join(text for column, text in claim.items() if column.startswith("Ours"))
+        missing += [
+            (claim["Claim"], each) for each in _NUMBER.findall(figures) if each not in shown
+        ]
+    return missing

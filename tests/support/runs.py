@@ -10,6 +10,7 @@ SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 SMALL = (
     "studies=[layers,meaning] tracking=disabled "
     "data=[yelp_polarity] concepts.count=30 head.seeds=2 head.max_epochs=40 "
+    "meaning.table_4.factors=[0,0.9] "
     "ontology.general_depth=2 meaning.contributions.rows=4 "
     "meaning.erasure.thresholds=[2.5,3] meaning.erasure.factors=[1] meaning.unrelated=[geology] "
     "data.train_rows=100 data.test_rows=40 data.general.rows=30 evaluation.resamples=100 "
@@ -17,7 +18,7 @@ SMALL = (
 )
 TINY = (
     f"{SMALL} studies=[layers] recipe=[paper] scopes=[specific] cuts.double=null "
-    "controls.no_weld=[]"
+    "controls.no_weld=[] controls.random_concepts=[]"
 )
 
 

@@ -1,4 +1,4 @@
-"""The command with no overrides, on a stand-in for the hub: its plan, and the jobs that get data.
+"""The command with no data source, on a stand-in for the hub: its plan, and the jobs that get data.
 
 The ids, subsets, splits and columns are those of the real data sets. The texts are made up.
 """
@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ from samples import ROOT, demo_rows
 
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.fallback import settle_source
+from conceptlayers.studies.shared import hub as pinning
 from conceptlayers.studies.shared import sources
 
 pytestmark = pytest.mark.usefixtures("no_data_folder")
@@ -28,12 +30,12 @@ SCRIPT = """
 import importlib, json, sys
 from pathlib import Path
 from conceptlayers.studies.pipeline import Pipeline
-from conceptlayers.studies.shared.sources import crawl_minutes
+from conceptlayers.studies.shared.sources import crawl_forecasts, crawl_minutes
 
 def plan(overrides):
     return Pipeline(Path(sys.argv[1]), Path("results"), {"overrides": overrides})
 
-bare = plan("")
+bare = plan("studies=[layers,meaning,fill_mask,counterfactuals,discovery]")
 for job in bare.jobs.values():
     if job.stage in ("data", "cebab", "questions", "ontology"):
         out = Path(job.stage, job.label)
@@ -42,7 +44,7 @@ for job in bare.jobs.values():
 paper = plan("experiment=paper studies=[layers] data=[ag_news] recipe=[paper]")
 facts = {
     "fallback": bare.fallback,
-    "forecasts": {"bare": bare.crawl_forecasts, "paper": paper.crawl_forecasts},
+    "forecasts": {"bare": crawl_forecasts(bare.jobs.values()), "paper": paper.notices(2)[:1]},
     "paper_minutes": max(map(crawl_minutes, paper.jobs.values())),
 }
 Path("facts.json").write_text(json.dumps(facts))
@@ -163,6 +165,22 @@ def run(tmp_path_factory):
 
 def summary(run, name):
     return json.loads((run.folder / "data" / name / "summary.json").read_text())
+
+
+@pytest.mark.parametrize("failures", [[429], [503, 502]])
+def test_a_busy_hub_is_asked_again(tmp_path, monkeypatch, failures):
+    with hub.serve({"a/b": {"README.md": b""}}, failures=failures) as endpoint:
+        monkeypatch.setattr(pinning, "hf_hub_url", partial(pinning.hf_hub_url, endpoint=endpoint))
+        assert pinning.pin("dataset", "a/b", "main", tmp_path) == hub.COMMIT
+
+
+def test_after_a_fallback_the_next_command_asks_the_hub_again(tmp_path, monkeypatch):
+    config = load_config(ROOT / "conf").data
+    served = {each.hub: {"README.md": b""} for each in (config.general, *config.tasks.values())}
+    with hub.serve(served, failures=[403]) as endpoint:
+        monkeypatch.setattr(pinning, "hf_hub_url", partial(pinning.hf_hub_url, endpoint=endpoint))
+        settled = [settle_source(ROOT / "conf", [], tmp_path) for _ in range(2)]
+    assert [each.config.data.source for each in settled] == ["demo", "hub"]
 
 
 def test_it_takes_the_hubs_data_and_the_packaged_ontology(run):

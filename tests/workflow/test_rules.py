@@ -10,13 +10,10 @@ from runs import TINY, snakemake
 from samples import ROOT
 
 from conceptlayers.studies.engine.stages import stage_files
-from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.registry import STUDIES
-from conceptlayers.studies.shared.sources import DEMO
 
 pytestmark = pytest.mark.usefixtures("no_data_folder")
 
-MAMS = ["mams/train.csv", "mams/validation.csv"]
 WELD_INPUT = '        unwelded=made_by("insertion"),\n'
 
 
@@ -36,7 +33,7 @@ def dry_run_with_edit(folder, old, new, succeed):
     [
         (WELD_INPUT, "", r'rule weld has a job .* Add insertion=made_by\("insertion"\)'),
         ('made_by("insertion")', 'made_by("insert")', "'insert', which is no stage"),
-        ('seed=setting("seed")', "seed=3", "sets the param seed"),
+        ("    priority: 1", "    params: seed=3", "has params, which its stage never gets"),
         ('stored("weld")', '"elsewhere/{key}"', r'No rule .* stored\("weld"\)'),
     ],
 )
@@ -53,31 +50,6 @@ def test_a_user_can_add_a_dependency(tmp_path):
     text = (ROOT / "workflow/rules/welding.smk").read_text()
     edited = text.replace(WELD_INPUT, WELD_INPUT + extra).replace(last_line, last_line + rule)
     assert re.search(r"^write_note +1$", dry_run_with_edit(tmp_path, text, edited, True), re.M)
-
-
-def test_each_param_is_an_argument_of_its_rules_jobs(tmp_path):
-    # The demo leaves some rules out, so these are the default settings on its data.
-    overrides = f"data.source=folder data.root={DEMO} ontology.source=demo"
-    others = [f"{overrides} {choice}" for choice in ("studies=[steering]", "sweep=published")]
-    # Planning reads no table, so empty files stand for the data sets that the demo lacks.
-    answers = ["protoqa/crowdsourced.jsonl", "protoqa/scraped.jsonl"]
-    shutil.copytree(DEMO, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("protoqa"))
-    for name in (*answers, "claire/dev.csv", "cloze_norms/test.csv", *MAMS):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    others.append(f"data.root={tmp_path} studies=[fill_mask,mentions,themes] ontology.source=demo")
-    plans = [{"overrides": text} for text in ("experiment=demo", *others)]
-    jobs = [job for plan in plans for job in Pipeline(ROOT / "conf", tmp_path, plan).jobs.values()]
-    arguments = {(job.stage, name) for job in jobs for name in job.arguments}
-    text = "".join(file.read_text() for file in ROOT.glob("workflow/rules/*.smk"))
-    shown = {
-        (stage, name)
-        for rule in text.split("rule ")
-        for stage in re.findall(r'stored\("(\w+)"\)', rule)
-        for name in re.findall(r'setting\("(\w+)"\)', rule)
-    }
-    assert ("weld", "seed") in shown
-    assert shown <= arguments
 
 
 def test_planning_imports_no_torch(tmp_path):

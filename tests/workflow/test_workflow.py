@@ -1,6 +1,7 @@
 """Snakemake as a user runs it, on a small part of the demo."""
 
 import json
+import re
 import shutil
 import zipfile
 
@@ -8,11 +9,14 @@ import hub
 import mediawiki
 import pandas as pd
 import pytest
+import torch
 import yaml
-from reports import open_report
+from reports import open_report, unsupported_figures
 from runs import SMALL, TINY, done_stages, snakemake, stored
 from samples import ROOT, demo_rows
+from torch.nn.functional import cross_entropy
 
+from conceptlayers import ConceptModel, InputError, load_head
 from conceptlayers.ontology.edges import general_ontology
 from conceptlayers.studies.shared.sources import DEMO
 
@@ -66,18 +70,78 @@ def test_a_second_run_does_nothing(run):
     assert "Nothing to be done" in snakemake(run, f"experiment=demo {SMALL}")
 
 
+def test_each_verdicts_figures_stand_in_its_tables(run):
+    assert pd.read_csv(run / "results/demo/tables/claims.csv")["Ours (paper)"].count() == 7
+    assert unsupported_figures(run / "results/demo") == []
+
+
+def test_a_model_loads_by_its_name_and_its_heads_give_the_tables_figures(run):
+    folder = run / "results/demo/models/paper-yelp_polarity-double"
+    model = ConceptModel.from_pretrained(folder, precision="auto")
+    assert model.cuts == [4, 5]
+    (data,) = (each for each in stored(run, "data") if (each / "test.parquet").exists())
+    test = pd.read_parquet(data / "test.parquet")
+    embeddings = model.encode(test.text.tolist(), convert_to_tensor=True)
+    metrics = pd.read_csv(run / "results/demo/metrics.csv")
+    own = metrics.query("recipe == 'paper' and scope == 'specific' and layers == 2 and seed == 1")
+    for metric, owner in {"loss": folder, "compat_loss": folder.parent / "original"}.items():
+        logits = load_head(owner, "yelp_polarity", seed=1)(embeddings)
+        loss = cross_entropy(logits, torch.tensor(test.label.to_numpy())).item()
+        assert loss == pytest.approx(own[own.metric == metric].value.item(), abs=2e-3)
+    head = load_head(folder, "yelp_polarity")
+    assert model.contributions("Too expensive.", head).columns.tolist() == ["0", "1"]
+    with pytest.raises(InputError, match=r"It has yelp_polarity \(seed 0\)"):
+        load_head(folder, "ag_news")
+
+
+def test_a_table_is_made_by_its_path_and_is_never_stale(run):
+    path = "results/demo/tables/table_01_accuracy.md"
+    before = (run / path).read_text()
+    output = snakemake(run, f"experiment=demo {SMALL} scopes=[specific]", path)
+    assert done_stages(output) == ["layer_tables"]
+    assert "agnostic, single | 90.44 | - | - |" in (run / path).read_text()
+    snakemake(run, f"experiment=demo {SMALL}")
+    assert (run / path).read_text() == before
+    output = snakemake(run, "experiment=demo", "results/other/tables/claims.md", succeed=False)
+    assert "describe the run demo, and not other" in output
+
+
+def test_forcing_the_welds_reruns_them_all_and_what_follows(run):
+    output = snakemake(run, f"experiment=demo {SMALL}", "-n", "-R", "weld")
+    jobs = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE)}
+    assert jobs["weld"] == len(stored(run, "weld"))
+    assert {"evaluate", "layer_tables", "html", "publish", "publish_model"} <= set(jobs)
+    assert not {"data", "states"} & set(jobs)
+
+
+def test_a_table_of_ones_own_gives_tables_1_to_3_with_no_other_data(run, tmp_path):
+    (model,) = stored(run, "model")
+    rows = demo_rows("ag_news")[::3].rename(columns={"label": "team"})
+    rows.to_csv(tmp_path / "tickets.csv", index=False)
+    own = "experiment=own data.tasks.own.path=tickets.csv data.tasks.own.label=team"
+    small = "weld.paper.schedule.epochs=1 recipe=[paper] cuts.double=null tracking=disabled"
+    snakemake(tmp_path, f"{own} {small} head.max_epochs=5 model.name={model}", HF_HUB_OFFLINE="1")
+    tables = tmp_path / "results/own/tables"
+    assert len(list(tables.glob("table_0[123]_*.md"))) == 3
+    assert "published" not in " ".join(pd.read_csv(tables / "table_03_compatibility.csv").columns)
+    verdicts = pd.read_csv(tables / "claims.csv")["Verdict (paper)"]
+    assert set(verdicts) == {"not testable with this data"}
+
+
 def test_a_change_runs_only_its_jobs_and_changing_back_restores_the_tables(run):
     shutil.rmtree(run / "results/store/states")  # Rebuilding it must not redo its other readers.
     metrics = run / "results/demo/metrics.csv"
     before, welds = metrics.read_bytes(), {f: f.stat().st_mtime for f in stored(run, "weld")}
-    output = snakemake(run, f"experiment=demo {SMALL} meaning.table_4.concepts.paper=price")
+    output = snakemake(run, f"experiment=demo {SMALL} meaning.table_4.factors=[0.1]")
     assert set(done_stages(output)) == {
         "states",
         "intervene",
+        "intervene_sentences",
         "meaning_tables",
         "results",
         "report",
     }
+    assert "intervene (2), intervene_sentences (2), because factors changed" in output
     assert welds == {folder: folder.stat().st_mtime for folder in stored(run, "weld")}
     assert metrics.read_bytes() != before
 
@@ -154,7 +218,7 @@ def test_only_a_command_that_names_no_source_falls_back_to_the_demo(run, tmp_pat
             HF_ENDPOINT=endpoint,
         )
         assert "USING DEMO DATA" in output
-        assert "Salesforce/wikitext" in (tmp_path / "results/demo/why_demo.txt").read_text()
+        assert "Salesforce/wikitext" in output
         output = snakemake(tmp_path, "experiment=laptop", succeed=False, HF_ENDPOINT=endpoint)
         assert "Error: Can't get the dataset 'Salesforce/wikitext'" in output
 
@@ -206,12 +270,20 @@ def test_the_meaning_study_has_its_controls_and_counts(run):
     assert set(metrics.query("factor == 1").value) == {0}, "a factor of 1 changes nothing"
     table = (run / "results/demo/tables/meaning_erasure.md").read_text()
     assert "model-labelled stand-in" in table
-    assert all(f'the paper\'s edit of "{name}"' in table for name in ("price", "Economy"))
-    attached = metrics.query("recipe == 'attach'").groupby("metric").value
-    assert attached.count()["flips"] == table.count("| attach |") == 3
-    assert attached.mean()["own_shift"] > 0.2
+    assert "attach" not in set(metrics.recipe)
+    edits = pd.read_csv(run / "results/demo/tables/table_04_factors.csv").groupby("Recipe")
+    paper, tuned = (own["Attenuated"].str.removesuffix(", chosen").tolist() for _, own in edits)
+    assert paper == tuned
+    assert len(paper) == 4
+    on_design = pd.read_csv(run / "results/demo/validation.csv").query("metric == 'flips_gain'")
+    for _, own in on_design.groupby(["recipe", "concept"]):
+        assert own.query("variant == 'table_4_chosen'").value.item() == own.value.max()
     snakemake(run, f"experiment=demo {SMALL} studies=[meaning] tracking=offline run.name=tracked")
     assert any(run.glob("results/tracked/wandb/*/files/media/images/figures/meaning_trade_off*"))
+    assert not any(run.glob("results/tracked/wandb/*/files/model"))
+    tracked = "studies=[meaning] tracking=offline run.name=tracked tracking.models=true"
+    snakemake(run, f"experiment=demo {SMALL} {tracked}")
+    assert len(list(run.glob("results/tracked/wandb/*/files/model/conceptlayers.json"))) == 4
 
 
 def test_only_the_held_out_sentences_reach_the_metrics(run):
@@ -229,12 +301,11 @@ def test_the_report_reads_on_a_phone_and_a_laptop(run, page):
     text = page.inner_text("body")
     assert "its settings ask for it" in page.inner_text("#demo")
     assert text.count("The training/validation/test rows are") == 1
-    assert 'In our paper recipe we remove "Economy"' in page.inner_text("#tables-table_04_reviews")
-    assert 'Removing "Economy"' in page.inner_text("#claims")
+    assert '"Economy" by 0' in page.inner_text("#claims")
     titles = page.locator("figure > h3, summary").all_inner_texts()
     numbers = [title.partition(":")[0] for title in titles if "Table" in title]
     assert len(set(numbers)) == len(numbers) == 9
-    claims = page.locator(".claim").all()[:6]  # The other paper's study didn't run.
+    claims = page.locator(".claim").all()[:7]  # The other paper's study didn't run.
     assert all(claim.locator("a").count() for claim in claims)
 
 

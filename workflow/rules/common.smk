@@ -155,7 +155,10 @@ def replace_reference():
         reference.publish_sweep(results, RESULTS / "reference" / "sweeps" / pipeline.folder.name)
     else:
         page = pipeline.report.resolved(pipeline.store)
-        reference.publish_reference(results, RESULTS / "reference", pipeline.config, page)
+        try:
+            reference.publish_reference(results, RESULTS / "reference", pipeline.config, page)
+        except InputError as error:
+            stop(error)
 
 
 def show_dashboard():

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from conceptlayers.errors import InputError
 from conceptlayers.io.files import atomic_path
 from conceptlayers.studies.registry import FORMS, QUOTING, STUDIES
 from conceptlayers.studies.reporting.stages import report
@@ -28,6 +29,7 @@ def publish_reference(results: Path, target: Path, config: Config, page: Mapping
         shutil.copytree(results, draft, ignore=_PRIVATE)
         old = _read_config(target)
         if kept := _kept_studies(old, config):
+            _check_same_models(old, config, kept)
             _carry_over(target, draft, kept)
             conclude(draft, _widened(config, old, kept))
             # A kept study's figures came from its old settings, whatever they are in this run.
@@ -63,6 +65,18 @@ def _kept_studies(old: Any, config: Config) -> list[str]:
     if (old["experiment"], old["data"]["source"]) != (config.experiment, config.data.source):
         return []
     return [name for name in old["studies"] if name not in config.studies]
+
+
+def _check_same_models(old: Any, config: Config, kept: list[str]) -> None:
+    """Claims are judged again, by this run's settings, so those must be the kept results' too."""
+    new = config.model_dump(mode="json")
+    with_claims = [each.name for each in STUDIES if each.name in kept and any(each.claims(config))]
+    for key in ("model", "concepts", "cuts", "weld"):
+        if with_claims and old[key] != new[key]:
+            raise InputError(
+                f"The reference's results of {with_claims[0]} have another `{key}` than this run. "
+                "Run that study too, or delete results/reference/config.yaml to replace them all."
+            )
 
 
 def _widened(config: Config, old: Any, kept: list[str]) -> Config:
