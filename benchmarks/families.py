@@ -11,8 +11,8 @@ import pandas as pd
 
 from conceptlayers import conceptualize
 from conceptlayers.backbones.corpus import Corpus
-from conceptlayers.backbones.sampling import split
 from conceptlayers.bottleneck.weld.fidelity import measure_fidelity
+from conceptlayers.bottleneck.weld.texts import split
 
 # The model, and its numbers of training and test reviews.
 KINDS = {

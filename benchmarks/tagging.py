@@ -10,7 +10,7 @@ from transformers import pipeline
 from benchmarks.setting import Setting
 from benchmarks.timing import CPU_TIME, Row, alternate, medians, ratio, seconds
 from conceptlayers import attach, find_themes
-from conceptlayers.reading.sentiment import DEFAULT_MODEL, Sentiment
+from conceptlayers.themes.sentiment import DEFAULT_MODEL, Sentiment
 
 # Each corpus's concepts, and how many of its texts the encoders read in a round.
 CORPORA = {

@@ -8,10 +8,8 @@ defaults:
   - weld: laptop
   - head: mlp
   - meaning: default
-  - mentions: default
-  - themes: default
+  - reading: default
   - counterfactuals: default
-  - discovery: default
   - steering: default
   - fill_mask: bert
   - tracking: offline
@@ -21,7 +19,7 @@ defaults:
 run:
   name: ${experiment} # outputs go to results/<name>/
 
-# The papers' studies. Our own are mentions, themes, counterfactuals, discovery and steering.
+# The papers' studies. Our own are reading, counterfactuals and steering.
 studies: [layers, meaning, fill_mask]
 scopes: [agnostic, specific] # of the layers study: welded on the general corpus, or on the task too
 double_tasks: null # the data sets that get a double model too; null is all
@@ -44,7 +42,6 @@ data:
       yelp_polarity: {train: 5_696, test: 3_000}
       dbpedia_14: {train: 4_530, test: 2_800}
       wikitext: {train: 2_185}
-      banking77: {train: 7_003, test: 3_000}
       bios: {train: 3_832, test: 1_277}
   validation_share: 0.1
   general: # the task-agnostic corpus. With null, there are only task-specific models

@@ -24,8 +24,8 @@ def test_a_bottleneck_says_what_only_an_attachment_can_do(fitted, attached):
 def test_the_public_names():
     names = (
         "AttachedModel Audit BottleneckModel Concept ConceptFeatures ConceptFillMask ConceptModel "
-        "Explanation Finding InputError Ranking Themes Word attach conceptualize find_themes "
-        "load_head"
+        "Explanation Finding InputError Ranking Tagger Themes Word attach conceptualize "
+        "find_themes load_head"
     )
     assert conceptlayers.__all__ == names.split()
     assert all(getattr(conceptlayers, name).__name__ == name for name in conceptlayers.__all__)
@@ -36,7 +36,7 @@ def test_the_public_names():
         "truncated word_scores word_weights"
     )
     attached = (
-        "add contrasts doubtful drop form mentions merge readable rename tag teach themes "
+        "add contrasts doubtful drop form mentions merge readable rename tag tagger teach themes "
         "weighs_passages"
     )
     assert members(ConceptModel) == {*shared.split()}

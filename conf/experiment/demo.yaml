@@ -12,12 +12,11 @@ meaning:
     rows: 20
   table_4:
     factors: [0.0, 0.5, 0.9]
-mentions:
-  answers: [10]
-  nli: null
-themes:
-  concepts: 12
+reading:
+  answers: 10
+  themes: 12
   trials: 40
+  class_concepts: 12
 counterfactuals:
   classifier: null
   complaints:
@@ -28,10 +27,6 @@ counterfactuals:
     concepts: 20
     ontology: texts
     weld_tokens: 3000
-discovery:
-  tasks: []
-  others:
-    models: []
 steering: # The two decoders swap places, as the shallower one writes faster.
   model:
     name: distilbert/distilgpt2

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 from conceptlayers.errors import InputError
 
 if TYPE_CHECKING:
-    from conceptlayers.analysis.audit import Audit
-    from conceptlayers.analysis.explanation import Explanation, Finding, Word
-    from conceptlayers.analysis.find_themes import find_themes
-    from conceptlayers.analysis.themes import Themes
     from conceptlayers.attachment.attach import attach
     from conceptlayers.attachment.model import AttachedModel
+    from conceptlayers.auditing.audit import Audit
     from conceptlayers.bottleneck.conceptualize import conceptualize
     from conceptlayers.bottleneck.heads import load_head
     from conceptlayers.bottleneck.model import BottleneckModel
+    from conceptlayers.explanation import Explanation, Finding, Word
     from conceptlayers.features import ConceptFeatures
     from conceptlayers.fill_mask.pipeline import ConceptFillMask
     from conceptlayers.fill_mask.tree import Concept, Ranking
     from conceptlayers.model import ConceptModel
+    from conceptlayers.tagger.tagger import Tagger, find_themes
+    from conceptlayers.themes.result import Themes
 
 __all__ = [
     "AttachedModel",
@@ -32,6 +32,7 @@ __all__ = [
     "Finding",
     "InputError",
     "Ranking",
+    "Tagger",
     "Themes",
     "Word",
     "attach",
@@ -40,16 +41,16 @@ __all__ = [
     "load_head",
 ]
 _HOMES = {
-    **dict.fromkeys(["Explanation", "Finding", "Word"], "analysis.explanation"),
+    **dict.fromkeys(["Explanation", "Finding", "Word"], "explanation"),
     **dict.fromkeys(["Concept", "Ranking"], "fill_mask.tree"),
     "ConceptFeatures": "features",
     "ConceptFillMask": "fill_mask.pipeline",
     "ConceptModel": "model",
     "AttachedModel": "attachment.model",
     "BottleneckModel": "bottleneck.model",
-    "Audit": "analysis.audit",
-    "Themes": "analysis.themes",
-    "find_themes": "analysis.find_themes",
+    "Audit": "auditing.audit",
+    "Themes": "themes.result",
+    **dict.fromkeys(["Tagger", "find_themes"], "tagger.tagger"),
     "load_head": "bottleneck.heads",
     "attach": "attachment.attach",
     "conceptualize": "bottleneck.conceptualize",

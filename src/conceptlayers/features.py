@@ -14,8 +14,8 @@ from conceptlayers.attachment.attach import attach
 from conceptlayers.backbones.loading import has_concepts
 from conceptlayers.errors import InputError
 from conceptlayers.model import ConceptModel
-from conceptlayers.reading.concepts import OwnConcepts
-from conceptlayers.reading.encoder import DEFAULT_ENCODER
+from conceptlayers.tagging.concepts import OwnConcepts
+from conceptlayers.tagging.protocols import DEFAULT_ENCODER
 
 
 class ConceptFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -3,58 +3,47 @@
 import copy
 import hashlib
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
 from importlib import import_module
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
 
-from conceptlayers.analysis.answers import Answers
-from conceptlayers.analysis.audit import Audit, audit, check_size
-from conceptlayers.analysis.contributions import contributions
-from conceptlayers.analysis.explanation import Explanation
-from conceptlayers.analysis.findings import Findings
-from conceptlayers.analysis.grouping import groups_of
-from conceptlayers.analysis.heads import Predictor
-from conceptlayers.analysis.predictions import predictions
+from conceptlayers.auditing.answers import Answers
+from conceptlayers.auditing.audit import Audit, audit, check_size
+from conceptlayers.auditing.contributions import contributions
+from conceptlayers.auditing.findings import Findings
+from conceptlayers.auditing.heads import Predictor
+from conceptlayers.auditing.predictions import predictions
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.decoder import Prompts
 from conceptlayers.backbones.repositories import check_linkable
 from conceptlayers.backbones.sentence_encoder import SentenceEncoder
 from conceptlayers.backbones.tasks import Inputs
-from conceptlayers.backbones.texts import Text, checked_texts, is_pair
+from conceptlayers.backbones.texts import Text, checked_texts, index_of, is_pair
 from conceptlayers.edits import Edit, Factors
-from conceptlayers.errors import InputError, MissingAbility
+from conceptlayers.errors import InputError
+from conceptlayers.explanation import Explanation
 from conceptlayers.formats import hub
-from conceptlayers.formats.folder import Contents, Folder, damage_reported, save
-from conceptlayers.formats.manifest import saved_manifest, writing
+from conceptlayers.formats.folder import Folder, damage_reported
 from conceptlayers.formats.onnx import Graph, check_exportable, export_onnx
+from conceptlayers.formats.saveable import Saveable
 from conceptlayers.formats.sentence_transformers import EditedEncoder, batch_of, edited_features
-from conceptlayers.formats.sightings import Sightings
+from conceptlayers.formats.writing import Contents, save
 from conceptlayers.hardware import Precision, pick_device, uses_bfloat16
 from conceptlayers.io.files import output_path, read_whole
-from conceptlayers.reading.sentiment import Choice, checked_model
+from conceptlayers.themes.grouping import groups_of
+from conceptlayers.themes.sentiment import Choice, checked_model
 
 _CLASSES = {"attachment": "AttachedModel", "bottleneck": "BottleneckModel"}
-_ONLY_ATTACHED = {
-    "add",
-    "drop",
-    "rename",
-    "merge",
-    "teach",
-    "doubtful",
-    "tag",
-    "mentions",
-    "themes",
-}
 
 
-class ConceptModel(ABC):
+class ConceptModel(Saveable):
     """A model that can be read and edited by the names of concepts.
 
     `attach` gives an `AttachedModel`, `conceptualize` a `BottleneckModel`, and `from_pretrained`
@@ -69,13 +58,6 @@ class ConceptModel(ABC):
 
     A classifier also reads pairs of texts. One model serves many threads, and can be pickled.
     """
-
-    form: ClassVar[str]  # "attachment" or "bottleneck"
-
-    def __init__(self, about: dict[str, Any]) -> None:
-        self._about = about
-        self._linked = False
-        self._seen = Sightings()
 
     @classmethod
     def from_pretrained(
@@ -99,63 +81,21 @@ class ConceptModel(ABC):
 
         def load() -> ConceptModel:
             saved = Folder.open(path, token)
+            if saved.manifest["form"] == "tagger":
+                raise InputError(
+                    f"{folder} holds a tagger, which has no model to run or to edit. Load it with "
+                    "Tagger.from_pretrained, or make a model with `attach`."
+                )
             original = saved.original(device, precision)
             # Each form's package imports this module, so it is imported only here.
             form = saved.manifest["form"]
             form_class = getattr(import_module(f"conceptlayers.{form}.model"), _CLASSES[form])
             with damage_reported(path):
                 model: ConceptModel = form_class._restored(saved, original)
-            model._linked = saved.linked
-            place = str(folder) if hub.is_hub_id(folder) else path
-            model._seen = Sightings().noting(place, saved.manifest)
+            model._loaded_from(folder, saved)
             return model
 
         return read_whole(path, load)
-
-    def save_pretrained(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        link_original: bool | None = None,
-        overwrite: bool = False,
-    ) -> None:
-        """Write a folder, atomically. It may replace a saved model, but nothing else.
-
-        With `link_original`, the folder names the original's hub id and commit instead of holding
-        a copy. A model that was loaded from such a folder is saved so by default.
-
-        Your edits to the README are kept. If another model was saved there since this one was
-        loaded from it or saved to it, that is replaced only with `overwrite`.
-        """
-        path = output_path(folder)
-        write = self._saver(link_original)
-        with writing(path):
-            if not overwrite:
-                self._seen.check(path, saved_manifest(path))
-            manifest = write(path)
-            self._seen = self._seen.noting(path, manifest)
-
-    def push_to_hub(
-        self,
-        repo_id: str,
-        *,
-        private: bool = True,
-        link_original: bool | None = None,
-        commit_message: str | None = None,
-        token: str | None = None,
-        overwrite: bool = False,
-    ) -> str:
-        """Upload what `save_pretrained` writes, and return the commit, which is a `revision`.
-
-        A model holds words of your texts: its discovered names and, if it is attached, the words
-        that many texts share. So a public repository is refused unless `private` is false.
-        `overwrite` is as for `save_pretrained`.
-        """
-        write = self._saver(link_original)
-        seen = Sightings() if overwrite else self._seen
-        pushed = hub.upload(write, repo_id, seen, private, commit_message, token)
-        self._seen = self._seen.noting(pushed.repo_id, pushed.manifest)
-        return pushed.commit
 
     def export(
         self, path: str | os.PathLike[str], *, int8: bool = False, steer: Factors | None = None
@@ -208,11 +148,6 @@ class ConceptModel(ABC):
     def exclusive_labels(self) -> bool:
         """Whether it is a classifier that gives a text just one of its labels."""
         return self._backbone.task.exclusive_labels
-
-    @property
-    def fidelity(self) -> dict[str, float]:
-        """What the fit measured on held-out texts: closeness to the original, or `coverage`."""
-        return dict(self._about.get("fidelity", {}))
 
     @property
     def device(self) -> torch.device:
@@ -389,10 +324,6 @@ class ConceptModel(ABC):
     def __getattr__(self, name: str) -> Any:
         if name in SentenceEncoder.settings and name in self._backbone.task.settings:
             return getattr(self._backbone.model, name)
-        if name in _ONLY_ATTACHED:
-            raise MissingAbility(
-                f"Only a model from `attach` has `{name}`, and this has a bottleneck."
-            )
         raise AttributeError(f"This ConceptModel has no attribute {name!r}.")
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -522,8 +453,3 @@ class ConceptModel(ABC):
             return np.empty((0, task.dimension), np.float32)
         embeddings = edit.outputs(task.embed, texts, options.get("batch_size"))
         return embeddings[0] if isinstance(inputs, str) else embeddings
-
-
-def index_of(texts: object) -> Any:
-    """The index that a table of results takes over from its texts, if they have one."""
-    return texts.index if isinstance(texts, pd.Series) else None

@@ -11,6 +11,9 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 Span = tuple[int, int]  # the start and the end of a piece of a text, in characters
 
+# What is worked out for a word is remembered for so many, as most words of a text are no news.
+CACHED_WORDS = 2**17
+
 # NLTK's English list lacks the modal verbs, and scikit-learn's has words that are topics.
 _TOPICS = "amount bill call detail empty fire interest mill name system thick thin top"
 _INFORMAL = "actually cant didnt doesnt dont getting got im isnt ive like near really said wont"
@@ -74,7 +77,7 @@ def content_stems(text: str, language: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stem(fold(word), language) for word in words))
 
 
-@lru_cache(2**16)
+@lru_cache(CACHED_WORDS)
 def stem(word: str, language: str) -> str:
     """A folded word without its ending, so that "prices" and "priced" are one."""
     if language == "unknown":

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conceptlayers.attachment.attenuation import attenuated
-from conceptlayers.reading.passages import Grammar, split
+from conceptlayers.tagging.splitting import Grammar, split
 
 
 def spans_of(text):

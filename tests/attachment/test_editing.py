@@ -173,7 +173,7 @@ def test_a_tagger_keeps_the_offsets_of_the_words_that_stay(backbone, sentences):
 
 
 def test_an_unedited_call_reads_no_passage(attached, attached_classifier, monkeypatch):
-    monkeypatch.delattr("conceptlayers.reading.reader.Reader.read")
+    monkeypatch.delattr("conceptlayers.tagging.reader.Reader.read")
     assert attached.encode([PRICE], attenuate={"price": 1}).shape == (1, 384)
     assert attached_classifier.predict(PRICE).shape == (1, 2)
 

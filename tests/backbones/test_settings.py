@@ -20,7 +20,7 @@ from transformers import (
 
 from conceptlayers import ConceptFillMask, ConceptModel, InputError, attach, conceptualize
 from conceptlayers.backbones.texts import clipped
-from conceptlayers.reading import naming
+from conceptlayers.tagging import naming
 
 KEPT = ROOT / "tests/formats"
 TINY = str(KEPT / "2-encoder/model/original")

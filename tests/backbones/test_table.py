@@ -14,7 +14,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer, SparseEncod
 from tiny import DECODER, SMALL, byte_pairs, untrained, word_pieces
 
 from conceptlayers import ConceptModel, InputError
-from conceptlayers.reading.concepts import Detector
+from conceptlayers.tagging.concepts import LinearClassifier
 
 KEPT = "We sat by the window."
 TEXTS = [f"The price was high. {KEPT}", "Good food", f"{KEPT} The music was very loud all evening."]
@@ -161,7 +161,7 @@ class Family:
         """An untrained encoder finds a concept anywhere, so here only its name does."""
         model = tiny.attached(self.theirs, self.tokenizer)
         attachment = model._attachment
-        never = (Detector(torch.zeros_like(attachment.reader.background.centre), -3.0),)
+        never = (LinearClassifier(torch.zeros_like(attachment.reader.background.centre), -3.0),)
         concepts = [
             replace(each, detectors=never, keywords=each.keywords[:1])
             for each in attachment.reader.concepts

@@ -13,7 +13,8 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import evaluation
 
 from conceptlayers import InputError, conceptualize
-from conceptlayers.backbones.sampling import sample_texts, split
+from conceptlayers.backbones.sampling import sample_texts
+from conceptlayers.bottleneck.weld.texts import split
 from conceptlayers.ontology.vocabulary import Vocabulary
 
 

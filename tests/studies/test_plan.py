@@ -10,14 +10,14 @@ from samples import ROOT
 
 from conceptlayers.bottleneck.settings import RECIPES, default_schedule
 from conceptlayers.errors import InputError
-from conceptlayers.reading.encoder import DEFAULT_ENCODER
-from conceptlayers.reading.sentiment import DEFAULT_MODEL
 from conceptlayers.studies.composing import load_config
 from conceptlayers.studies.engine.store import Job
 from conceptlayers.studies.engine.sweeps import expand, split_overrides
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.registry import STUDIES
 from conceptlayers.studies.shared.sources import DEMO
+from conceptlayers.tagging.protocols import DEFAULT_ENCODER
+from conceptlayers.themes.sentiment import DEFAULT_MODEL
 
 pytestmark = pytest.mark.usefixtures("no_data_folder")
 
@@ -84,7 +84,7 @@ def test_every_config_composes(file):
         ("seed=range(0,100000000)", "more than 200 points"),
         ("seed=range(3,3)", "no values"),
         ("head.dropout=interval(0,1)", "list the values"),
-        ("discovery.tasks=[agnews]", "choose from ag_news, dbpedia_14, own, yelp"),
+        ("reading.sets.mams.measures=[topics]", "reading.sets.mams"),
         ("meaning.path=/no/such.xml", "no such file"),
         ("counterfactuals.unrelated=food", "one of the aspects"),
         ("counterfactuals.encoder.dataset=yelp", "choose from ag_news, dbpedia_14, own, yelp"),
@@ -132,10 +132,7 @@ TABLES |= {"steering_tables", "counterfactual_tables"}
         ("steering.samples=4", {"steer_towards": 1, "judge_samples": 1}),
         ("steering.logistic_c=1", {"judge_samples": 1}),
         ("scopes=[agnostic]", {}),
-        (
-            "discovery.tasks=[dbpedia_14]",
-            {"discover": 1, "discovery_scores": 1, "discovery_tables": 1},
-        ),
+        ("reading.answers=5", {"find_mentions": 2, "reading_tables": 1}),
         # Four contexts of three welds, of which the last has its own search; and the controls.
         (
             "studies=[layers] weld.paper.schedule.tokens=99",

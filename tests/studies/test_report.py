@@ -112,7 +112,12 @@ def test_a_run_of_one_study_leaves_the_references_others_as_they_were(tmp_path):
     old = pd.read_csv(reference / "metrics.csv")
     ResultTable("steering_new", "Title", "", ["Text"], [["New"]]).write(tmp_path / "run/tables")
     old.query("study == 'steering'")[:1].to_csv(tmp_path / "run/metrics.csv", index=False)
-    overrides = ["studies=[steering]", "data=[ag_news]", "data.source=folder", "themes.names=3"]
+    overrides = [
+        "studies=[steering]",
+        "data=[ag_news]",
+        "data.source=folder",
+        "meaning.table_4.examples=1",
+    ]
     config = load_config(ROOT / "conf", overrides)
 
     publish_reference(tmp_path / "run", reference, config, PAGE)
@@ -123,7 +128,10 @@ def test_a_run_of_one_study_leaves_the_references_others_as_they_were(tmp_path):
     }
     counts = pd.read_csv(reference / "metrics.csv").study.value_counts().to_dict()
     assert counts == old.study.value_counts().to_dict() | {"steering": 1}
-    assert yaml.safe_load((reference / "config.yaml").read_text())["themes"]["names"] == 25
+    assert (
+        yaml.safe_load((reference / "config.yaml").read_text())["meaning"]["table_4"]["examples"]
+        == 3
+    )
     assert "kept from earlier runs: layers, meaning" in (reference / "report.html").read_text()
 
 

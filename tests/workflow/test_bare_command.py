@@ -35,7 +35,7 @@ from conceptlayers.studies.shared.sources import crawl_forecasts, crawl_minutes
 def plan(overrides):
     return Pipeline(Path(sys.argv[1]), Path("results"), {"overrides": overrides})
 
-bare = plan("studies=[layers,meaning,fill_mask,counterfactuals,discovery]")
+bare = plan("studies=[layers,meaning,fill_mask,counterfactuals]")
 for job in bare.jobs.values():
     if job.stage in ("data", "cebab", "questions", "ontology"):
         out = Path(job.stage, job.label)
@@ -54,7 +54,6 @@ REFERENCE_ROWS = {
     "ag_news": (9608, 7600),
     "yelp_polarity": (5696, 3000),
     "dbpedia_14": (4530, 2800),
-    "banking77": (7003, 3000),
     "bios": (3832, 1277),
     "wikitext": (2185, 0),
 }
@@ -86,12 +85,6 @@ def bios(count):
     """Nurses and surgeons are 8.2% of the real rows, and a twelfth of these."""
     rows = labelled(count, 24).rename(columns={"text": "hard_text", "label": "profession"})
     return rows.assign(profession=rows.profession + 2, gender=np.arange(count) // 24 % 2)
-
-
-def banking(count):
-    rows = labelled(count, 77)
-    rows["label_text"] = "intent_" + rows.label.astype(str)
-    return rows.to_json(orient="records", lines=True).encode()
 
 
 def protoqa(prefix, column):
@@ -138,11 +131,6 @@ def repositories():
         "Salesforce/wikitext": hub.repository(
             {"wikitext-103-v1": articles, "wikitext-2-v1": {"train": wikitext(9)}}
         ),
-        "mteb/banking77": {
-            "README.md": b"",
-            "train.jsonl": banking(10_003),
-            "test.jsonl": banking(3080),
-        },
         "CEBaB/CEBaB": uploaded(reviews),
         "LabHC/bias_in_bios": uploaded(splits(bios, 257_478, 99_069) | {"dev": bios(48)}),
         "community-datasets/proto_qa": hub.repository(answers),
@@ -240,7 +228,6 @@ def test_each_study_gets_its_own_data(run):
     served = bios(99_069).set_index("hard_text").loc[biographies.text]
     assert biographies.group.tolist() == served.gender.tolist()
     assert biographies.label.tolist() == (served.profession == 25).tolist()
-    assert "intent_76" in summary(run, "banking77")["classes"]
     assert pd.read_parquet(run.folder / "cebab/cebab/cases.parquet").edited.notna().sum() == 32
     assert len(json.loads((run.folder / "questions/test/questions.json").read_text())) == 100
 

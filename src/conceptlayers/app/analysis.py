@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from conceptlayers.analysis.explanation import Finding
-from conceptlayers.analysis.statistics import log_odds
+from conceptlayers.auditing.statistics import log_odds
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.bottleneck.model import BottleneckModel
 from conceptlayers.errors import InputError
+from conceptlayers.explanation import Finding
 from conceptlayers.fill_mask.sentences import MASK, MAX_CHARACTERS, checked, has_mask
 from conceptlayers.model import ConceptModel
 from conceptlayers.words import Span

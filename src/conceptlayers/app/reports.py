@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from conceptlayers.analysis.themes import Themes
 from conceptlayers.app import markup
 from conceptlayers.errors import InputError
 from conceptlayers.io.decoding import COMPRESSIONS
 from conceptlayers.io.reading import SUFFIXES, column_names, read_rows
+from conceptlayers.themes.result import Themes
 
 MAX_BYTES = 20_000_000  # of a file, and as many characters of its texts, as it may be compressed
 MAX_ROWS = 50_000

@@ -8,13 +8,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from conceptlayers.analysis.find_themes import find_themes
 from conceptlayers.app import markup
 from conceptlayers.app.download import zipped
 from conceptlayers.app.reports import MAX_BYTES, TOO_LARGE, Upload, framed
 from conceptlayers.app.revisions import Models, Revisions
 from conceptlayers.errors import InputError
 from conceptlayers.model import ConceptModel
+from conceptlayers.tagger.tagger import find_themes
 
 Form = Mapping[str, Any]
 _FIELDS = 1_000_000  # bytes that a form may have beside its file

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from conceptlayers.reading.clusters import (
+from conceptlayers.tagging.clusters import (
     MIN_CLUSTER_SIZE,
     NEIGHBOURS,
     SHARPNESS,

@@ -10,7 +10,7 @@ from torch import Tensor
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.batch import masked_mean
 from conceptlayers.errors import InputError
-from conceptlayers.reading.concepts import WordPairs
+from conceptlayers.tagging.concepts import WordPairs
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.attachment.writing import general, general_topic_sentences, topic_sentences
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.io.progress import progress
-from conceptlayers.reading.concepts import Concept, WordPairs
+from conceptlayers.tagging.concepts import NamedConcept, WordPairs
 
 # A strength of 1 moves an encoder's text by this share of a typical text's distance from the mean.
 _PUSH = 0.7
@@ -38,7 +38,7 @@ class EncoderAimer:
 
     steering: Pushing
 
-    def at_topics(self, concepts: Sequence[Concept], vectors: Tensor) -> list[Aim]:
+    def at_topics(self, concepts: Sequence[NamedConcept], vectors: Tensor) -> list[Aim]:
         size = _PUSH * self.steering.spread
         directions = normalize(vectors @ self.steering.lift)[:, None]
         return [Aim(size * each, each / size, WordList({}).packed(0)) for each in directions]
@@ -56,7 +56,7 @@ class DecoderAimer:
     settings: DecoderSettings
     finder: WordFinder
 
-    def at_topics(self, concepts: Sequence[Concept], vectors: Tensor) -> list[Aim]:
+    def at_topics(self, concepts: Sequence[NamedConcept], vectors: Tensor) -> list[Aim]:
         """From topics in general towards each concept, which lies at a row of `vectors`."""
         aims = []
         for concept, vector in zip(progress(concepts, "aiming"), vectors, strict=True):

@@ -6,7 +6,6 @@ factor scales the attention that it gets. Contrasts and steering change the stat
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -24,7 +23,7 @@ from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.texts import Text
 from conceptlayers.edits import Amounts, Edit, Factors, Rewritten, check_amounts
 from conceptlayers.errors import InputError
-from conceptlayers.reading.documents import Passages
+from conceptlayers.tagging.passages import Passages
 
 
 class AttachedEdit(Edit):
@@ -60,7 +59,7 @@ class AttachedEdit(Edit):
     ) -> Iterator[tuple[Passages, NDArray[np.float64]]]:
         """Yield batches of passages, each with the product of the factors of its concepts."""
         reader = self.attachment.reader
-        reader = replace(reader, concepts=tuple(map(reader.concept, self.topics)))
+        reader = reader.with_concepts(map(reader.concept, self.topics))
         factors = np.array([*self.topics.values()])
         for reading in reader.read(texts):
             yield reading.passages, np.where(reading.logits > 0, factors, 1.0).prod(1)

@@ -1,71 +1,19 @@
-"""Explanations, the weights of words, and removals. All of them rest on the reader's mentions."""
+"""The weights of words under an edit, and removals for audits, both by the reader's mentions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
 
-from conceptlayers.analysis.explanation import Explanation, Finding, Word
-from conceptlayers.analysis.findings import Findings, Removals
 from conceptlayers.attachment.editing import AttachedEdit
 from conceptlayers.attachment.state import Attachment
+from conceptlayers.auditing.findings import Findings, Removals
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.backbones.words import word_spans
 from conceptlayers.edits import Readout
-from conceptlayers.reading.reader import Reader, Reading
-from conceptlayers.words import STOP_WORDS, content_words
-
-_SHOWN_WORDS = 5
-_SHOWN_WITHIN = 2.0  # A word is shown if its log odds come this near to the strongest word's.
-_PASSAGES_FOR_WORDS = 10
-
-
-def explanation(reader: Reader, text: Text, k: int) -> Explanation:
-    """Up to `k` concepts that a text mentions, the likeliest first. The user's own are kept."""
-    (reading,) = reader.read([text])
-    (strongest,) = reading.strongest()
-    mentioned = [
-        column for column in np.argsort(-strongest, kind="stable") if strongest[column] > 0
-    ]
-    shown = sorted(mentioned, key=lambda column: reader.concepts[column].origin != "user")[:k]
-    findings = tuple(_finding(reader, reading, column) for column in mentioned if column in shown)
-    return Explanation(joined(text), findings, False, bool(reading.passages.readable[0]))
-
-
-def _finding(reader: Reader, reading: Reading, column: int) -> Finding:
-    places = np.flatnonzero(reading.logits[:, column] > 0)
-    table = reading.table(places, np.full_like(places, column))
-    fields = table[["passage", "start", "end", "probability"]].itertuples(index=False)
-    passages = tuple(Word(*row) for row in fields)
-    likeliest = sorted(passages, key=lambda passage: -passage.score)[:_PASSAGES_FOR_WORDS]
-    words = _words_behind(reader, column, likeliest)
-    return Finding(reader.names[column], likeliest[0].score, words, passages)
-
-
-def _words_behind(reader: Reader, column: int, passages: Sequence[Word]) -> tuple[Word, ...]:
-    """The passages' content words that, read alone, speak most for a concept."""
-    stop_words = STOP_WORDS[reader.settings.language]
-    words = [
-        Word(passage.text[start:end], passage.start + start, passage.start + end, 0)
-        for passage in passages
-        for start, end in content_words(passage.text, stop_words)
-    ]
-    if not words:
-        return tuple(passages[:1])
-    strings = [word.text for word in words]
-    logits = reader.scorer.forward(reader.meanings(strings), reader.scorer.stems_in(strings))[
-        :, column
-    ]
-    best, places = logits.topk(min(_SHOWN_WORDS, len(words)))
-    return tuple(
-        replace(words[place], score=float(reader.settings.probabilities(logit.numpy())))
-        for logit, place in zip(best, places.tolist(), strict=True)
-        if logit >= best[0] - _SHOWN_WITHIN
-    )
+from conceptlayers.tagging.reader import Reading
 
 
 def word_weights(edit: AttachedEdit, text: Text) -> "pd.Series[float]":
@@ -137,6 +85,4 @@ class AttachedFindings(Findings):
 
     @cached_property
     def _readings(self) -> list[Reading]:
-        """Without their meanings, which would fill the memory."""
-        readings = self.attachment.reader.read(self.texts)
-        return [replace(reading, meanings=torch.empty(0)) for reading in readings]
+        return list(self.attachment.reader.read(self.texts))

@@ -1,6 +1,5 @@
 """The steps of `attach`: survey the texts, make the concepts, and place them in the model."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,12 +24,13 @@ from conceptlayers.backbones.texts import Text
 from conceptlayers.errors import InputError
 from conceptlayers.ontology.twins import without_twins
 from conceptlayers.ontology.vocabulary import Vocabulary
-from conceptlayers.reading.concepts import Concept
-from conceptlayers.reading.encoder import DEFAULT_ENCODER, Encoder
-from conceptlayers.reading.matching import plain_detector
-from conceptlayers.reading.sample import Sample, affordable
-
-logger = logging.getLogger(__name__)
+from conceptlayers.tagging.concepts import NamedConcept, cosine_classifier
+from conceptlayers.tagging.discovery import discover
+from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.fitting import check_count
+from conceptlayers.tagging.matching import match
+from conceptlayers.tagging.protocols import DEFAULT_ENCODER
+from conceptlayers.tagging.sample import PassageSample, affordable
 
 # Without texts, a passage mentions a concept if it has the second cosine with a word of it that has
 # the first weight.
@@ -42,24 +42,24 @@ _CUT_SHARE = 1 / 6
 
 def survey_texts(
     backbone: Backbone, texts: Sequence[Text], borrowed: str | None = None
-) -> tuple[Survey, Sample]:
+) -> tuple[Survey, PassageSample]:
     """Read the texts as wholes with the model, and their passages with a sentence encoder."""
     is_encoder = backbone.task.embeds_sentences and borrowed is None
     source = backbone if is_encoder else borrowed or DEFAULT_ENCODER
-    encoder = Encoder(source, device=str(backbone.device))
+    encoder = TransformerEncoder(source, device=str(backbone.device))
     texts = affordable(texts)
     survey = Survey.take(backbone, encoder, texts)
     # A short message is its own only passage, and is not read again.
-    return survey, Sample.of(
-        texts, encoder, dict(zip(survey.strings, survey.embeddings, strict=True))
+    return survey, PassageSample.of(
+        texts, encoder, dict(zip(survey.strings, survey.embeddings.numpy(), strict=True))
     )
 
 
 @torch.no_grad()
 def fit_attachment(
     survey: Survey,
-    sample: Sample,
-    own: Sequence[Concept],
+    sample: PassageSample,
+    own: Sequence[NamedConcept],
     count: int,
     vocabulary: Vocabulary | None = None,
     finder: WordFinder | None = None,
@@ -74,16 +74,16 @@ def fit_attachment(
     spread = survey.spread()
     placer = Placer(backbone, survey.encoder, spread, aimer, survey.strings, survey.meanings)
 
-    concepts = sample.matched(own)
+    concepts = match(own, sample.blank)
     rows = [placer.named(concepts, mentioned or sample.mentioned(concepts))] if own else []
     if count > len(own):
         further, their_rows = _further_concepts(placer, sample, own, count - len(own), vocabulary)
         concepts += further
         rows += their_rows
-    _check_count(len(concepts), count, sample)
+    check_count(len(concepts), count, sample)
     return Attachment(
         backbone,
-        sample.reader(concepts),
+        sample.blank.with_concepts(concepts),
         ConceptRows.joined(rows),
         survey.text_meanings(),
         spread,
@@ -96,7 +96,7 @@ def fit_attachment(
 def fit_without_texts(
     backbone: Backbone,
     borrowed: str | None,
-    own: Sequence[Concept],
+    own: Sequence[NamedConcept],
     count: int,
     vocabulary: Vocabulary | None,
     seed: int,
@@ -104,30 +104,34 @@ def fit_without_texts(
     """Fit a decoder on general prose, and on its own passages if it is to find concepts in them."""
     if not backbone.task.generates:
         raise InputError(f"A {backbone.task.title} needs texts. Only a decoder does without.")
-    encoder = Encoder(borrowed or DEFAULT_ENCODER, device=str(backbone.device))
+    encoder = TransformerEncoder(borrowed or DEFAULT_ENCODER, device=str(backbone.device))
     finder = WordFinder(backbone, encoder)
     texts = writing.general().sentences
     if count > len(own):
         texts = texts + writing.passages(backbone, seed)
     topical = []
-    detectors = {}
+    classifiers = {}
     for concept in (each for each in own if not each.pairs):
         phrases = [concept.name, *concept.phrases]
-        words = finder.words(phrases, normalize(encoder.embed_names(phrases).mean(0), dim=0))
+        words = finder.words(
+            phrases, normalize(torch.from_numpy(encoder.embed_names(phrases)).mean(0), dim=0)
+        )
         # Scores are mapped from the decoder's states, so the map must meet the concept's words.
         topical += writing.topic_sentences(phrases, [*words])
         # No texts widen the name, so its words do: "striker" is far from the bare word "sports".
         clear = [word for word, weight in words.items() if weight >= _CLEAR_WORD]
-        detectors[concept.name] = tuple(plain_detector(v, _WORD_MATCH) for v in finder.read(clear))
+        classifiers[concept.name] = tuple(
+            cosine_classifier(v, _WORD_MATCH) for v in finder.read(clear).numpy()
+        )
 
     survey = Survey.take(backbone, encoder, [*topical, *texts])
-    sample = Sample.of(texts, encoder)
+    sample = PassageSample.of(texts, encoder)
     fitted = fit_attachment(survey, sample, own, count, vocabulary, finder, len(own) * [False])
     widened = [
-        replace(concept, detectors=concept.detectors + detectors.get(concept.name, ()))
+        replace(concept, classifiers=concept.classifiers + classifiers.get(concept.name, ()))
         for concept in fitted.reader.concepts
     ]
-    return fitted.with_concepts(widened, fitted.rows)
+    return replace(fitted, reader=fitted.reader.with_concepts(widened))
 
 
 def _aimer(survey: Survey, finder: WordFinder | None) -> tuple[Aimer, EditSettings]:
@@ -145,30 +149,18 @@ def _aimer(survey: Survey, finder: WordFinder | None) -> tuple[Aimer, EditSettin
 
 def _further_concepts(
     placer: Placer,
-    sample: Sample,
-    own: Sequence[Concept],
+    sample: PassageSample,
+    own: Sequence[NamedConcept],
     count: int,
     vocabulary: Vocabulary | None,
-) -> tuple[list[Concept], list[ConceptRows]]:
+) -> tuple[list[NamedConcept], list[ConceptRows]]:
     """At most `count` concepts beside the user's: discovered, or else chosen from a vocabulary."""
-    taken = [concept.name for concept in own]
     if vocabulary is None:
-        found = sample.discovered(count, taken)
+        found = discover(sample, count, own)
         concepts = [each.concept for each in found]
         directions = [each.direction for each in found]
         return concepts, [placer.at(concepts, torch.stack(directions))] if found else []
-    described = {name: [name] for name in taken}
+    described = {concept.name: [concept.name] for concept in own}
     candidates = without_twins(placer.encoder.backbone, described, vocabulary.candidates)
-    concepts = sample.matched(placer.chosen(count, candidates))
+    concepts = match(placer.chosen(count, candidates), sample.blank)
     return concepts, [placer.named(concepts, sample.mentioned(concepts))]
-
-
-def _check_count(found: int, wanted: int, sample: Sample) -> None:
-    if not found and not sample.is_readable:
-        raise InputError("No concept could be found: the encoder can't read the texts' language.")
-    if not found:
-        raise InputError("No concept could be named: the texts have no words in common.")
-    if found < wanted:
-        logger.warning(
-            "The texts gave %d concepts, not %d. More texts may give more.", found, wanted
-        )

@@ -1,30 +1,34 @@
 """Reading a folder of format 2, as if it had been saved in today's.
 
 Its scores, contrasts and steering carry over as they are. It found clauses by a direction and a
-threshold for each concept, which become that concept's detector of passages.
+threshold for each concept, which become that concept's classifier of passages.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from conceptlayers.attachment.directions import any_topic_state
+from conceptlayers.attachment.scores import MappedMeanings, text_meanings
 from conceptlayers.attachment.state import EditSettings
 from conceptlayers.attachment.steering import DecoderSettings
 from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.backbones.backbone import Backbone
-from conceptlayers.backbones.buffers import prefixed, under
-from conceptlayers.reading import storing
-from conceptlayers.reading.background import Background
-from conceptlayers.reading.concepts import Concept
-from conceptlayers.reading.encoder import Encoder
-from conceptlayers.reading.languages import known_languages
-from conceptlayers.reading.matching import plain_detector
-from conceptlayers.reading.reader import Reader
-from conceptlayers.reading.settings import ReadingSettings
+from conceptlayers.formats.tensors import prefixed, under
+from conceptlayers.tagging.arrays import Floats
+from conceptlayers.tagging.background import Background
+from conceptlayers.tagging.concepts import NamedConcept, cosine_classifier
+from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.languages import known_languages
+from conceptlayers.tagging.protocols import Vocabulary
+from conceptlayers.tagging.reader import Reader
+from conceptlayers.tagging.saving import reader_contents
+from conceptlayers.tagging.settings import ReadingSettings
 from conceptlayers.words import content_stems
 
 # Its thresholds were meant for a smoothed reading of a clause, and the lowest would match any.
@@ -35,6 +39,34 @@ _TOPIC_LENGTH = 0.7
 _TOPIC_SIZE = 20.0
 
 
+class MappedEncoder(TransformerEncoder):
+    """Embeds passages by a linear map of a model's states, as format 2 holds no borrowed encoder.
+
+    `source` names that encoder, which is loaded only to add a concept.
+    """
+
+    def __init__(
+        self, source: Backbone | str, model: Backbone, meanings: MappedMeanings, centre: Tensor
+    ) -> None:
+        super().__init__(source, device=str(model.device))
+        self.model = model
+        self.meanings = meanings
+        self.centre = centre
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.of(self.model.tokenizer)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        centred = text_meanings(self.model, self.meanings, texts, len(self.centre))
+        return (centred + self.centre).numpy()
+
+    def moved(self, old: Backbone, new: Backbone) -> Self:
+        moved = super().moved(old, new)
+        moved.model = new
+        return moved
+
+
 def from_format_2(
     manifest: Mapping[str, Any], saved: Mapping[str, Tensor], original: Backbone
 ) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -42,13 +74,15 @@ def from_format_2(
     (layer,) = manifest["layers"]
     setup = manifest["attachment"]
     old = under(f"layers.{layer['cut']}.", saved)
-    settings = ReadingSettings(setup["language"], known_languages(original.tokenizer))
-    topics = old["background.topics"]
+    settings = ReadingSettings(
+        setup["language"], known_languages(Vocabulary.of(original.tokenizer))
+    )
+    topics = old["background.topics"].numpy()
     background = Background(
-        centre=old["background.centre"],
-        covariance=old["background.covariance"],
+        centre=old["background.centre"].numpy(),
+        covariance=old["background.covariance"].numpy(),
         topics=_TOPIC_LENGTH * topics,
-        sizes=torch.full((len(topics),), _TOPIC_SIZE),
+        sizes=np.full(len(topics), _TOPIC_SIZE, np.float32),
         words=(),
         word_vectors=topics[:0],
     )
@@ -61,8 +95,9 @@ def from_format_2(
         )
         for place, name in enumerate(layer["concepts"])
     )
-    reader, tensors = storing.stored(Reader(Encoder(original), settings, background, concepts))
-    tensors = prefixed("reader.", tensors)
+    reader, _, tensors = reader_contents(
+        Reader(TransformerEncoder(original), settings, background, concepts)
+    )
     for before, now in {
         "rows": "rows",
         "steering": "steering",
@@ -99,13 +134,15 @@ def _decoder_settings(depths: Sequence[int]) -> DecoderSettings:
     )
 
 
-def _concept(name: str, is_own: bool, row: Mapping[str, Tensor], language: str) -> Concept:
+def _concept(name: str, is_own: bool, row: Mapping[str, Tensor], language: str) -> NamedConcept:
     if row["erasers"].any():  # A contrast's words weren't saved.
-        return Concept(name, pairs=(("", ""),))
-    detectors = (
-        plain_detector(row["gates"], max(_LOWEST_THRESHOLD, float(row["thresholds"]))),
-        plain_detector(row["vectors"], _VECTOR_MATCH),
+        return NamedConcept(name, pairs=(("", ""),))
+    classifiers = (
+        cosine_classifier(row["gates"].numpy(), max(_LOWEST_THRESHOLD, float(row["thresholds"]))),
+        cosine_classifier(row["vectors"].numpy(), _VECTOR_MATCH),
     )
     # `rename` may have given it a name that says nothing, and then this matches nothing.
     keywords = (content_stems(name, language),) if is_own else ()
-    return Concept(name, "user" if is_own else "texts", keywords=keywords, detectors=detectors)
+    return NamedConcept(
+        name, "user" if is_own else "texts", keywords=keywords, classifiers=classifiers
+    )

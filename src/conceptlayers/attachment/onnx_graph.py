@@ -1,7 +1,7 @@
 """An attached model as an ONNX graph, which gets token ids alone and so needs a reader inside.
 
-That reader is the fast one: a passage's meaning is the sum of its tokens' vectors. Ids have lost a
-text's layout, so `TokenPassages` divides it by punctuation and by the grammar's lists of words.
+That reader is the fast one, which sums static embeddings. Ids have lost a text's layout, so
+`TokenPassages` divides it by punctuation and by the grammar's lists of words.
 """
 
 from collections.abc import Callable
@@ -17,9 +17,8 @@ from conceptlayers.backbones.batch import Batch
 from conceptlayers.edits import Amounts
 from conceptlayers.errors import InputError
 from conceptlayers.formats.onnx import Graph
-from conceptlayers.reading.passages import Grammar
-from conceptlayers.reading.table import TokenTable
-from conceptlayers.reading.word_cache import token_ids
+from conceptlayers.tagging.splitting import Grammar
+from conceptlayers.tagging.static import StaticEmbeddings
 
 _STOPS = frozenset(".!?…;\n")
 _PAUSES = frozenset(",:()\u2013\u2014")
@@ -99,16 +98,16 @@ class AttachedGraph(Graph):
         words = [word.removeprefix("##").strip(" ").lower() for word in decoded]
         self.passages = TokenPassages(words, _continuing(pieces, words), reader.settings.grammar)
 
-        table = reader.table or TokenTable.general(reader.encoder, reader.background)
-        vectors = table.vectors(reader.encoder)
-        known = reader.encoder.backbone.tokenizer.get_vocab()
-        spelt = token_ids(reader.encoder.tokenizer, words)
+        static = reader.static or StaticEmbeddings.general(reader.encoder, reader.background)
+        vectors = torch.from_numpy(static.vectors(reader.encoder))
+        known = reader.encoder.vocabulary.tokenizer.get_vocab()
+        spelt = reader.encoder.vocabulary.ids(words)
         own = [
             [known[piece]] if piece in known else ids
             for piece, ids in zip(pieces, spelt, strict=True)
         ]
         self.vectors = torch.stack([vectors[ids].sum(0) for ids in own]).half()
-        self.shrinkage = table.shrinkage
+        self.shrinkage = float(static.shrinkage)
         # Each token's keyword stem, counted from 1.
         self.stems = torch.tensor(
             [(*reader.scorer.stems_of_word(word), -1)[0] + 1 for word in words]
@@ -155,7 +154,7 @@ class AttachedGraph(Graph):
             1, len(reader.scorer.stems) + 2
         )
         has_stems = _sum_by(passages[..., None].expand_as(stems), stems.float()).clamp(max=1)
-        logits = reader.scorer.forward(meanings, has_stems[..., :-1])
+        logits = reader.scorer.forward(torch, meanings, has_stems[..., :-1])
         inherited = pad(logits, (0, 0, 1, 0), value=-1)[:, :-1] - reader.settings.reference_cost
         inherits = _sum_by(passages, (refers_back & (passages > 1)).float())[..., None] > 0
         is_mention = (logits > 0) | (inherits & (inherited > 0))

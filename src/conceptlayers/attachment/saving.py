@@ -4,32 +4,32 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from conceptlayers.attachment.migration import from_format_2
-from conceptlayers.attachment.scores import MappedEncoder, MappedMeanings, OwnMeanings
+from conceptlayers.attachment.migration import MappedEncoder, from_format_2
+from conceptlayers.attachment.scores import MappedMeanings, OwnMeanings
 from conceptlayers.attachment.state import Attachment, ConceptRows, EditSettings, TextSpread
 from conceptlayers.attachment.steering import Pushing, Raising
 from conceptlayers.backbones.backbone import Backbone
-from conceptlayers.backbones.buffers import prefixed, under
 from conceptlayers.backbones.loading import cached_revision
 from conceptlayers.errors import InputError
-from conceptlayers.formats.folder import Contents, Folder
+from conceptlayers.formats.folder import Folder
 from conceptlayers.formats.hub import is_hub_id
-from conceptlayers.reading import storing
-from conceptlayers.reading.encoder import Encoder
+from conceptlayers.formats.tensors import prefixed, under
+from conceptlayers.formats.writing import Contents
+from conceptlayers.tagging import storing
+from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.saving import reader_contents
 
 
 def contents(attachment: Attachment, linked: bool) -> Contents:
     """A borrowed encoder is copied into the folder. A `linked` folder names one from the hub."""
-    reader, tensors = storing.stored(attachment.reader)
-    tensors = prefixed("reader.", tensors)
+    reader, listing, tensors = reader_contents(attachment.reader)
     for name in ("rows", "meanings", "spread", "steering"):
         tensors |= prefixed(f"{name}.", getattr(attachment, name).state_dict())
     borrowed, copied = _borrowed(attachment, linked)
     if borrowed and (copied or not borrowed["mapped"]):
-        borrowed["rules"] = asdict(attachment.reader.encoder.backbone.task.rules)
-    own = [concept.name for concept in attachment.reader.concepts if concept.origin == "user"]
+        borrowed["rules"] = asdict(attachment.encoder.backbone.task.rules)
     entries = {
-        "layers": [{"cut": attachment.settings.cut, "concepts": attachment.names, "own": own}],
+        "layers": [{"cut": attachment.settings.cut, **listing}],
         "attachment": {
             "settings": asdict(attachment.settings),
             "encoder": borrowed,
@@ -47,7 +47,7 @@ def restore(original: Backbone, folder: Folder) -> Attachment:
     borrowed = entry["encoder"]
     meanings = (MappedMeanings if borrowed else OwnMeanings).restored(tensors, "meanings.")
     spread = TextSpread.restored(tensors, "spread.")
-    encoder = Encoder(original)
+    encoder = TransformerEncoder(original)
     if isinstance(meanings, MappedMeanings):
         source: Backbone | str = borrowed.get("name", "")
         if borrowed.get("copied"):  # It is loaded now, as the folder may be gone when it is needed.
@@ -55,10 +55,11 @@ def restore(original: Backbone, folder: Folder) -> Attachment:
         if borrowed.get("mapped"):
             encoder = MappedEncoder(source, original, meanings, spread.centre)
         else:
-            encoder = Encoder(source, borrowed.get("revision"), str(original.device))
+            encoder = TransformerEncoder(source, borrowed.get("revision"), str(original.device))
             if not borrowed.get("copied"):  # And this one, as only the folder knows the token.
                 encoder.backbone = folder.encoder(borrowed, str(original.device))
-    reader = storing.restored(entry["reader"], under("reader.", tensors), encoder)
+    arrays = {name: tensor.numpy() for name, tensor in under("reader.", tensors).items()}
+    reader = storing.restored(entry["reader"], arrays, encoder)
     rows = ConceptRows.restored(tensors, "rows.")
     if len(rows.vectors) != len(reader.concepts):
         raise InputError(
@@ -73,7 +74,7 @@ def _borrowed(
     attachment: Attachment, linked: bool
 ) -> tuple[dict[str, Any] | None, Backbone | None]:
     """The manifest's entry for a borrowed encoder, and the model to copy. No path is ever named."""
-    encoder = attachment.reader.encoder
+    encoder = attachment.encoder
     source = encoder.source
     if source is attachment.backbone:
         return None, None

@@ -6,7 +6,6 @@ the mean embedding of the fitted texts. A word's lies in the same space.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 import torch
@@ -18,7 +17,6 @@ from conceptlayers.backbones.batch import Batch, masked_mean
 from conceptlayers.backbones.buffers import Buffers
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.backbones.words import Alignment, Words
-from conceptlayers.reading.encoder import Encoder
 
 States = Mapping[int, Tensor]  # (batch, length, width) states, by depth
 
@@ -93,28 +91,6 @@ class MappedMeanings(Buffers):
 
 
 TextMeanings = OwnMeanings | MappedMeanings
-
-
-class MappedEncoder(Encoder):
-    """Embeds passages by a model's map, for a folder of format 2, which holds no borrowed encoder.
-
-    `source` names that encoder, which is loaded only to add a concept.
-    """
-
-    def __init__(
-        self, source: Backbone | str, model: Backbone, meanings: MappedMeanings, centre: Tensor
-    ) -> None:
-        super().__init__(source, device=str(model.device))
-        self.model = model
-        self.meanings = meanings
-        self.centre = centre
-
-    @property
-    def tokenizer(self) -> Any:
-        return self.model.tokenizer
-
-    def embed(self, texts: Sequence[str]) -> Tensor:
-        return text_meanings(self.model, self.meanings, texts, len(self.centre)) + self.centre
 
 
 def text_meanings(

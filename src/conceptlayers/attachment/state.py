@@ -7,13 +7,12 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from conceptlayers.attachment.scores import MappedEncoder, TextMeanings
+from conceptlayers.attachment.scores import TextMeanings
 from conceptlayers.attachment.steering import DecoderSettings, Steering
 from conceptlayers.backbones.backbone import Backbone, alias
 from conceptlayers.backbones.buffers import Buffers
-from conceptlayers.reading.concepts import Concept
-from conceptlayers.reading.encoder import Encoder
-from conceptlayers.reading.reader import Reader
+from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.reader import Reader
 
 
 class ConceptRows(Buffers):
@@ -77,18 +76,14 @@ class Attachment:
     def names(self) -> list[str]:
         return self.reader.names
 
-    def with_concepts(self, concepts: Sequence[Concept], rows: ConceptRows) -> Self:
-        """An attachment with other concepts, and all else the same."""
-        return replace(self, reader=replace(self.reader, concepts=tuple(concepts)), rows=rows)
+    @property
+    def encoder(self) -> TransformerEncoder:
+        """The sentence encoder that reads passages, which may be the model itself."""
+        assert isinstance(self.reader.encoder, TransformerEncoder)
+        return self.reader.encoder
 
     def on(self, device: torch.device) -> Self:
         """A copy on a device, which shares this one's memory if that is there already."""
         backbone = alias(self.backbone).to(device)
-        encoder = self.reader.encoder
-        if encoder.source is self.backbone:
-            encoder = Encoder(backbone)
-        else:
-            encoder = encoder.on(device)
-            if isinstance(encoder, MappedEncoder):
-                encoder.model = backbone
+        encoder = self.encoder.moved(self.backbone, backbone)
         return replace(self, backbone=backbone, reader=replace(self.reader, encoder=encoder))

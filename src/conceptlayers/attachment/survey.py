@@ -17,7 +17,7 @@ from conceptlayers.backbones.batch import masked_mean
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.backbones.tokens import Tokens
 from conceptlayers.backbones.words import Alignment
-from conceptlayers.reading.encoder import Encoder
+from conceptlayers.tagging.encoder import TransformerEncoder
 from conceptlayers.words import STOP_WORDS, Span, language_of
 
 # Words are many, so the first tokens are enough to learn how to read them.
@@ -31,7 +31,7 @@ class Survey:
     """What a model, and the sentence encoder whose space it uses, make of some texts."""
 
     model: Backbone
-    encoder: Encoder
+    encoder: TransformerEncoder
     texts: Sequence[Text]
     tokens: Tokens
     embeddings: Tensor  # (texts, size), of unit length
@@ -40,7 +40,7 @@ class Survey:
 
     @classmethod
     @torch.no_grad()
-    def take(cls, model: Backbone, encoder: Encoder, texts: Sequence[Text]) -> Self:
+    def take(cls, model: Backbone, encoder: TransformerEncoder, texts: Sequence[Text]) -> Self:
         """Run the model once over the texts, and a borrowed encoder too."""
         tokens = model.tokenize(map(model.prompted, texts))
         texts = [model.clipped(text) for text in texts]
@@ -62,7 +62,7 @@ class Survey:
                 readings.append(uncentred.forward(model, batch, found).texts)
         order = torch.cat(rows).argsort()
         read = torch.cat(readings)[order]
-        embeddings = encoder.embed(list(map(joined, texts))) if borrows else read
+        embeddings = torch.from_numpy(encoder.embed(list(map(joined, texts)))) if borrows else read
         features = read if borrows else None
         return cls(model, encoder, texts, tokens, embeddings, torch.cat(states)[order], features)
 

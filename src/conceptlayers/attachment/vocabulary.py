@@ -20,8 +20,9 @@ from torch.nn.functional import normalize
 from conceptlayers.attachment.word_lists import LONGEST, Spelling, WordList
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.texts import call_tokenizer
-from conceptlayers.reading.encoder import Encoder
-from conceptlayers.reading.lexicon import kinds_of
+from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.lexicon import kinds_of
+from conceptlayers.tagging.wordings import plain_word
 from conceptlayers.words import STOP_WORDS, WORD
 
 _PROPOSED = (40, 120, 200)  # by each table, in each round
@@ -75,7 +76,7 @@ class WordFinder:
     """Finds the words of a decoder's concepts. The encoder reads no word twice."""
 
     model: Backbone
-    encoder: Encoder
+    encoder: TransformerEncoder
     _directions: dict[str, Tensor] = field(default_factory=dict)
 
     @torch.no_grad()
@@ -143,7 +144,9 @@ class WordFinder:
     def read(self, words: Sequence[str]) -> Tensor:
         """(words, size): the unit vectors in which they differ from any word."""
         new = [word for word in dict.fromkeys(words) if word not in self._directions]
-        directions = normalize(self.encoder.embed_names(new) - self.encoder.plain_word)
+        directions = normalize(
+            torch.from_numpy(self.encoder.embed_names(new) - plain_word(self.encoder))
+        )
         self._directions.update(zip(new, directions, strict=True))
         return torch.stack([self._directions[word] for word in words])
 

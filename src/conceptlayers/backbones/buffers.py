@@ -24,13 +24,3 @@ class Buffers(nn.Module):
     def restored(cls, tensors: Mapping[str, Tensor], prefix: str) -> Self:
         """Rebuild the part from a `state_dict` in which its names start with `prefix`."""
         return cls(**{name: tensors[prefix + name] for name in cls.tensor_names()})
-
-
-def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The tensors, with `prefix` before each name."""
-    return {prefix + name: value for name, value in tensors.items()}
-
-
-def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The tensors whose names start with `prefix`, by the rest of their names."""
-    return {k.removeprefix(prefix): value for k, value in tensors.items() if k.startswith(prefix)}

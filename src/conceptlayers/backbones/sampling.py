@@ -2,13 +2,8 @@
 
 import hashlib
 from collections.abc import Iterable
-from itertools import cycle
 
-import numpy as np
-
-from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.texts import Text, checked_texts, joined, parts_of
-from conceptlayers.backbones.tokens import Tokens
 from conceptlayers.errors import InputError
 
 MIN_TEXTS = 50
@@ -42,19 +37,3 @@ def hold_out(texts: list[Text], most: int = _MAX_HELD_OUT) -> tuple[list[Text], 
     """The texts to fit on, and the tenth of them that is held out to judge the fit."""
     size = min(len(texts) // 10, most)
     return texts[size:], texts[:size]
-
-
-def split(backbone: Backbone, texts: list[Text], budget: int, seed: int) -> tuple[Tokens, Tokens]:
-    """The tokens to weld on, up to `budget`, and those of the held-out texts.
-
-    The texts get each of the model's prompts in rotation, and a masked LM's get masks.
-    """
-    task = backbone.task
-    prompted = [
-        text if backbone.has_prompt(text) else backbone.after(prompt, text)[0]
-        for prompt, text in zip(cycle(task.prompts), checked_texts(texts, task.reads_pairs))
-    ]
-    train, held_out = hold_out(prompted)
-    rng = np.random.default_rng(seed)
-    unseen = task.for_welding(backbone.tokenize(held_out), rng)
-    return task.for_welding(backbone.tokenize(train, budget), rng), unseen

@@ -125,3 +125,8 @@ def check_offsets(tokenizer: Any) -> None:
             f"{type(tokenizer).__name__} doesn't say where its tokens lie in a text, so words "
             "can't be scored. This needs a model with a fast tokenizer (a tokenizer.json)."
         )
+
+
+def index_of(texts: object) -> Any:
+    """The index that a table of results takes over from its texts, if they have one."""
+    return texts.index if isinstance(texts, pd.Series) else None

@@ -13,7 +13,7 @@ import torch
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.corpus import Corpus
 from conceptlayers.backbones.loading import check_loadable, load_backbone, name_of
-from conceptlayers.backbones.sampling import hold_out, sample_texts, split
+from conceptlayers.backbones.sampling import hold_out, sample_texts
 from conceptlayers.backbones.sentence_encoder import check_prompts
 from conceptlayers.backbones.texts import Text, is_pair
 from conceptlayers.backbones.tokens import Tokens
@@ -23,6 +23,7 @@ from conceptlayers.bottleneck.network import Network
 from conceptlayers.bottleneck.recipes import Pool, Site, build_layer, choose_concepts
 from conceptlayers.bottleneck.settings import RECIPES, default_schedule
 from conceptlayers.bottleneck.weld.fidelity import measure_fidelity, perplexity
+from conceptlayers.bottleneck.weld.texts import split
 from conceptlayers.bottleneck.weld.training import weld
 from conceptlayers.errors import InputError, check_whole
 from conceptlayers.formats.card import fidelity_lines

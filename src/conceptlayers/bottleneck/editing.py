@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from conceptlayers.analysis.findings import Findings, Removals
+from conceptlayers.auditing.findings import Findings, Removals
 from conceptlayers.backbones.backbone import Result
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.blocks import Route

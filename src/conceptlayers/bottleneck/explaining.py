@@ -7,11 +7,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from conceptlayers.analysis.explanation import Finding, Word
 from conceptlayers.backbones.texts import Text
 from conceptlayers.backbones.words import Alignment, Words
 from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.network import Network
+from conceptlayers.explanation import Finding, Word
 from conceptlayers.words import STOP_WORDS, language_of
 
 

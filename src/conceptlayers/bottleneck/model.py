@@ -7,12 +7,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from conceptlayers.analysis.explanation import Explanation
 from conceptlayers.backbones.backbone import Backbone, alias
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.decoder import Prompts
 from conceptlayers.backbones.lending import lend, written
-from conceptlayers.backbones.texts import Text, joined
+from conceptlayers.backbones.texts import Text, index_of, joined
 from conceptlayers.bottleneck import saving
 from conceptlayers.bottleneck.calibrated import CalibratedBottleneck
 from conceptlayers.bottleneck.editing import LayerEdit, LayerFindings
@@ -20,10 +19,13 @@ from conceptlayers.bottleneck.explaining import score_texts, word_table
 from conceptlayers.bottleneck.layer import Intervention
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.edits import Amounts, Factors, check_amounts
-from conceptlayers.errors import InputError, check_positive
-from conceptlayers.formats.folder import Contents, Folder
+from conceptlayers.errors import InputError, MissingAbility, check_positive
+from conceptlayers.explanation import Explanation
+from conceptlayers.formats.folder import Folder
 from conceptlayers.formats.onnx import Graph
-from conceptlayers.model import ConceptModel, index_of
+from conceptlayers.formats.writing import Contents
+from conceptlayers.model import ConceptModel
+from conceptlayers.tagger.methods import Tagging
 
 _NO_STEERING = "Only a model from `attach` can steer. This one can attenuate."
 
@@ -112,6 +114,13 @@ class BottleneckModel(ConceptModel):
         # The layers stay after the block, as the welded blocks would be wrong without them.
         route = self._network.writing_route()
         return lend(self._backbone, route, afterwards=route)
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and hasattr(Tagging, name):
+            raise MissingAbility(
+                f"Only a model from `attach` has `{name}`, and this has a bottleneck."
+            )
+        return super().__getattr__(name)
 
     @classmethod
     def _restored(cls, folder: Folder, original: Backbone) -> Self:

@@ -7,13 +7,13 @@ from typing import Any
 from torch import Tensor
 
 from conceptlayers.backbones.backbone import Backbone
-from conceptlayers.backbones.buffers import prefixed, under
 from conceptlayers.bottleneck.calibrated import CalibratedBottleneck
 from conceptlayers.bottleneck.calibration import Calibration, ScoreSettings
 from conceptlayers.bottleneck.layer import Bottleneck
 from conceptlayers.bottleneck.network import Network
 from conceptlayers.errors import InputError
-from conceptlayers.formats.folder import Contents
+from conceptlayers.formats.tensors import prefixed, under
+from conceptlayers.formats.writing import Contents
 
 # Format 1 saved no settings, and these are the ones that it was read with.
 _FORMAT_1 = ScoreSettings(0.4, 30, 2.5, 2.0, 4.0, 6.5, 5, 0.75)

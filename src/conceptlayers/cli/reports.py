@@ -13,7 +13,7 @@ from conceptlayers.errors import InputError
 from conceptlayers.io.reading import read_rows
 
 if TYPE_CHECKING:
-    from conceptlayers.analysis.themes import Themes
+    from conceptlayers.themes.result import Themes
 
 logger = logging.getLogger(__name__)
 

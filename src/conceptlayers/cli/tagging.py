@@ -139,7 +139,7 @@ def _rows(
 
 def _report(options: Namespace, counts: Counter[str]) -> None:
     if counts["unreadable"]:
-        from conceptlayers.reading.languages import report_unreadable
+        from conceptlayers.tagging.languages import report_unreadable
 
         report_unreadable(counts["unreadable"], counts["rows"])
     if options.out and options.json:

@@ -83,7 +83,11 @@ def _paragraphs(manifest: dict[str, Any], name: str) -> dict[str, str]:
     """
     about = manifest["about"]
     kind = manifest["kind"].replace("_", " ")
-    if manifest["form"] == "attachment":
+    class_name = "ConceptModel"
+    if manifest["form"] == "tagger":
+        title, class_name = "as a tagger", "Tagger"
+        what = "A tagger of conceptlayers, which finds named concepts with a sentence encoder."
+    elif manifest["form"] == "attachment":
         title = "with concepts attached"
         what = f"A {kind} that conceptlayers reads and edits by concept name. Unedited, it gives "
         what += "the original's output."
@@ -98,8 +102,8 @@ def _paragraphs(manifest: dict[str, Any], name: str) -> dict[str, str]:
         "header": "---\nlibrary_name: conceptlayers\ntags: [concept-layers]\n---",
         "title": f"# {markdown(about['original'])}, {title}",
         "what": f"{what} The original model's licence and limits apply.",
-        "example": "```python\nfrom conceptlayers import ConceptModel\n\n"
-        f"model = ConceptModel.from_pretrained({json.dumps(name)})\n"
+        "example": f"```python\nfrom conceptlayers import {class_name}\n\n"
+        f"model = {class_name}.from_pretrained({json.dumps(name)})\n"
         'print(model.explain("Any text."))\n```',
         "where": f"Other libraries can't load this folder. {where}",
     }

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from conceptlayers.errors import InputError, first_line
 from conceptlayers.formats.card import earlier_in, model_card
 from conceptlayers.formats.manifest import CARD, MANIFEST, read_manifest, saved_manifest
-from conceptlayers.formats.sightings import Sightings
 from conceptlayers.io.files import read_whole
 
 Source = str | os.PathLike[str]  # a folder, or a hub id
@@ -68,12 +67,12 @@ def download(source: Source, revision: str | None = None, token: str | None = No
 def upload(
     save: Callable[[Path], dict[str, Any]],
     repo_id: str,
-    seen: Sightings,
+    check: Callable[[str, dict[str, Any] | None], None] | None,
     private: bool,
     message: str | None,
     token: str | None,
 ) -> Pushed:
-    """Upload the folder that `save` writes, in place of any earlier model."""
+    """Upload the folder that `save` writes, in place of any model that `check` allows."""
     from huggingface_hub import HfApi
 
     api = HfApi(token=token)
@@ -95,7 +94,8 @@ def upload(
         for name in {MANIFEST, CARD} & {*present}:
             api.hf_hub_download(repo_id, name, revision=found.sha, local_dir=before)
         replaced = saved_manifest(before)
-        seen.check(repo_id, replaced)
+        if check:
+            check(repo_id, replaced)
         manifest = save(folder)
         (folder / CARD).write_bytes(model_card(manifest, repo_id, earlier_in(before)))
         commit = api.upload_folder(

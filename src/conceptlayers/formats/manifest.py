@@ -10,8 +10,8 @@ from typing import Any
 from conceptlayers.errors import InputError
 from conceptlayers.io.files import locked, read_whole
 
-VERSION = 3
-FORMS = ("bottleneck", "attachment")
+VERSION = 4
+FORMS = ("bottleneck", "attachment", "tagger")
 MANIFEST, CARD = "conceptlayers.json", "README.md"
 # What file managers leave in any folder that they have shown.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}

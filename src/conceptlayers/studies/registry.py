@@ -5,27 +5,16 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, create_model
 
 from conceptlayers.studies.counterfactuals.study import COUNTERFACTUALS
-from conceptlayers.studies.discovery.study import DISCOVERY
 from conceptlayers.studies.fill_mask.study import FILL_MASK
 from conceptlayers.studies.layers.study import LAYERS
 from conceptlayers.studies.meaning.study import MEANING
-from conceptlayers.studies.mentions.study import MENTIONS
+from conceptlayers.studies.reading.study import READING
 from conceptlayers.studies.shared.config import Config
 from conceptlayers.studies.shared.study import Study
 from conceptlayers.studies.steering.study import STEERING
-from conceptlayers.studies.themes.study import THEMES
 
 # In the order of the report.
-STUDIES: list[Study[Any]] = [
-    LAYERS,
-    MEANING,
-    MENTIONS,
-    THEMES,
-    COUNTERFACTUALS,
-    DISCOVERY,
-    STEERING,
-    FILL_MASK,
-]
+STUDIES: list[Study[Any]] = [LAYERS, MEANING, FILL_MASK, READING, COUNTERFACTUALS, STEERING]
 
 QUOTING = [pattern for study in STUDIES for pattern in study.quoting]
 FORMS = [pattern for study in STUDIES for pattern in study.forms]

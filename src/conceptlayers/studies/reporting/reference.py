@@ -64,7 +64,8 @@ def _kept_studies(old: Any, config: Config) -> list[str]:
         return []
     if (old["experiment"], old["data"]["source"]) != (config.experiment, config.data.source):
         return []
-    return [name for name in old["studies"] if name not in config.studies]
+    known = {study.name for study in STUDIES} - {*config.studies}
+    return [name for name in old["studies"] if name in known]
 
 
 def _check_same_models(old: Any, config: Config, kept: list[str]) -> None:

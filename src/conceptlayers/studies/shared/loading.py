@@ -9,8 +9,9 @@ from conceptlayers.backbones.loading import load_backbone
 from conceptlayers.backbones.tokens import Tokens
 from conceptlayers.bottleneck import saving
 from conceptlayers.bottleneck.network import Network
-from conceptlayers.formats.folder import Folder, save
+from conceptlayers.formats.folder import Folder
 from conceptlayers.formats.manifest import read_manifest
+from conceptlayers.formats.writing import save
 from conceptlayers.hardware import Precision
 
 

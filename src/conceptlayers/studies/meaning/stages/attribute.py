@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from conceptlayers.analysis.contributions import contributions
+from conceptlayers.auditing.contributions import contributions
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.tasks import Inputs
 from conceptlayers.backbones.words import Alignment, Words

@@ -1,1 +1,0 @@
-"""What a model found in some texts, and what that did to its predictions."""

@@ -1,0 +1,152 @@
+"""What removing each concept from its texts does to each label."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from conceptlayers.auditing.answers import Answers
+from conceptlayers.auditing.findings import Findings
+from conceptlayers.auditing.statistics import (
+    NOTABLE,
+    Logits,
+    decisions,
+    drivers,
+    effect_table,
+    is_evident,
+    leading_rows,
+    log_odds,
+)
+from conceptlayers.backbones.texts import joined
+from conceptlayers.themes.budget import affordable_sample
+from conceptlayers.themes.quotes import QUOTED, whole_texts
+
+# Removals may read this many times the texts' length. Past that, the commonest concepts are tested
+# on a random sample of their texts, but on no fewer than the second number.
+_REMOVAL_PASSES = 4
+_FEWEST_TESTED = 20
+
+
+@dataclass(frozen=True)
+class Effects:
+    """The arrays have an entry for each removal of one concept from one text."""
+
+    findings: Findings
+    answers: Answers
+    rows: NDArray[np.int64]
+    columns: NDArray[np.int64]
+    losses: Logits  # (removals, labels): the log odds that the concept had added
+    gained: NDArray[np.int64]  # (removals, labels): 1 if it has a label only with the concept
+
+    @classmethod
+    def of(
+        cls,
+        findings: Findings,
+        occurs: NDArray[np.bool_],
+        answers: Answers,
+        batch_size: int | None = None,
+    ) -> Self:
+        """Remove concepts from the (texts, concepts) in which they occur."""
+        lengths = np.array([len(joined(text)) + 1 for text in findings.texts])
+        budget = _REMOVAL_PASSES * lengths.sum()
+        wanted = affordable_sample(occurs | findings.pervasive, lengths, budget, _FEWEST_TESTED)
+        made = list(findings.removals(wanted, answers.readout, batch_size))
+        rows = np.concatenate([np.empty(0, np.int64), *(each.rows for each in made)])
+        columns = np.concatenate([np.empty(0, np.int64), *(each.columns for each in made)])
+        after = np.concatenate([answers.logits[:0], *(each.outputs for each in made)])
+        before, exclusive = answers.logits[rows], answers.exclusive
+        losses = log_odds(before, exclusive) - log_odds(after, exclusive)
+        gained = decisions(before, exclusive).astype(np.int64) - decisions(after, exclusive)
+        return cls(findings, answers, rows, columns, losses, gained)
+
+    @cached_property
+    def by_label(self) -> pd.DataFrame:
+        """A row for each concept that was tested, and each label."""
+        labels = self.answers.labels
+        mirrored = self.answers.exclusive and len(labels) == 2
+        names = self.findings.names
+        return effect_table(self.losses, self.gained, self.columns, names, labels, mirrored)
+
+    def by_concept(self) -> pd.DataFrame:
+        """A row for each concept: first those with the surest push, then those that flip most."""
+        names = pd.Index(self.findings.names, name="concept")
+        evident = self.by_label[is_evident(self.by_label)].reset_index("label")
+        strongest = evident.sort_values("effect", ascending=False, kind="stable")
+        favoured = strongest[strongest["effect"] > 0].groupby("concept").head(1)
+        opposed = strongest[strongest["effect"] < 0].groupby("concept").tail(1)
+        table = favoured[["effect", "effect_low", "effect_high"]].reindex(names)
+        table.insert(0, "towards", _labels_at(favoured, names))
+        table["against"] = _labels_at(opposed, names)
+        leading = leading_rows(self.by_label).droplevel("label")
+        table["both_ways"] = leading["both_ways"].reindex(names, fill_value=False).astype(bool)
+        table["tested"] = np.bincount(self.columns, minlength=len(names))
+        table["flips"] = np.bincount(self.columns[self.gained.any(1)], minlength=len(names))
+        return table.sort_values(["effect_low", "flips", "tested"], ascending=False, kind="stable")
+
+    def flips(self) -> pd.DataFrame:
+        """A row for each prediction that a removal changes."""
+        found = [
+            (self.findings.names[self.columns[removal]], self.rows[removal], *change)
+            for removal in np.flatnonzero(self.gained.any(1)).tolist()
+            for change in self._changes(removal)
+        ]
+        table = pd.DataFrame(found, columns=["concept", "row", "before", "after"])
+        table.insert(2, "text", [joined(self.findings.texts[row]) for row in table["row"]])
+        return table.sort_values(["row", "concept"], kind="stable", ignore_index=True)
+
+    def passages(self, ranked: pd.DataFrame) -> pd.DataFrame:
+        """The mentions whose removal flips a prediction, or moves a label that the page shows.
+
+        `ranked` has one mention for each text and concept. The strongest effects come first.
+        """
+        names, labels = self.findings.names, self.answers.labels
+        picked = []
+        for column in np.unique(self.columns):
+            flipping = np.flatnonzero((self.columns == column) & self.gained.any(1))
+            picked += [(each, "flip", self._flip_note(each)) for each in flipping[: 2 * QUOTED]]
+        shown = pd.concat([leading_rows(self.by_label), drivers(self.by_label)]).index.unique()
+        for concept, label in shown:
+            own = np.flatnonzero(self.columns == names.index(concept))
+            losses = self.losses[:, labels.index(label)]
+            for sign, verb in ((1, "raises"), (-1, "lowers")):
+                strongest = own[np.argsort(-sign * losses[own], kind="stable")[:QUOTED]]
+                picked += [
+                    (each, f"{verb} {label}", f"Adds {losses[each]:+.1f} to {label}")
+                    for each in strongest
+                    if sign * losses[each] >= NOTABLE
+                ]
+
+        places = [removal for removal, _, _ in picked]
+        whole = whole_texts(
+            self.findings.texts,
+            self.rows[places].tolist(),
+            concept=[names[column] for column in self.columns[places]],
+            kind=[kind for _, kind, _ in picked],
+            note=[note for _, _, note in picked],
+        )
+        # A contrast has no mentions, so its whole text stays.
+        keys = pd.MultiIndex.from_frame(whole[["row", "concept"]])
+        own_spans = ranked.set_index(["row", "concept"])[["start", "end", "passage"]].reindex(keys)
+        whole.update(own_spans.reset_index(drop=True))
+        return whole
+
+    def _changes(self, removal: int) -> list[tuple[Any, Any]]:
+        """Each answer that a removal changes, as it was before and after."""
+        gained, labels = self.gained[removal], self.answers.labels
+        if self.answers.exclusive:
+            return [(labels[gained.argmax()], labels[gained.argmin()])]
+        return [
+            (labels[place], f"not {labels[place]}")[:: gained[place]]
+            for place in np.flatnonzero(gained)
+        ]
+
+    def _flip_note(self, removal: int) -> str:
+        return "; ".join(f"{old}, but {new} without it" for old, new in self._changes(removal))
+
+
+def _labels_at(rows: pd.DataFrame, names: "pd.Index[str]") -> "pd.Series[Any]":
+    """Each concept's label, or `None`. Numbers and truth values stay what they are."""
+    return pd.Series([rows["label"].get(name) for name in names], names, object)

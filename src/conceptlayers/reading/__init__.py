@@ -1,1 +1,0 @@
-"""Finding concepts in texts. All that this needs of a model is a sentence encoder."""

@@ -1,1 +1,0 @@
-"""Whether the concepts that `attach` finds in texts are the ones that people labelled."""

@@ -1,1 +1,0 @@
-"""The discovery study's stages."""

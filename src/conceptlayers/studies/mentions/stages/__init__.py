@@ -1,1 +1,0 @@
-"""The mentions study's stages."""

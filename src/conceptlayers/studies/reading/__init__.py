@@ -1,0 +1,1 @@
+"""The study of reading: tags, themes and sentiment against people's labels."""

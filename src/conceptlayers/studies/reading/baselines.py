@@ -1,0 +1,46 @@
+"""Other ways to tell which texts mention a concept. Each gives (test texts, concepts) booleans."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from conceptlayers.studies.reading.measures import macro_f1, paired
+from conceptlayers.studies.reading.sets import Task
+from conceptlayers.studies.shared.metrics import Floats
+from conceptlayers.words import content_stems
+
+Embed = Callable[[Sequence[str]], Floats]
+
+
+def keyword_search(task: Task) -> pd.DataFrame:
+    """Whether a text has any word of a name, in any form."""
+    stems = [set(content_stems(text, "english")) for text in task.test.index]
+    wanted = {name: content_stems(name, "english") for name in task.names}
+    return pd.DataFrame(
+        {name: [not own.isdisjoint(each) for own in stems] for name, each in wanted.items()}
+    )
+
+
+def plain_cosine(task: Task, embed: Embed) -> pd.DataFrame:
+    """Compare texts' embeddings with the names', at the training labels' best threshold."""
+    names = embed(task.names)
+    train, test = (
+        pd.DataFrame(embed(list(rows.index)) @ names.T, columns=task.names)
+        for rows in (task.train, task.test)
+    )
+    limits = np.linspace(0, 0.8, 41)
+    best = max(limits, key=lambda limit: macro_f1(paired([train > limit], [task.train])))
+    return test > float(best)
+
+
+def labelled_head(task: Task, embed: Embed) -> pd.DataFrame:
+    """A logistic regression for each concept, on the texts' embeddings and all training labels."""
+    train, test = embed(list(task.train.index)), embed(list(task.test.index))
+    tags = pd.DataFrame(False, range(len(test)), task.names)
+    for name, labels in task.train.items():
+        if labels.nunique() == 2:
+            head = LogisticRegression(C=10, class_weight="balanced", max_iter=1000)
+            tags[name] = head.fit(train[labels.notna()], labels.dropna()).predict(test) > 0
+    return tags

@@ -1,0 +1,39 @@
+"""An encoder that embeds no text twice, so that a design can be tried again and again."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from conceptlayers.tagging.arrays import Floats
+from conceptlayers.tagging.encoder import TransformerEncoder
+
+
+class VectorCache:
+    """A vector for each string, in an SQLite file or, without one, in memory."""
+
+    def __init__(self, file: Path | None = None) -> None:
+        self._database = sqlite3.connect(file or ":memory:", timeout=600)
+        self._database.execute("CREATE TABLE IF NOT EXISTS vectors (key PRIMARY KEY, vector)")
+
+    def get(self, keys: Sequence[str], compute: Callable[[list[str]], Floats]) -> Floats:
+        """The (keys, size) vectors. `compute` makes those of the keys that are new."""
+        query = "SELECT vector FROM vectors WHERE key = ?"
+        found = {key: self._database.execute(query, [key]).fetchone() for key in keys}
+        if new := [key for key, row in found.items() if row is None]:
+            made = {key: each.tobytes() for key, each in zip(new, compute(new), strict=True)}
+            with self._database:
+                self._database.executemany("REPLACE INTO vectors VALUES (?, ?)", made.items())
+            found |= {key: [vector] for key, vector in made.items()}
+        return np.stack([np.frombuffer(found[key][0], np.float32) for key in keys])
+
+
+class CachedEncoder(TransformerEncoder):
+    def __init__(self, source: str, device: str, file: Path | None = None) -> None:
+        super().__init__(source, device=device)
+        self._cache = VectorCache(file)
+
+    def embed_names(self, texts: Sequence[str]) -> Floats:
+        embed = super().embed_names
+        return self._cache.get(texts, embed) if len(texts) else embed(texts)

@@ -1,0 +1,68 @@
+"""Fit a tagger by its concepts' names, and compare its tags with people's, untaught and taught."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from conceptlayers.studies.reading import measures
+from conceptlayers.studies.reading.config import LabelledSet
+from conceptlayers.studies.reading.sets import read_tasks
+from conceptlayers.studies.reading.tagging import probabilities, taught
+from conceptlayers.studies.shared.metrics import estimate
+from conceptlayers.tagger.tagger import Tagger
+from conceptlayers.tagging.concepts import define
+from conceptlayers.tagging.matching import MatchingSettings, match
+
+
+def run(
+    out: Path,
+    *,
+    model: Path,
+    files: list[Path],
+    labelled: LabelledSet,
+    answers: int,
+    answers_a_round: int,
+    resamples: int,
+    seed: int,
+    device: str,
+) -> None:
+    tasks = read_tasks(labelled, files)
+    found = defaultdict(list)
+    for task in tasks:
+        texts = task.test.index
+        tagger = Tagger.fit(task.train.index, task.names, encoder=model, seed=seed, device=device)
+        found["main"].append(probabilities(tagger, texts))
+        found["fast"].append(tagger.tag(texts, fast=True))
+        reader = tagger._reader
+        unaided = match(define(task.names), reader, MatchingSettings(lexicon=False))
+        found["no_glosses"].append(
+            probabilities(Tagger(replace(reader, concepts=tuple(unaided)), {}), texts)
+        )
+        if answers:
+            learner = taught(tagger, task.train, answers, answers_a_round)
+            found["taught"].append(probabilities(learner, texts))
+
+    truth = [task.test for task in tasks]
+    figures = {"macro_f1": measures.macro_f1, "share_error": measures.share_error}
+    figures["calibration_error"] = measures.calibration_error
+    metrics: list[dict[str, Any]] = []
+    for variant, tables in found.items():
+        rows = measures.paired(tables, truth)
+        for metric, measure in figures.items():
+            figure = estimate(rows, resamples, seed, measure)
+            metrics.append({"variant": variant, "metric": metric, **figure})
+
+    if not labelled.paired:  # A paired set's concepts are quotes from it.
+        rows = measures.paired(found["main"], truth)
+        by_concept = {"f1": measures.f1_scores(rows), "share": (rows[:, 0] > 0.5).mean(0)}
+        by_concept["true_share"] = np.nanmean(rows[:, 1], axis=0)
+        for metric, values in by_concept.items():
+            for name, value in zip(tasks[0].names, values, strict=True):
+                metrics.append(
+                    {"variant": "main", "metric": metric, "concept": name, "value": value}
+                )
+    pd.DataFrame(metrics).to_csv(out / "test.csv", index=False)

@@ -1,0 +1,54 @@
+"""Compare the sentiment towards each aspect with people's, where they saw praise or a complaint."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from conceptlayers.studies.reading.config import LabelledSet
+from conceptlayers.studies.reading.measures import balanced_accuracy
+from conceptlayers.studies.reading.sets import read_splits
+from conceptlayers.studies.shared.metrics import estimate
+from conceptlayers.tagger.tagger import Tagger
+from conceptlayers.themes.quotes import text_sentiment
+from conceptlayers.themes.sentiment import Sentiment
+
+_SIGNS = {"negative": -1, "positive": 1}
+
+
+def run(
+    out: Path,
+    *,
+    model: Path,
+    nli: Path,
+    files: list[Path],
+    labelled: LabelledSet,
+    resamples: int,
+    seed: int,
+    device: str,
+) -> None:
+    """An aspect's sentiment is that which `themes` counts or, with no mention, the whole text's."""
+    aspects = labelled.concepts
+    train, test = read_splits(labelled, files, aspects)
+    texts = test["text"].tolist()
+    tagger = Tagger.fit(train["text"], aspects, encoder=model, seed=seed, device=device)
+    mentions = tagger.mentions(texts, sentiment=str(nli)).rename(columns={"probability": "score"})
+    found = text_sentiment(mentions).rename("sentiment")
+    found = found.groupby([mentions["row"], mentions["concept"]]).first()
+    whole = Sentiment.load(str(nli), device).of(texts)
+
+    pairs = test[aspects].rename_axis("row").reset_index().melt("row", var_name="concept")
+    pairs = pairs[pairs["value"].isin(_SIGNS)].join(found, on=["row", "concept"])
+    truth = pairs["value"].map(_SIGNS)
+    of_text = pd.Series(whole[pairs["row"]], pairs.index)
+    variants = {
+        "main": pairs["sentiment"].fillna(of_text),
+        "mentioned": pairs["sentiment"].dropna(),
+        "whole_texts": of_text,
+    }
+    metrics = [
+        {"variant": variant, "metric": "balanced_accuracy"}
+        | estimate(np.column_stack([ours, truth[ours.index]]), resamples, seed, balanced_accuracy)
+        for variant, ours in variants.items()
+    ]
+    pd.DataFrame(metrics).to_csv(out / "test.csv", index=False)

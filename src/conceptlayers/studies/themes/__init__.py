@@ -1,1 +1,0 @@
-"""Are discovered themes those that people see, well named, and judged for the right sentiment?"""

@@ -1,1 +1,0 @@
-"""The themes study's stages."""

@@ -1,0 +1,155 @@
+"""The methods that read texts by concept, and that change the concepts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from conceptlayers.backbones.texts import Text, index_of
+from conceptlayers.errors import check_positive
+from conceptlayers.io.progress import is_silenced
+from conceptlayers.tagging import revising, teaching
+from conceptlayers.tagging.concepts import NamedConcept, OwnConcepts, define
+from conceptlayers.tagging.languages import report_unreadable
+from conceptlayers.tagging.reader import Reader, Reading
+
+if TYPE_CHECKING:
+    from conceptlayers.themes.result import Themes
+    from conceptlayers.themes.sentiment import Choice
+
+
+class Tagging(ABC):
+    """The methods of a `Tagger`, which an attached model has too.
+
+    Concepts are found in the *passages* of a text, such as its sentences, lines and clauses. `tag`,
+    `mentions`, `explain` and `themes` all rest on that one reading, which covers the whole text.
+    """
+
+    @property
+    def concepts(self) -> list[str]:
+        """Your concepts, and then those that were found in the texts, the commonest first."""
+        return list(self._reader.names)
+
+    def tag(self, texts: str | Iterable[Text], *, fast: bool = False) -> pd.DataFrame:
+        """Whether each text (row) mentions each concept (column).
+
+        `fast` is for millions of texts. It uses static embeddings in place of the encoder, and
+        `.fidelity` says how well the two agree. A text that isn't `readable` has no concepts, and
+        a warning says how many there were.
+        """
+        names = []
+        tags = []
+        for reading in self._read(texts, fast):
+            names = reading.names
+            tags.append(reading.strongest() > 0)
+        return pd.DataFrame(np.concatenate(tags), index_of(texts), names)
+
+    def mentions(
+        self, texts: str | Iterable[Text], *, fast: bool = False, sentiment: "Choice" = False
+    ) -> pd.DataFrame:
+        """A row for each passage and each concept that it mentions.
+
+        The columns are `row`, which is the text's position in `texts`, `concept`, the `start` and
+        `end` of the `passage` in that text, and the `probability` of the mention.
+
+        `sentiment` adds how the passage feels, from -1 to 1, where a plain fact is near 0. It is
+        True for the default model, or the hub id or folder of another classifier.
+        """
+        if sentiment is False:
+            tables = [reading.mentions() for reading in self._read(texts, fast)]
+            return pd.concat(tables, ignore_index=True)
+        from conceptlayers.themes.sentiment import checked_model
+        from conceptlayers.themes.tones import with_sentiment
+
+        model = checked_model(sentiment)
+        listed = list(self._stream(texts))
+        mentions = self.mentions(listed, fast=fast)
+        device = self._reader.encoder.device
+        return with_sentiment(mentions, listed, model, device) if model else mentions
+
+    def themes(
+        self,
+        texts: Iterable[Text],
+        by: Iterable[Any] | None = None,
+        *,
+        sentiment: "Choice" = True,
+        fast: bool | None = None,
+    ) -> "Themes":
+        """How many texts mention each concept, how they feel about it, and who differs.
+
+        `by` has a category, a number or a date for each text. `sentiment` is as for `mentions`, and
+        `fast` as for `tag`. By default, `fast` is on for more texts than a fit would read.
+        """
+        from conceptlayers.themes.counting import Request
+
+        return Request.of(texts, list(self._stream(texts)), by, sentiment).answer(
+            self._reader, fast
+        )
+
+    def readable(self, texts: str | Iterable[Text]) -> list[bool]:
+        """For each text, whether it is in a language that the encoder can find concepts in."""
+        return self._reader.readable(self._stream(texts))
+
+    def add(self, concepts: OwnConcepts, texts: Iterable[Text] | None = None) -> Self:
+        """Add concepts, in the forms that a fit takes, and return this object.
+
+        With `texts` like those of the fit, the new concepts are fitted to them too.
+        """
+        return self._revise(revising.added(self._reader, self._defined(concepts), texts))
+
+    def drop(self, names: str | Iterable[str]) -> Self:
+        """Remove concepts, and return this object."""
+        return self._revise(revising.dropped(self._reader, names))
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """Give concepts new names, which change nothing else, and return this object."""
+        return self._revise(revising.renamed(self._reader, names))
+
+    def merge(self, names: Iterable[str], name: str) -> Self:
+        """Join concepts into one with all of their passages, and return this object."""
+        return self._revise(revising.merged(self._reader, names, name))
+
+    def doubtful(self, concept: str, texts: str | Iterable[Text], n: int = 5) -> pd.DataFrame:
+        """The `n` passages most worth judging for `teach`, in the columns of `mentions`."""
+        check_positive(n=n)
+        reader = self._reader
+        asked = revising.teachable(reader, concept)
+        return teaching.doubtful(reader, asked, self._stream(texts), n)
+
+    def teach(
+        self, concept: str, yes: str | Iterable[Text] = (), no: str | Iterable[Text] = ()
+    ) -> Self:
+        """Correct what a concept matches, and return this object.
+
+        A `yes` text has some passage about the concept, and a `no` text has none. The texts
+        themselves are not kept. Teaching can go on at any time, also after loading.
+        """
+        answers = list(self._stream(yes)), list(self._stream(no))
+        return self._revise(revising.taught(self._reader, concept, *answers))
+
+    @property
+    @abstractmethod
+    def _reader(self) -> Reader: ...
+
+    @abstractmethod
+    def _revise(self, revision: revising.Revision) -> Self:
+        """Take the revision's concepts at once, so that other threads see the old or the new."""
+
+    @abstractmethod
+    def _stream(self, texts: str | Iterable[Text]) -> Iterable[Text]:
+        """Check texts as they are read. A single one becomes a list."""
+
+    def _defined(self, concepts: OwnConcepts) -> list[NamedConcept]:
+        return define(concepts)
+
+    def _read(self, texts: str | Iterable[Text], fast: bool) -> Iterator[Reading]:
+        total = len(texts) if isinstance(texts, list | pd.Series) else None
+        unreadable = rows = 0
+        for reading in self._reader.read(self._stream(texts), fast, total):
+            unreadable += int((~reading.passages.readable).sum())
+            rows += len(reading.passages.texts)
+            yield reading
+        if not is_silenced():
+            report_unreadable(unreadable, rows)

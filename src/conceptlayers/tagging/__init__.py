@@ -1,0 +1,1 @@
+"""Finding concepts in the passages of texts. `conceptlayers.Tagger` is its public face."""

@@ -1,0 +1,88 @@
+"""Statistics of the fitted texts, by which concepts can be added and taught without them.
+
+None of it is one text's: each topic and each word comes from several.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from conceptlayers.tagging.arrays import Floats, unit
+from conceptlayers.tagging.passages import Passages
+from conceptlayers.tagging.protocols import Encoder
+from conceptlayers.words import STOP_WORDS, WORD, is_content_word
+
+FEWEST_TEXTS = 5  # that a topic, a word or a token must occur in to be saved
+_PASSAGES_A_TOPIC = 20
+_MOST_TOPICS = 400
+_MOST_WORDS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """A passage's *centred embedding* is the unit vector from `centre` to its embedding."""
+
+    centre: Floats  # (size,): the passages' mean embedding
+    covariance: Floats  # (size, size): of their centred embeddings
+    topics: Floats  # (topics, size): the centroids of small k-means clusters of those
+    sizes: Floats  # (topics,): how many passages each cluster has
+    words: tuple[str, ...]  # the texts' common words, without proper names
+    word_vectors: Floats  # (words, size): their embeddings, centred on their own mean
+
+    @classmethod
+    def fit(
+        cls, passages: Passages, embeddings: Floats, centre: Floats, encoder: Encoder, language: str
+    ) -> Self:
+        """Sum up some passages, given their (passages, size) centred embeddings."""
+        topics, sizes = _topics(passages, embeddings)
+        words = _common_words(passages, language)
+        vectors = encoder.embed_names(words)
+        vectors = unit(vectors - vectors.mean(0)) if words else vectors
+        return cls(centre, np.cov(embeddings.T, dtype=np.float32), topics, sizes, words, vectors)
+
+    def whitening(self, floor: float, power: float) -> Floats:
+        """The (size, size) map that plays down the directions in which the passages vary most.
+
+        It is the covariance to the minus `power`, with `floor` times the mean variance added.
+        """
+        variances, axes = self._principal_axes
+        whitening: Floats = (axes * (variances / variances.mean() + floor) ** -power) @ axes.T
+        return whitening
+
+    @cached_property
+    def _principal_axes(self) -> tuple[Floats, Floats]:
+        variances, axes = np.linalg.eigh(self.covariance)
+        return variances.clip(min=1e-12), axes
+
+
+def _topics(passages: Passages, embeddings: Floats) -> tuple[Floats, Floats]:
+    """Cluster the distinct passages, and keep the clusters that several texts share."""
+    from sklearn.cluster import KMeans  # It is slow to import, and only a fit needs it.
+
+    first = list({string: place for place, string in enumerate(passages.strings)}.values())
+    embeddings = embeddings[first]
+    count = min(_MOST_TOPICS, max(len(first) // _PASSAGES_A_TOPIC, min(30, len(first) // 8), 1))
+    labels = KMeans(count, n_init=1, max_iter=20, random_state=0).fit(embeddings).labels_
+    sizes = np.bincount(labels, minlength=count).astype(np.float32)
+    sums = np.zeros((count, embeddings.shape[1]), np.float32)
+    np.add.at(sums, labels, embeddings)
+    texts = np.bincount(np.unique([labels, passages.rows[first]], axis=1)[0], minlength=count)
+    shared = texts >= FEWEST_TEXTS
+    return sums[shared] / sizes[shared, None], sizes[shared]
+
+
+def _common_words(passages: Passages, language: str) -> tuple[str, ...]:
+    """The content words that several texts have in lower case."""
+    used = {
+        (row, word)
+        for row, string in zip(passages.rows.tolist(), passages.strings, strict=True)
+        for word in WORD.findall(string)
+        if word.islower() or language == "german"
+    }
+    counts = Counter(word.lower() for _, word in sorted(used))
+    common = (word for word, count in counts.most_common() if count >= FEWEST_TEXTS)
+    content = [word for word in common if is_content_word(word, STOP_WORDS[language])]
+    return tuple(content[:_MOST_WORDS])

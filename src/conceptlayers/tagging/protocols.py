@@ -1,0 +1,50 @@
+"""What tagging needs of a neural model. The implementations, which need torch, are elsewhere."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, Self
+
+from tokenizers import Tokenizer
+
+from conceptlayers.tagging.arrays import Floats
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Vocabulary:
+    """A model's tokenizer, without special tokens, padding or truncation. Threads may share it."""
+
+    def __init__(self, tokenizer: Tokenizer, unknown_id: int | None) -> None:
+        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.unknown_id = unknown_id
+
+    @classmethod
+    def of(cls, tokenizer: Any) -> Self:
+        """From a fast tokenizer of transformers."""
+        return cls(tokenizer.backend_tokenizer, tokenizer.unk_token_id)
+
+    def ids(self, strings: Sequence[str]) -> list[list[int]]:
+        """Each string's token ids, as it has them after a space in the middle of a text."""
+        spaced = [f" {string}" for string in strings]
+        return [each.ids for each in self.tokenizer.encode_batch(spaced, add_special_tokens=False)]
+
+
+class Encoder(Protocol):
+    """A sentence encoder. Passages and concepts are compared in its space."""
+
+    @property
+    def device(self) -> str:
+        """Where it runs, and so where other models should."""
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """The (texts, size) unit embeddings of passages."""
+
+    def embed_names(self, texts: Sequence[str]) -> Floats:
+        """The same for words, and for the names and phrases that define concepts."""
+
+    def input_embeddings(self) -> Floats:
+        """The (vocabulary, width) vectors with which its first layer starts."""

@@ -1,0 +1,89 @@
+"""From passages' centred embeddings and words to the logit that they mention each concept."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from conceptlayers.tagging.arrays import Floats
+from conceptlayers.tagging.concepts import LinearClassifier, NamedConcept
+from conceptlayers.tagging.settings import ReadingSettings
+from conceptlayers.words import CACHED_WORDS, WORD, fold, stem
+
+NEVER = -20.0  # the logit of a concept that has no classifier
+
+
+class Scorer:
+    """All concepts' classifiers and keywords side by side, so that one product scores a batch."""
+
+    def __init__(
+        self, concepts: Sequence[NamedConcept], settings: ReadingSettings, size: int
+    ) -> None:
+        self.settings = settings
+        self.concepts = concepts
+        self.nodes = list(_parts_first(concepts))
+        never = LinearClassifier(np.zeros(size, np.float32), NEVER)
+        own = [(*node.classifiers, never) for node in self.nodes]
+        self._columns = [slice(*ends) for ends in pairwise(accumulate(map(len, own), initial=0))]
+        self._weights = np.array([each.weights for each in chain(*own)]).reshape(-1, size).T
+        self._biases = np.array([each.bias for each in chain(*own)], np.float32)
+
+        keywords = [
+            (place, each) for place, node in enumerate(self.nodes) for each in node.keywords if each
+        ]
+        stems = sorted({each for _, keyword in keywords for each in keyword})
+        self.stems = {each: place for place, each in enumerate(stems)}
+        self._keyword_stems = np.zeros((len(stems), len(keywords)), np.float32)
+        self._keyword_owners = np.zeros((len(keywords), len(self.nodes)), np.float32)
+        for row, (place, keyword) in enumerate(keywords):
+            self._keyword_stems[[self.stems[each] for each in keyword], row] = 1
+            self._keyword_owners[row, place] = 1
+        self.stems_of_word = lru_cache(CACHED_WORDS)(self._stems_of_word)
+
+    def score(self, embeddings: Floats, strings: Sequence[str] = ()) -> Floats:
+        """The (passages, concepts) logits. Without the passages' strings, no keyword counts."""
+        has_stem = np.zeros((len(embeddings), len(self.stems)), np.float32)
+        for place, string in enumerate(strings if self.stems else ()):
+            for column in chain.from_iterable(map(self.stems_of_word, string.split())):
+                has_stem[place, column] = 1
+        if not self.concepts:
+            return np.empty((len(embeddings), 0), np.float32)
+        logits: Floats = self.forward(np, embeddings, has_stem)
+        return logits
+
+    def forward(self, xp: Any, embeddings: Any, has_stem: Any) -> Any:
+        """The (..., concepts) logits of (..., size) embeddings and (..., stems) ones and zeros.
+
+        `xp` is the arrays' library: NumPy, or torch for an ONNX graph.
+        """
+        classified = embeddings @ xp.asarray(self._weights) + xp.asarray(self._biases)
+        keyword_stems = xp.asarray(self._keyword_stems)
+        has_keyword = xp.clip(has_stem @ keyword_stems - keyword_stems.sum(0) + 1, 0, 1)
+        keywords = xp.clip(has_keyword @ xp.asarray(self._keyword_owners), 0, 1)
+
+        logits: dict[NamedConcept, Any] = {}
+        for place, node in enumerate(self.nodes):
+            if node.parts:
+                logit = xp.amax(xp.stack([logits[part] for part in node.parts], -1), -1)
+            else:
+                logit = xp.amax(classified[..., self._columns[place]], -1)
+                logit = logit + self.settings.keyword_bonus * keywords[..., place]
+            if node.lesson:
+                weights = xp.asarray(node.lesson.weights)
+                logit = logit + embeddings @ weights[:-2] + logit * weights[-2] + weights[-1]
+            logits[node] = logit
+        return xp.stack([logits[concept] for concept in self.concepts], -1)
+
+    def _stems_of_word(self, spaced: str) -> tuple[int, ...]:
+        """The places in `stems` of those that a string without spaces has."""
+        words = (part for word in WORD.findall(spaced) for part in {word, *word.split("-")})
+        stems = (stem(fold(word), self.settings.language) for word in words)
+        return tuple(self.stems[each] for each in stems if each in self.stems)
+
+
+def _parts_first(concepts: Sequence[NamedConcept]) -> Iterator[NamedConcept]:
+    for concept in concepts:
+        yield from _parts_first(concept.parts)
+        yield concept

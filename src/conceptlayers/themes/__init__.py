@@ -1,0 +1,1 @@
+"""Summing up tagged texts: counts, sentiment, differences between groups, and the page."""

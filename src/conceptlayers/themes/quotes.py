@@ -1,0 +1,85 @@
+"""The passages that stand behind each figure, the most telling first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from conceptlayers.backbones.texts import Text, joined
+from conceptlayers.themes.sentiment import CLEAR
+
+COLUMNS = ["concept", "kind", "group", "row", "before", "passage", "after", "note"]
+QUOTED = 12  # of each kind, for each concept and group
+_CONTEXT = 120  # characters on each side of a passage
+_LONGEST = 400  # characters of a passage, which in a bottleneck is a whole text
+_TELLING_WORDS = 8  # A passage that is much shorter says little, and one much longer rambles.
+
+
+def one_a_text(mentions: pd.DataFrame) -> pd.DataFrame:
+    """For each text and concept, its most telling mention. The most telling of all come first.
+
+    `kind` is the text's tone on that concept: "praise", "complaint", or else "mention".
+    """
+    words = mentions["passage"].astype(str).str.count(r"\S+").clip(lower=1) / _TELLING_WORDS
+    concepts = mentions.groupby(["row", "start"])["concept"].transform("size")
+    worth = mentions["score"] * np.minimum(words, 1) * np.minimum(3 / words, 1) / concepts**0.25
+    kind = np.full(len(mentions), "mention")
+    if "sentiment" in mentions:
+        tone = text_sentiment(mentions)
+        kind = np.select([tone >= CLEAR, tone <= -CLEAR], ["praise", "complaint"], "mention")
+        agreement = mentions["sentiment"] * np.sign(tone)
+        worth *= agreement.where(tone.abs() >= CLEAR, 0.1)
+    ranked = mentions.assign(kind=kind, worth=worth)
+    ranked = ranked.sort_values("worth", ascending=False, kind="stable")
+    return ranked.drop_duplicates(["row", "concept"], ignore_index=True)
+
+
+def text_sentiment(mentions: pd.DataFrame) -> "pd.Series[float]":
+    """For each mention, how its whole text feels about its concept, from -1 to 1.
+
+    Praise and complaints cancel out, and plain facts beside them change nothing. A passage counts
+    less if it is less surely about the concept than another.
+    """
+    keys = [mentions["row"], mentions["concept"]]
+    weights = mentions["score"] / mentions["score"].groupby(keys).transform("max")
+    return (weights * mentions["sentiment"]).groupby(keys).transform("sum").clip(-1, 1)
+
+
+def quoted(
+    ranked: pd.DataFrame, texts: Sequence[Text], groups: NDArray[np.object_] | None = None
+) -> pd.DataFrame:
+    """The first different passages of each concept, kind and group, with the words around them.
+
+    `ranked` has the columns of `one_a_text`, and may have `note`. `groups` has each text's label.
+    """
+    ranked = ranked.assign(
+        group=None if groups is None else groups[ranked["row"].to_numpy(int)],
+        wording=ranked["passage"].astype(str).str.casefold(),
+    )
+    cell = ["concept", "kind", "group"]
+    kept = ranked.drop_duplicates([*cell, "wording"]).groupby(cell, dropna=False).head(QUOTED)
+    spans = zip(kept["row"], kept["start"], kept["end"], strict=True)
+    parts = [_in_context(joined(texts[row]), start, end) for row, start, end in spans]
+    around = pd.DataFrame(parts, kept.index, ["before", "passage", "after"])
+    return kept.drop(columns="passage").join(around).reindex(columns=COLUMNS)
+
+
+def whole_texts(texts: Sequence[Text], rows: Sequence[int], **columns: object) -> pd.DataFrame:
+    """Some texts as mentions, for what belongs to no one passage."""
+    whole = [joined(texts[row]) for row in rows]
+    found = {"row": rows, "start": 0, "end": list(map(len, whole)), "passage": whole}
+    return pd.DataFrame(found | columns, range(len(rows)))
+
+
+def _in_context(text: str, start: int, end: int) -> tuple[str, str, str]:
+    """A passage, with whole words before and after it."""
+    if end - start > _LONGEST:
+        return "", text[start : start + _LONGEST] + "…", ""
+    before = text[max(0, start - _CONTEXT) : start]
+    after = text[end : end + _CONTEXT]
+    if start > _CONTEXT:
+        before = "…" + before.partition(" ")[2]
+    if end + _CONTEXT < len(text):
+        after = after.rpartition(" ")[0] + "…"
+    return before, text[start:end], after
