@@ -41,23 +41,17 @@ def read_batches(
     A batch ends after `size` rows, or with the row that brings its texts to so many `characters`.
     """
     schema = kept_schema(source, keep)
-    typed = bool(keep) and _is_parquet(source)
-    rows = read_rows(source, [column] if typed else [column, *keep], encoding)
-    groups = _stored(Path(source), keep, size)
-    stored = None  # the kept columns of Parquet rows that are still to come
-    while True:
-        if typed and not stored and not (stored := next(groups, None)):
-            return
-        part, error = _take(rows, len(stored) if stored else size, characters)
-        if part:
-            texts, *kept = zip(*(row.cells for row in part), strict=True)
-            if stored:
-                kept, stored = stored[: len(part)].columns, stored[len(part) :]
-            yield Batch(list(texts), pyarrow.record_batch(kept, schema=schema))
-        if error:
-            raise error
-        if not part:
-            return
+    if not (keep and _is_parquet(source)):
+        rows = read_rows(source, [column, *keep], encoding)
+        for texts, *kept in _batched(rows, size, characters):
+            yield Batch(texts, pyarrow.record_batch(kept, schema=schema))
+        return
+    rows = read_rows(source, [column], encoding)
+    with parquet.opened(Path(source), keep) as (file, names):
+        for stored in file.iter_batches(size, columns=names, use_threads=False):
+            for (texts,) in _batched(islice(rows, len(stored)), size, characters):
+                typed, stored = stored[: len(texts)].select(names), stored[len(texts) :]
+                yield Batch(texts, pyarrow.record_batch(typed.columns, schema=schema))
 
 
 def count_rows(source: str | Path) -> int | None:
@@ -72,21 +66,19 @@ def _is_parquet(source: str | Path) -> bool:
     return Path(source).suffix.lower() == ".parquet" and not Path(source).is_dir()
 
 
-def _stored(path: Path, keep: Sequence[str], size: int) -> Iterator[pyarrow.RecordBatch]:
-    with parquet.opened(path, keep) as (file, names):
-        for batch in file.iter_batches(size, columns=names, use_threads=False):
-            if len(batch):
-                yield batch.select(names)
-
-
-def _take(rows: Iterator[Row], count: int, characters: int) -> tuple[list[Row], InputError | None]:
-    part = []
+def _batched(rows: Iterator[Row], size: int, characters: int) -> Iterator[list[list[str]]]:
+    """Yield each batch as a list of columns."""
+    batch, length, error = [], 0, None
     try:
-        for row in islice(rows, count):
-            part.append(row)
-            characters -= len(row.cells[0])
-            if characters <= 0:
-                break
-    except InputError as error:
-        return part, error
-    return part, None
+        for row in rows:
+            batch.append(row.cells)
+            length += len(row.cells[0])
+            if len(batch) == size or length >= characters:
+                yield [*map(list, zip(*batch, strict=True))]
+                batch, length = [], 0
+    except InputError as bad_row:
+        error = bad_row
+    if batch:
+        yield [*map(list, zip(*batch, strict=True))]
+    if error:
+        raise error

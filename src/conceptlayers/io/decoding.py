@@ -20,7 +20,7 @@ from conceptlayers.io.cells import too_long
 MAX_LINE = 16_000_000
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_SAMPLE = 2**24  # So many of a file's first bytes decide its encoding.
+_SAMPLE = 2**24  # The encoding is detected from this many bytes at a file's start.
 _UNDECODED = "\udcff"  # Stands for bad bytes, so that the error can name their line.
 _ADVICE = "save it as UTF-8, or pass --encoding"
 
@@ -60,13 +60,13 @@ def read_lines(
         except UnicodeError as error:
             raise InputError(f"{origin} is not {encoding} text; {_ADVICE}") from error
         finally:
-            _let_go(file)
+            _detach(file)
 
 
 def look_ahead(
     items: Iterator[T], count: int, until: Callable[[T], object] | None = None
 ) -> tuple[list[T], Iterator[T]]:
-    """Return the first items, and an iterator over all. A bad item's error waits for its turn."""
+    """Return the first items, and an iterator over all, which raises any error in its place."""
     head: list[T] = []
     try:
         for item in islice(items, count):
@@ -96,15 +96,15 @@ def _opened(path: Path | None) -> Iterator[io.BufferedReader]:
             else:
                 source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
             binary = io.BufferedReader(source, _SAMPLE)
-            stack.callback(_let_go, binary)
+            stack.callback(_detach, binary)
             yield binary
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, or not compressed as named"
         raise InputError(f"cannot read {origin_of(path)}: {reason}") from error
 
 
-def _let_go(wrapper: io.TextIOWrapper | io.BufferedReader) -> None:
-    """Keep a wrapper from closing standard input. If it is garbage, it may be closed already."""
+def _detach(wrapper: io.TextIOWrapper | io.BufferedReader) -> None:
+    """Keep a wrapper from closing standard input. Garbage collection may have closed it."""
     if not wrapper.closed:
         wrapper.detach()
 

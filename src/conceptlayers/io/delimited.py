@@ -10,15 +10,15 @@ from itertools import islice
 from conceptlayers.errors import InputError
 from conceptlayers.io.columns import Column, Row, match_columns
 from conceptlayers.io.decoding import MAX_LINE, look_ahead
-from conceptlayers.io.header import DELIMITERS, HEAD_LINES, Head
+from conceptlayers.io.header import DELIMITERS, PREVIEW_LINES, Preview
 
-_MAX_NOTES = 5
+_MAX_WARNINGS = 5
 # A table of one column has no separator, so its commas are text. csv needs some character.
 _UNSPLIT = "\x1f"
 _QUOTED = re.compile(r'\s*"([^"]|"")*"\s*')
 _QUOTING = 'put a cell with a separator or a quote in quotes, and double its own: "a ""b"", c"'
 
-# A record's line number, its cells, and the lines that it was typed on.
+# A record's line number, its cells, and its lines in the file.
 _Record = tuple[int, list[str], list[str]]
 
 logger = logging.getLogger(__name__)
@@ -33,49 +33,49 @@ def delimited_rows(
     A line of bare separators, or an empty one, is padding. But in a table of one column, it is
     an empty cell if a row follows it.
     """
-    first_lines, lines = look_ahead(lines, HEAD_LINES)
-    head = Head.best(first_lines, columns, delimiters)
-    header = head.header(columns, origin)
+    first_lines, lines = look_ahead(lines, PREVIEW_LINES)
+    preview = Preview.best(first_lines, columns, delimiters)
+    header = preview.header(columns, origin)
     named = [name for name in header.cells if name]
     names = match_columns(named, columns, f"{origin}, line {header.line}")
-    places = [header.cells.index(name) for name in names]
+    indices = [header.cells.index(name) for name in names]
     width = len(header.cells)
-    delimiter = head.delimiter if width > 1 else _UNSPLIT
+    delimiter = preview.delimiter if width > 1 else _UNSPLIT
     # Beside the only column, a cell without a name is the rest of a text that was cut.
-    filled = places[0] + 1 if len(named) == 1 else width
+    filled = indices[0] + 1 if len(named) == 1 else width
     records = _records(lines, header.last_line, delimiter, origin)
     if len(named) == 1:
         records = _without_last_blanks(records, width)
     else:
         records = (record for record in records if any(record[1]))
-    notes = 0
-    for number, cells, typed in records:
+    warned = 0
+    for number, cells, raw in records:
         where = f"{origin}, line {number}"
-        if len(cells) != filled or len(typed) > 1:
+        if len(cells) != filled or len(raw) > 1:
             # Empty cells too many are harmless, unless part of a text may be in another column.
-            if any(cells[filled:]) or (cells[width:] and len(named) > len(places)):
+            if any(cells[filled:]) or (cells[width:] and len(named) > len(indices)):
                 raise InputError(
                     f"{where}: {len(cells)} cells under a header of {filled}; {_QUOTING}"
                 )
             if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
                 raise InputError(f"{where}: a quote that opens here takes in rows; {_QUOTING}")
-            doubt = _doubt(cells, typed, header.cells, delimiter)
-            if doubt and (notes := notes + 1) <= _MAX_NOTES:
-                last = " Further such rows get no note." if notes == _MAX_NOTES else ""
-                logger.warning("%s: %s.%s", where, doubt, last)
+            suspicion = _suspicion(cells, raw, header.cells, delimiter)
+            if suspicion and (warned := warned + 1) <= _MAX_WARNINGS:
+                last = " Further such rows get no note." if warned == _MAX_WARNINGS else ""
+                logger.warning("%s: %s.%s", where, suspicion, last)
             cells += [""] * (width - len(cells))
-        yield Row(where, [cells[place] for place in places])
+        yield Row(where, [cells[index] for index in indices])
 
 
 def _without_last_blanks(records: Iterator[_Record], width: int) -> Iterator[_Record]:
     """Hold back empty lines, and those of bare separators, until a row follows them."""
     held = range(0)
     try:
-        for number, cells, typed in records:
-            if typed[-1].strip(" \n\t,;"):
+        for number, cells, raw in records:
+            if raw[-1].strip(" \n\t,;"):
                 yield from ((blank, [""] * width, []) for blank in held)
                 held = range(0)
-                yield number, cells, typed
+                yield number, cells, raw
             else:
                 held = range(held.start or number, number + 1)
     except InputError:  # A bad row is a row too.
@@ -85,12 +85,12 @@ def _without_last_blanks(records: Iterator[_Record], width: int) -> Iterator[_Re
 
 def _records(lines: Iterator[str], skip: int, delimiter: str, origin: str) -> Iterator[_Record]:
     lines, number = islice(lines, skip, None), skip + 1
-    typed: list[str] = []
+    raw: list[str] = []
     again: deque[str] = deque()  # Lines that a stray quote took in.
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(lines, ""):
-            typed.append(line)
+            raw.append(line)
             yield line
 
     while True:
@@ -98,31 +98,31 @@ def _records(lines: Iterator[str], skip: int, delimiter: str, origin: str) -> It
         reader = csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
-                yield number, [cell.strip() for cell in cells], typed
-                number += len(typed)
-                typed.clear()
+                yield number, [cell.strip() for cell in cells], raw
+                number += len(raw)
+                raw.clear()
             return
         except csv.Error as error:
             # Many programs write TSV, or a single column, with no quoting: a quote is then text.
-            cells = typed[0].rstrip("\n").split(delimiter)
-            unquoted = delimiter == "\t" or (delimiter == _UNSPLIT and len(typed) == 1)
+            cells = raw[0].rstrip("\n").split(delimiter)
+            unquoted = delimiter == "\t" or (delimiter == _UNSPLIT and len(raw) == 1)
             if not unquoted or any(map(_QUOTED.fullmatch, cells)):
                 reason = str(error).replace("\t", r"\t").replace(_UNSPLIT, "end of line")
                 raise InputError(
                     f"{origin}, line {number}: bad quoting ({reason}); {_QUOTING}"
                 ) from error
-        yield number, [cell.strip() for cell in cells], typed[:1]
+        yield number, [cell.strip() for cell in cells], raw[:1]
         number += 1
-        again.extendleft(reversed(typed[1:]))
-        typed.clear()
+        again.extendleft(reversed(raw[1:]))
+        raw.clear()
 
 
-def _doubt(cells: list[str], typed: list[str], names: list[str], delimiter: str) -> str | None:
+def _suspicion(cells: list[str], raw: list[str], names: list[str], delimiter: str) -> str | None:
     """Say what may be wrong with a row that is valid as it stands."""
     width = len(names)
     if any(names[len(cells) :]):
         return f"{len(cells)} cells under a header of {width}, so the last are read as empty"
-    counts = [line.count(delimiter) for line in typed if line.strip()]
+    counts = [line.count(delimiter) for line in raw if line.strip()]
     if len(counts) > 1 and min(counts) >= width - 1 > 0:
         return f"a quote that opens here makes one row of {len(counts)} lines that look like rows"
     return None

@@ -40,7 +40,7 @@ def atomic_path(target: Path) -> Iterator[Path]:
             scratch.chmod(0o700)
             yield draft
             if target.exists() and target.is_dir() == draft.is_dir():
-                shutil.copymode(target, draft)  # What its owner has closed to others stays closed.
+                shutil.copymode(target, draft)  # A private file stays private.
                 if target.is_dir():
                     target.rename(_old(target))  # A rename can't replace a folder.
             draft.replace(target)
@@ -63,7 +63,7 @@ def link_or_copy(source: str, target: str) -> None:
 
 @contextmanager
 def locked(target: Path, wait: bool = True) -> Iterator[None]:
-    """Be the only writer of `target`, and mend what a killed one left. A thread may nest this.
+    """Be the only writer of `target`, and clean up after a killed one. It is reentrant.
 
     Without `wait`, another writer is a `Timeout`.
     """
@@ -96,19 +96,19 @@ def read_whole(folder: Path, read: Callable[[], Result]) -> Result:
     """
     folder = folder.resolve()
     while True:
-        before = _mended(folder)
+        before = _recovered_identity(folder)
         try:
             result = read()
         except Exception:
-            if _mended(folder) == before:
+            if _recovered_identity(folder) == before:
                 raise
         else:
-            if _mended(folder) == before:
+            if _recovered_identity(folder) == before:
                 return result
 
 
-def _mended(folder: Path) -> tuple[int, int] | None:
-    """Mend what a killed writer left. Return what tells this folder from one that replaces it."""
+def _recovered_identity(folder: Path) -> tuple[int, int] | None:
+    """Clean up after a killed writer. Return the folder's inode and ctime, which a save changes."""
     if os.path.lexists(_beside(folder, "lock")) or os.path.lexists(_beside(folder, "draft")):
         # A live writer is waited for only between its two renames. `Timeout` is an `OSError`, as
         # is a disk that can't be written to.

@@ -13,14 +13,14 @@ import pandas as pd
 from conceptlayers.errors import InputError
 from conceptlayers.io.spellings import ANY, as_date, as_number
 
-_GAPS = {"", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "-"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "-"}
 _CODE = re.compile(r"0\d+|\d{16,}")  # As a number, it would lose digits.
 _ISO = r"^(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*)?)(?:Z|[-+]\d\d:?\d\d)?$|^$"
 _UNIT = re.compile("[$€£¥₹%]")
 _ADVICE = {"date": "like 2026-01-31", "number": "like 1234 or 1.2340, with thousands unmarked"}
 _TIME_NAME = re.compile("(?<![a-z])(?i:date|time|created)|Date|Time")
 # Excel's days and Unix's seconds and milliseconds, from about 2001 to 2050: range, unit, origin.
-_COUNTED_DATES: list[tuple[float, float, Any, str]] = [
+_TIMESTAMPS: list[tuple[float, float, Any, str]] = [
     (37e3, 55e3, "D", "1899-12-30"),
     (1e9, 25e8, "s", "unix"),
     (1e12, 25e11, "ms", "unix"),
@@ -28,23 +28,23 @@ _COUNTED_DATES: list[tuple[float, float, Any, str]] = [
 
 
 def parse_groups(values: Iterable[Any], name: str) -> "pd.Series[Any]":
-    """Return `values` as naive dates, as floats, or as categories of text, with gaps missing.
+    """Return `values` as naive dates, floats or categories of text. Missing values are NA.
 
     A time is the one on its own zone's clock. A categorical stays one. Messages call the column
     `name`, and count its rows from 1.
     """
     column = _as_series(values, name)
-    groups = _read_at_once(column)
+    groups = _parse_vectorised(column)
     if groups is None:
-        groups = _read_by_value(column, name)
+        groups = _parse_each_value(column, name)
     if groups.isna().all():
         raise InputError(f"{name} has no values.")
     if groups.dtype.kind == "f" and _TIME_NAME.search(name):
-        groups = _counted_dates(groups)
+        groups = _from_timestamps(groups)
     return groups
 
 
-def _read_at_once(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
+def _parse_vectorised(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
     """Convert typed dates and numbers, and ISO times, of which there may be a million distinct."""
     if column.dtype.kind in "iuf" and not (column.abs() >= 1e15).any():
         return column.astype("float64")
@@ -56,17 +56,17 @@ def _read_at_once(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
     return None
 
 
-def _read_by_value(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
+def _parse_each_value(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
     try:
         codes, distinct = pd.factorize(column)  # So each value is read once. Missing is -1.
     except TypeError as error:
         raise InputError(f"{name} must have one value for each text, not a list.") from error
-    cells = list(map(_tidy, distinct))
+    cells = list(map(_normalised, distinct))
     counts = np.bincount(codes[codes >= 0])
     if isinstance(column.dtype, pd.CategoricalDtype) or any(map(_CODE.fullmatch, cells)):
         return _categories(column, codes, cells, counts)
 
-    filled = {i: value for i, value in enumerate(distinct) if cells[i].lower() not in _GAPS}
+    filled = {i: value for i, value in enumerate(distinct) if cells[i].lower() not in _MISSING}
     units = set(_UNIT.findall("".join(cells)))
     unit = units.pop() if len(units) == 1 else ""  # Dollars beside euros are not one scale.
     kinds: dict[str, dict[int, dict[str, Any]]] = {
@@ -79,11 +79,11 @@ def _read_by_value(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
         return _categories(column, codes, cells, counts)
 
     parsed: list[Any] = [None] * (len(cells) + 1)  # The last is for the code -1.
-    for i, meanings in _meanings(kinds[kind]):
-        if len(meanings) != 1:
+    for i, candidates in _candidates(kinds[kind]):
+        if len(candidates) != 1:
             where = f"{name}, row {np.argmax(codes == i) + 1}"
-            raise InputError(f"{where}: {cells[i][:40]!r} {_doubt(meanings, kind)}.")
-        parsed[i] = meanings[0]
+            raise InputError(f"{where}: {cells[i][:40]!r} {_problem(candidates, kind)}.")
+        parsed[i] = candidates[0]
     each = pd.Series(parsed, dtype="datetime64[us]" if kind == "date" else "float64", name=name)
     return each.take(codes).reset_index(drop=True)
 
@@ -98,7 +98,7 @@ def _as_series(values: Any, name: str) -> "pd.Series[Any]":
     return column.reset_index(drop=True)
 
 
-def _tidy(value: object) -> str:
+def _normalised(value: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(value)).split())
 
 
@@ -113,29 +113,29 @@ def _categories(column: Any, codes: Any, cells: list[str], counts: Any) -> "pd.S
         spellings[cell] += count
     names = {_key(cell): cell for cell, _ in reversed(spellings.most_common()) if cell}
     ordered = bool(getattr(column.dtype, "ordered", False))
-    keys = [_key(_tidy(each)) for each in column.cat.categories] if ordered else sorted(names)
+    keys = [_key(_normalised(each)) for each in column.cat.categories] if ordered else sorted(names)
     order = [names[key] for key in dict.fromkeys(keys) if key in names]
     labels = pd.Categorical([*(names.get(_key(cell)) for cell in cells), None], order, ordered)
     return pd.Series(labels[codes], name=column.name)
 
 
-def _meanings(readings: dict[int, dict[str, Any]]) -> Iterable[tuple[int, list[Any]]]:
-    """Yield what each cell means under the conventions that fit all cells, or else under any."""
-    conventions = {frozenset(each) for each in readings.values() if each and ANY not in each}
+def _candidates(parses: dict[int, dict[str, Any]]) -> Iterable[tuple[int, list[Any]]]:
+    """Yield each cell's possible values under the conventions that fit all cells, or any."""
+    conventions = {frozenset(each) for each in parses.values() if each and ANY not in each}
     shared = frozenset.intersection(*conventions) if conventions else frozenset()
-    for i, each in readings.items():
+    for i, each in parses.items():
         yield i, sorted({each[key] for key in shared if key in each} or set(each.values()))
 
 
-def _doubt(meanings: list[Any], kind: str) -> str:
-    if not meanings:
+def _problem(candidates: list[Any], kind: str) -> str:
+    if not candidates:
         return f"is no {kind}, though most values are; empty it, or write it {_ADVICE[kind]}"
-    shown = (f"{each:%Y-%m-%d}" if kind == "date" else f"{each:g}" for each in meanings)
+    shown = (f"{each:%Y-%m-%d}" if kind == "date" else f"{each:g}" for each in candidates)
     return f"may be {' or '.join(shown)}; write the {kind}s {_ADVICE[kind]}"
 
 
-def _counted_dates(numbers: "pd.Series[Any]") -> "pd.Series[Any]":
-    for low, high, unit, origin in _COUNTED_DATES:
+def _from_timestamps(numbers: "pd.Series[Any]") -> "pd.Series[Any]":
+    for low, high, unit, origin in _TIMESTAMPS:
         if numbers.dropna().between(low, high).all():
             dates = pd.to_datetime(numbers, unit=unit, origin=origin)
             return dates.dt.round("ms").astype("datetime64[us]")

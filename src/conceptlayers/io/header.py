@@ -16,7 +16,7 @@ from conceptlayers.errors import InputError
 from conceptlayers.io.columns import Column, MissingColumn, has_columns, listed, no_column
 
 DELIMITERS = "\t;,|"
-HEAD_LINES = 50
+PREVIEW_LINES = 50
 _SHORT_NAME = re.compile(r"[\w.()/-]*[\w)]( [\w.()/-]*[\w)]){0,3}")
 _NUMBER = re.compile(r"[-+$€£]?\d[\d\W]*")  # Dates and times too.
 
@@ -34,13 +34,14 @@ class Record(NamedTuple):
         return len(self.cells) > 1 and not self.spaced
 
 
-class Head:
+class Preview:
     """The rows of the first lines that aren't empty, as split at one separator."""
 
     def __init__(self, lines: list[str], delimiter: str) -> None:
         self.delimiter = delimiter
         self.rows: list[Record] = []
-        cut = (line[: csv.field_size_limit() // HEAD_LINES] for line in lines)  # So csv can't fail.
+        longest = csv.field_size_limit() // PREVIEW_LINES  # So csv can't fail.
+        cut = (line[:longest] for line in lines)
         reader, line = csv.reader(cut, delimiter=delimiter, skipinitialspace=True), 1
         for cells in ([cell.strip() for cell in cells] for cells in reader):
             if any(cells) and not cells[0].startswith("sep="):  # That tells Excel the separator.
@@ -48,17 +49,18 @@ class Head:
                 self.rows.append(Record(cells, line, reader.line_num, spaced))
             line = reader.line_num + 1
         widths = Counter(len(row.cells) for row in self.rows if len(row.cells) > 1)
-        self.width, self.alike = widths.most_common(1)[0] if widths else (1, 0)
-        self.is_table = self.alike > 1 and 2 * self.alike >= len(self.rows)
+        # The commonest number of cells, and how many rows have it.
+        self.width, self.regular_rows = widths.most_common(1)[0] if widths else (1, 0)
+        self.is_table = self.regular_rows > 1 and 2 * self.regular_rows >= len(self.rows)
 
     @classmethod
-    def best(cls, lines: list[str], columns: Sequence[Column], delimiters: str) -> "Head":
-        def merit(head: Head) -> tuple[bool, int, bool]:
-            naming = [row for row in head.rows if has_columns(row.cells, columns)]
-            clear = (row is head.rows[0] or row.is_cells for row in naming)
-            return any(clear), head.alike, bool(naming)
+    def best(cls, lines: list[str], columns: Sequence[Column], delimiters: str) -> "Preview":
+        def score(preview: Preview) -> tuple[bool, int, bool]:
+            naming = [row for row in preview.rows if has_columns(row.cells, columns)]
+            clear = (row is preview.rows[0] or row.is_cells for row in naming)
+            return any(clear), preview.regular_rows, bool(naming)
 
-        return max((cls(lines, delimiter) for delimiter in delimiters), key=merit)
+        return max((cls(lines, delimiter) for delimiter in delimiters), key=score)
 
     def header(self, columns: Sequence[Column], origin: str) -> Record:
         """Return the row that names `columns`, or by default the header of the only column."""
@@ -78,7 +80,7 @@ class Head:
         """Tell whether a row is a sentence, or goes on with a table whose header is above it."""
         if row.spaced and not (self.is_table and len(row.cells) == self.width):
             return True
-        if not any(_could_head(other, row) for other in above):
+        if not any(_could_be_header(other, row) for other in above):
             return False
         # It is the header all the same after an empty line, or if numbers start right under it.
         set_apart = row.line > above[-1].last_line + 1
@@ -121,7 +123,7 @@ def _with_second_row(upper: Record, below: list[Record], columns: Sequence[Colum
     return lower._replace(cells=names) if grouped and has_columns(names, columns) else upper
 
 
-def _could_head(upper: Record, row: Record) -> bool:
+def _could_be_header(upper: Record, row: Record) -> bool:
     """Tell whether `upper` has a name of its own for each cell. Titles and groups don't."""
     names = [name for name, cell in zip_longest(upper.cells, row.cells) if cell]
     is_wide = len(row.cells) > 1 and any(upper.cells[1:])

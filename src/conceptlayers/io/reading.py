@@ -12,7 +12,7 @@ from conceptlayers.io.columns import Column, MissingColumn, Row, has_columns, ma
 from conceptlayers.io.decoding import COMPRESSIONS, MAX_LINE, look_ahead, origin_of, read_lines
 from conceptlayers.io.delimited import delimited_rows
 from conceptlayers.io.excel import excel_rows
-from conceptlayers.io.header import DELIMITERS, HEAD_LINES, Head
+from conceptlayers.io.header import DELIMITERS, PREVIEW_LINES, Preview
 from conceptlayers.io.parquet import parquet_rows
 from conceptlayers.io.records import json_rows
 
@@ -97,8 +97,8 @@ def _plain_rows(
     """Read JSON objects as such, and a table that has the column. Otherwise a line is a text."""
     origin, named = origin_of(path), list(columns) != [None]
     lines = read_lines(path, encoding, MAX_LINE if named else limit or MAX_LINE)
-    if named or path or not sys.stdin.isatty():  # Who types a text wants its answer at once.
-        head, lines = look_ahead(lines, HEAD_LINES)
+    if named or path or not sys.stdin.isatty():  # A typed line must be answered at once.
+        head, lines = look_ahead(lines, PREVIEW_LINES)
         if _JSON.match("".join(head)):
             return json_rows(lines, origin, columns)
         if named or _is_table(head, origin):
@@ -107,12 +107,12 @@ def _plain_rows(
 
 
 def _is_table(lines: list[str], origin: str) -> bool:
-    """Tell whether these lines are clearly a table with a column "text". A doubt gets a note."""
-    head = Head.best(lines, [None], DELIMITERS)
-    rows = [row for row in head.rows if head.is_table and row.is_cells]
+    """Tell whether these lines are clearly a table with a column "text". Warn if it is unclear."""
+    preview = Preview.best(lines, [None], DELIMITERS)
+    rows = [row for row in preview.rows if preview.is_table and row.is_cells]
     if any(has_columns(row.cells, [None]) for row in rows):
         return True
-    if rows or any(has_columns(row.cells, [None]) for row in head.rows):
+    if rows or any(has_columns(row.cells, [None]) for row in preview.rows):
         logger.warning("%s: each line is read as a text. If it is a table, pass --column.", origin)
     return False
 

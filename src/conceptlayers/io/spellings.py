@@ -1,4 +1,7 @@
-"""What a cell may mean as a number or as a date, under each convention that can read it."""
+"""What a cell may mean as a number or as a date, under each convention that can read it.
+
+A convention is a decimal mark, or an order of day, month and year.
+"""
 
 import math
 import re
@@ -8,7 +11,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-ANY = "any"  # The convention of a spelling that says nothing about the column's other cells.
+ANY = "any"  # The key of an unambiguous value, which doesn't show the column's convention.
 
 # For each decimal mark, a number whose thousands may be set apart by any other mark.
 _NUMBERS = {
