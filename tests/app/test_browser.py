@@ -12,7 +12,7 @@ import requests
 from app_pages import FORMATS, tiny
 from playwright.sync_api import expect, sync_playwright
 
-from conceptlayers import ConceptModel
+from conceptlayers import ConceptModel, Tagger
 from conceptlayers.app import page as pages
 from conceptlayers.app.example import REVIEW
 from conceptlayers.app.reports import MAX_BYTES
@@ -30,7 +30,7 @@ pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("ignore::DeprecationW
 class Visitor:
     """One tab of the browser, which may reach nothing but its server."""
 
-    def __init__(self, browser, address, size):
+    def __init__(self, browser, address, size, edits):
         self.tab = browser.new_page(viewport=size)
         self.tab.set_default_timeout(PATIENCE)
         self.faults = []
@@ -40,7 +40,7 @@ class Visitor:
         self.box = self.tab.get_by_role("textbox").first
         self.explanation = self.tab.locator("#explanation")
         self.effect = self.tab.locator("#effect")
-        expect(self.effect.locator("h3")).to_be_visible()
+        expect((self.effect if edits else self.explanation).locator("h3")).to_be_visible()
 
     def _refuse(self, route):
         self.faults.append(route.request.url)
@@ -95,9 +95,9 @@ def visit(browser, capfd):
     """Open a server's page. No visit may leave localhost, or end in an error on either side."""
     visitors = []
 
-    def opened(server, size=LAPTOP):
+    def opened(server, size=LAPTOP, edits=True):
         assert server.local_url.startswith("http://127.0.0.1:")
-        visitors.append(Visitor(browser, server.local_url, size))
+        visitors.append(Visitor(browser, server.local_url, size, edits))
         return visitors[-1]
 
     yield opened
@@ -349,6 +349,48 @@ def test_a_decoder_steers_the_prompt_in_the_box_and_is_downloaded(serve, visit, 
     taken = ConceptModel.from_pretrained(tmp_path / "model", device="cpu")
     expected = model.add(["tennis"]).teach("price", "We had lunch").mentions([REVIEW, "Tennis"])
     pd.testing.assert_frame_equal(taken.mentions([REVIEW, "Tennis"]), expected, rtol=1e-7)
+
+
+def test_a_taggers_folder_is_explained_taught_and_downloaded(
+    example, serve, visit, sentences, tmp_path, monkeypatch
+):
+    example.model.tagger.save_pretrained(tmp_path / "out")
+    started = []
+    with monkeypatch.context() as patch:
+        patch.setattr(pages, "start", lambda model, *_: started.append(model) or gr.Blocks())
+        assert main(["app", str(tmp_path / "out"), "--device", "cpu"]) == 0
+    (tagger,) = started
+    visitor = visit(serve(tagger, sentences[:20]), PHONE, edits=False)
+    tab = visitor.tab
+    expect(tab.get_by_role("tab")).to_have_text(["Explain", "Teach", "Themes"])
+    expect(visitor.explanation.locator("tr", has_text="price")).to_contain_text("far too high")
+    visitor.box.fill(PARKING)
+    visitor.add("parking")
+    expect(visitor.explanation.locator("td mark", has_text="parking")).to_be_visible()
+    expect(tab.get_by_role("slider")).to_have_count(0)
+    expect(tab.locator("#picking")).to_be_hidden()
+    assert visitor.fits()
+
+    visitor.open("Teach")
+    visitor.pick("The concept to correct", "service")
+    expect(tab.locator("#questions h3")).to_contain_text("service")
+    tab.get_by_role("radiogroup", name="parking was a nightmare").get_by_label("yes").check()
+    visitor.press("Teach")
+    expect(tab.locator("#revisions")).to_contain_text("service (1 answer)")
+    expect(tab.locator("#revisions")).to_contain_text("Tagger.from_pretrained")
+    with tab.expect_download() as download:
+        visitor.press("Download the model")
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path)
+    expected = copy.copy(tagger).add(["parking"]).teach("service", "parking was a nightmare")
+    taken = Tagger.from_pretrained(tmp_path / "model")
+    pd.testing.assert_frame_equal(taken.mentions(PARKING), expected.mentions(PARKING))
+
+    visitor.open("Themes")
+    (tmp_path / "reviews.txt").write_text("\n".join(sentences[:20]))
+    tab.get_by_label("A file").set_input_files(tmp_path / "reviews.txt")
+    tab.locator("select[name=concepts]").select_option("model")
+    visitor.press("Show the themes")
+    expect(tab.frame_locator("#themes iframe").locator("body")).to_contain_text("in 20 texts")
 
 
 def test_two_layers_of_a_bottleneck_and_a_masked_lm_that_is_missing(

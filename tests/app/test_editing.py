@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import untrained
 
-from conceptlayers import attach, conceptualize
+from conceptlayers import Tagger, attach, conceptualize
 from conceptlayers.app.example import REVIEW, opening
 from conceptlayers.app.explorer import Explorer
 from conceptlayers.app.marking import pieces
@@ -87,6 +87,15 @@ def test_a_mention_at_the_end_of_a_long_text_is_shown(encoder):
     assert "its start" not in shown(encoder, REVIEW).explanation
 
 
+def test_a_tagger_explains_as_its_model_does_and_has_no_edits(encoder, tmp_path):
+    encoder.model.tagger.save_pretrained(tmp_path / "out")
+    explorer = Explorer(Tagger.from_pretrained(tmp_path / "out"), None)
+    assert opening(explorer) == View(REVIEW)
+    assert shown(explorer, REVIEW, NO_PRICE) == (shown(encoder, REVIEW).explanation, "", "")
+    assert "has no words" in shown(explorer, " ...").explanation
+    assert "in this language" in shown(explorer, "Отличная еда").explanation
+
+
 def test_a_bottlenecks_slider_is_enabled_just_if_it_changes_the_answer(fitted):
     explorer = Explorer(fitted, ["a text"])
     before = fitted.encode(REVIEW)
@@ -97,7 +106,7 @@ def test_a_bottlenecks_slider_is_enabled_just_if_it_changes_the_answer(fitted):
     }
     assert 0 < len(changing) < len(fitted.concepts)
     sliders = explorer.sliders(View(REVIEW, picked=tuple(fitted.concepts)))
-    assert {slider.concept for slider in sliders if slider.reach} == changing
+    assert {slider.concept for slider in sliders if slider.spans} == changing
     idle = min({*fitted.concepts} - changing)
     panels = shown(explorer, REVIEW, {f"attenuate {idle}": 0}, (idle,))
     assert "This can't act" in panels.sliders
@@ -186,7 +195,7 @@ def test_a_masked_lm_gives_its_own_probabilities_and_can_be_edited(attach_untrai
     assert "prices" in panels.explanation
 
 
-def test_a_tagger_shows_words_with_their_tags(attach_untrained):
+def test_a_token_classifier_shows_words_with_their_tags(attach_untrained):
     model = attach_untrained("bert", "ForTokenClassification")
     tags = model.predict("Good food", steer={"price": 2}).droplevel(["text", "start", "end"])
     rows = cells(steered(Explorer(model, None), "Good food").effect)

@@ -16,7 +16,7 @@ from conceptlayers.app import markup
 from conceptlayers.app.download import zipped
 from conceptlayers.app.example import REVIEW
 from conceptlayers.app.revisions import MAX_ADDED, Lesson, Models, Revisions
-from conceptlayers.app.teaching import Teacher
+from conceptlayers.app.teaching import Questioner
 
 NONE = Revisions()
 LESSON = Lesson("price", ("The portions are tiny",), ("the prices are far too high",))
@@ -75,32 +75,34 @@ def test_the_page_says_that_a_discovered_concept_is_replaced(attached):
     discovered = next(name for name in attached.concepts if name not in attached.phrases())
     name = discovered.upper()
     assert discovered not in models.revised(NONE.with_concept(name, "")).concepts
-    said = markup.filled("added", name=name, replaced=models.namesake(name))
+    said = markup.filled("added", name=name, replaced=models.clashing_concept(name))
     assert f"replaces the discovered concept “{discovered}”" in said
-    assert "replaces" not in markup.filled("added", name="x", replaced=models.namesake("parking"))
+    assert "replaces" not in markup.filled(
+        "added", name="x", replaced=models.clashing_concept("parking")
+    )
 
 
 def test_the_questions_are_the_doubtful_passages_and_none_comes_twice(attached, sentences):
     texts = sentences[:30]
-    teacher = Teacher(Models(attached), texts)
-    own, others = teacher.questions(NONE, "price", REVIEW)
+    questioner = Questioner(Models(attached), texts)
+    own, others = questioner.questions(NONE, "price", REVIEW)
     assert sorted(own) == ["The pasta was lovely", "the prices are far too high"]
     assert others == attached.doubtful("price", texts).passage.tolist()
     taught = NONE.with_lesson(Lesson("price", tuple(others[:3]), (*own, *others[3:])))
-    later_own, later = teacher.questions(taught, "price", REVIEW)
+    later_own, later = questioner.questions(taught, "price", REVIEW)
     assert (later_own, len(later), {*later} & {*others}) == ([], 5, set())
 
 
 @pytest.mark.parametrize("text", ["", "很好吃", "food " * 20_001], ids=len)
 def test_there_are_no_questions_without_a_text_to_read(attached, text):
-    assert Teacher(Models(attached), []).questions(NONE, "price", text) == ([], [])
+    assert Questioner(Models(attached), []).questions(NONE, "price", text) == ([], [])
 
 
 def test_the_progress_is_what_teaching_changed(attached, sentences):
     texts = sentences[:60]
-    teacher = Teacher(Models(attached), texts)
-    assert teacher.progress(NONE.with_lesson(LESSON), "service") is None
-    progress = teacher.progress(NONE.with_lesson(LESSON), "price")
+    questioner = Questioner(Models(attached), texts)
+    assert questioner.progress(NONE.with_lesson(LESSON), "service") is None
+    progress = questioner.progress(NONE.with_lesson(LESSON), "price")
     models = [attached, copy.copy(attached).teach("price", [*LESSON.yes], [*LESSON.no])]
     assert [progress.before, progress.now] == [each.tag(texts).price.sum() for each in models]
     old, new = ({*each.mentions(texts).query("concept == 'price'").passage} for each in models)

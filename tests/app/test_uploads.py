@@ -30,7 +30,7 @@ def written(method, **options):
 @pytest.fixture
 def post(tmp_path, monkeypatch):
     """Send a file as the page does. No request may leave one behind."""
-    app = Starlette(routes=routes(Models(tiny("1-classifier"))))
+    app = Starlette(routes=routes(Models(tiny("1-classifier")), "cpu"))
     client = TestClient(app, headers={"X-Conceptlayers": "page"})
 
     def sent(route, name, content, **form):

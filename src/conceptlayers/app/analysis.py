@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from conceptlayers.app.revisions import Served
 from conceptlayers.auditing.statistics import log_odds
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.bottleneck.model import BottleneckModel
@@ -13,17 +14,18 @@ from conceptlayers.errors import InputError
 from conceptlayers.explanation import Finding
 from conceptlayers.fill_mask.sentences import MASK, MAX_CHARACTERS, checked, has_mask
 from conceptlayers.model import ConceptModel
+from conceptlayers.tagger.tagger import Tagger
 from conceptlayers.words import Span
 
 MAX_PROMPT = 5000  # characters: a decoder reads its prompt again at each move of a slider
 
 
 @dataclass(frozen=True)
-class Push:
-    """What a concept adds to a classifier's answer."""
+class Contribution:
+    """What a concept adds to the log odds of the label that it favours most."""
 
     label: str
-    logits: float  # how far that label's log odds fall when the concept is removed
+    log_odds: float  # how far that label's log odds fall when the concept is removed
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +34,21 @@ class Analysis:
 
     text: Text  # as the model gets it
     findings: tuple[Finding, ...]
-    pushes: dict[str, Push]  # of a classifier's findings
+    contributions: dict[str, Contribution]  # of a classifier's findings
     readable: bool
     truncated: bool  # whether the model's answer rests on the start of the text alone
 
 
-def analyse(model: ConceptModel, typed: Text, cut: int | None) -> Analysis:
+def analyse(model: Served, typed: Text, cut: int | None) -> Analysis:
     """Read a text. One on which the model's answer would mean nothing is refused."""
-    text = _checked(model, typed)
+    if isinstance(model, Tagger):
+        _check_length(typed, MAX_CHARACTERS)
+        explanation = model.explain(typed, len(model.concepts))
+        return Analysis(typed, explanation.concepts, {}, explanation.readable, truncated=False)
+    _check_length(typed, MAX_PROMPT if model.kind == "decoder" else MAX_CHARACTERS)
+    text = typed
+    if model.kind == "masked_lm" and has_mask(joined(typed)):
+        text = checked(joined(typed)).replace(MASK, model.tokenizer.mask_token)
     (truncated,) = model.truncated([text])
     if truncated and model.kind == "decoder":
         raise InputError("The prompt is longer than the model has room for.")
@@ -56,11 +65,13 @@ def analyse(model: ConceptModel, typed: Text, cut: int | None) -> Analysis:
             "The model can't read this text: it doesn't know its language or its words."
         )
     names = [finding.name for finding in findings]
-    pushes = _pushes(model, text, names, cut) if names and model.kind == "classifier" else {}
-    return Analysis(text, tuple(findings), pushes, explanation.readable, truncated)
+    contributions = (
+        _contributions(model, text, names, cut) if names and model.kind == "classifier" else {}
+    )
+    return Analysis(text, tuple(findings), contributions, explanation.readable, truncated)
 
 
-def bottleneck_reach(
+def attenuated_spans(
     model: BottleneckModel, text: Text, name: str, cut: int | None
 ) -> tuple[Span, ...] | None:
     """The runs of words on which attenuating a concept acts, or None for the whole text."""
@@ -72,20 +83,17 @@ def bottleneck_reach(
     return tuple((run[0].start, run[-1].end) for run in runs)
 
 
-def _checked(model: ConceptModel, typed: Text) -> Text:
-    """The text, with a masked LM's mask spelt as its tokenizer knows it."""
-    whole = joined(typed)
-    limit = MAX_PROMPT if model.kind == "decoder" else MAX_CHARACTERS
+def _check_length(text: Text, limit: int) -> None:
+    whole = joined(text)
     if len(whole) > limit:
         raise InputError(f"The text has {len(whole):,} characters; the limit is {limit:,}.")
     if not any(map(str.isalnum, whole)):
         raise InputError("The text has no words. Type some, and press Enter.")
-    if model.kind == "masked_lm" and has_mask(whole):
-        return checked(whole).replace(MASK, model.tokenizer.mask_token)
-    return typed
 
 
-def _pushes(model: ConceptModel, text: Text, names: list[str], cut: int | None) -> dict[str, Push]:
+def _contributions(
+    model: ConceptModel, text: Text, names: list[str], cut: int | None
+) -> dict[str, Contribution]:
     kept = model.predict([text], logits=True)
     effects = model.contributions([text], cut=cut, logits=True).loc[0].loc[names].to_numpy()
     exclusive = model.exclusive_labels
@@ -95,6 +103,6 @@ def _pushes(model: ConceptModel, text: Text, names: list[str], cut: int | None) 
     competing = exclusive or len(kept.columns) == 1
     columns = (lost if competing else np.abs(lost)).argmax(1)
     return {
-        name: Push(labels[column], float(row[column]))
+        name: Contribution(labels[column], float(row[column]))
         for name, row, column in zip(names, lost, columns, strict=True)
     }

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.preprocessing import normalize
 
 from conceptlayers.backbones.texts import Text, joined
@@ -40,7 +39,7 @@ def prediction(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
     """A classifier's highest labels. They keep their order, so that a row doesn't jump."""
     before = model.predict([text]).iloc[0]
     now = model.predict([text], **edit).iloc[0]
-    shown = sorted(_highest(np.maximum(before, now)))
+    shown = sorted(_top_k(np.maximum(before, now)))
     flip = (str(before.idxmax()), str(now.idxmax()))
     about = "The model's output for each label."
     rows = _rows(list(before.index), before, now, shown)
@@ -49,14 +48,14 @@ def prediction(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
 
 
 def tags(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
-    """A token classifier's likeliest tags, but for the commonest one, which stands for none."""
+    """A token classifier's likeliest tags, without the commonest one, which is usually O."""
     before = model.predict([text])
     now = model.predict([text], **edit)
     kept = before.columns.drop([before.sum().idxmax()])
     names = [f"{word}: {tag}" for word in before.index.get_level_values("word") for tag in kept]
     old = before[kept].to_numpy().ravel()
     new = now[kept].to_numpy().ravel()
-    rows = _rows(names, old, new, sorted(_highest(np.maximum(old, new))))
+    rows = _rows(names, old, new, sorted(_top_k(np.maximum(old, new))))
     return Answer("Tag", "The probability of each word's tag.", rows)
 
 
@@ -66,7 +65,7 @@ def completions(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
     (before,) = np.exp(ConceptualizedLM.of(model).log_probabilities([sentence]))
     lm = ConceptualizedLM.of(model, **edit)
     (now,) = np.exp(lm.log_probabilities([sentence]))
-    likeliest = ((token, lm.word(token, sentence)) for token in _highest(now, _SEARCHED_TOKENS))
+    likeliest = ((token, lm.word(token, sentence)) for token in _top_k(now, _SEARCHED_TOKENS))
     rows = (
         (word, float(before[token]), float(now[token]))
         for token, word in likeliest
@@ -86,20 +85,20 @@ class Index:
         """The texts that are now nearest to `text`."""
         before = self._cosines(model.encode_query([text]))
         now = self._cosines(model.encode_query([text], **edit))
-        rows = _rows(self._texts, before, now, _highest(now))
+        rows = _rows(self._texts, before, now, _top_k(now))
         return Answer("Nearest texts", "The cosine of each text's embedding with yours.", rows)
 
     def _cosines(self, query: Any) -> Any:
         return self._embeddings @ normalize(query)[0]
 
 
-def _highest(values: Any, count: int = _SHOWN) -> list[int]:
-    places: list[int] = np.argsort(-np.asarray(values), kind="stable")[:count].tolist()
-    return places
+def _top_k(values: Any, count: int = _SHOWN) -> list[int]:
+    indices: list[int] = np.argsort(-np.asarray(values), kind="stable")[:count].tolist()
+    return indices
 
 
 def _rows(
     names: Sequence[str], before: Any, now: Any, shown: list[int]
 ) -> list[tuple[str, float, float]]:
-    table = pd.DataFrame({"name": names, "before": np.asarray(before), "now": np.asarray(now)})
-    return list(table.iloc[shown].itertuples(index=False, name=None))
+    before, now = np.asarray(before), np.asarray(now)
+    return [(names[index], float(before[index]), float(now[index])) for index in shown]

@@ -1,4 +1,4 @@
-"""A visitor's model as a zip file."""
+"""A visitor's model or tagger as a zip file."""
 
 import zipfile
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from conceptlayers.model import ConceptModel
+from conceptlayers.formats.saveable import Saveable
 
 FOLDER = "model"
 _CHUNK = 2**20
 
 
-def zipped(model: ConceptModel) -> Iterator[bytes]:
+def zipped(model: Saveable) -> Iterator[bytes]:
     """Save and pack the model now, and return the archive's bytes as they are read.
 
     The archive has no name on the disk, so none stays there, even if a download is broken off.

@@ -27,7 +27,7 @@ _OPENINGS = {
     "decoder": "This week I learned that",
 }
 _QUERY = "Is the restaurant expensive?"
-# If the model finds nothing to edit in the review, so many of the user's short texts are tried.
+# If the model finds nothing to edit in the review, this many of the user's short texts are tried.
 _TRIED = 20
 _SHORT = 300  # characters
 _STEERED = 3  # sliders with which a decoder starts
@@ -47,20 +47,22 @@ def example_model(device: str = "auto") -> ConceptModel:
 
 def opening(explorer: Explorer) -> View:
     """A text for the page to open with, and the edit that shows most on it, if there is one."""
-    model = explorer.model
-    texts = [_OPENINGS.get(model.kind, REVIEW)]
-    if explorer.writes:
-        picked = tuple(own_first(model)[:_STEERED]) if explorer.attached else ()
+    texts = [_OPENINGS.get(explorer.kind, REVIEW)]
+    if explorer.is_decoder:
+        picked = tuple(own_first(explorer.model)[:_STEERED]) if explorer.has_tagger else ()
         return View(texts[0], {Slider("steer", name).key: 1 for name in picked[:1]}, picked)
-    if model.kind != "masked_lm":
+    if explorer.kind != "masked_lm":
         texts += [text for text in explorer.texts if len(text) <= _SHORT][:_TRIED]
-    views = [View((_QUERY, text) if model.reads_pairs else text) for text in texts]
+    views = [View((_QUERY, text) if explorer.reads_pairs else text) for text in texts]
     readable = []
     for view in views:
         with suppress(InputError):  # The model may not read this text's language.
-            pushes = {name: push.logits for name, push in explorer.analysis(view).pushes.items()}
+            analysis = explorer.analysis(view)
+            if analysis.findings and not explorer.edits:
+                return view
             readable.append(view)
-            if sliders := [slider for slider in explorer.sliders(view) if slider.reach != ()]:
-                strongest = max(sliders, key=lambda slider: pushes.get(slider.concept, 0))
+            log_odds = {name: each.log_odds for name, each in analysis.contributions.items()}
+            if sliders := [slider for slider in explorer.sliders(view) if slider.spans != ()]:
+                strongest = max(sliders, key=lambda slider: log_odds.get(slider.concept, 0))
                 return replace(view, values={strongest.key: 0})
     return (readable or views)[0]

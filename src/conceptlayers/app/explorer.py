@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from conceptlayers.app import answers, markup
-from conceptlayers.app.analysis import Analysis, analyse, bottleneck_reach
+from conceptlayers.app.analysis import Analysis, analyse, attenuated_spans
 from conceptlayers.app.marking import pieces
-from conceptlayers.app.revisions import Models, own_first
+from conceptlayers.app.revisions import Models, Served, own_first
 from conceptlayers.app.view import Slider, View, edit_of
 from conceptlayers.app.writing import Continuation, watch
 from conceptlayers.backbones.texts import joined
@@ -18,7 +18,7 @@ from conceptlayers.fill_mask.words import is_content
 from conceptlayers.model import ConceptModel
 from conceptlayers.ontology.edges import general_ontology
 
-_KEPT = 64  # results in each cache
+_CACHE_SIZE = 64  # results in each cache
 _ANSWERS = {
     "classifier": answers.prediction,
     "token_classifier": answers.tags,
@@ -33,18 +33,22 @@ class Panels(NamedTuple):
 
 
 class Explorer:
-    """One model and its texts, as all visitors share them."""
+    """One model or tagger and its texts, as all visitors share them."""
 
-    def __init__(self, model: ConceptModel, texts: list[str] | None) -> None:
+    def __init__(self, model: Served, texts: list[str] | None) -> None:
         self.model = model
         self.models = Models(model)
         self.texts = texts or []
-        self.attached = model.form == "attachment"
-        self.writes = model.kind == "decoder"
-        self._analyse = lru_cache(_KEPT)(analyse)
-        self._reach = lru_cache(_KEPT)(bottleneck_reach)
-        self._continuation = lru_cache(_KEPT)(Continuation)
-        if not self.writes:
+        self.has_tagger = model.form != "bottleneck"
+        self.edits = isinstance(model, ConceptModel)  # A tagger has no output to change.
+        self.kind = model.kind if isinstance(model, ConceptModel) else "tagger"
+        self.cuts = model.cuts if isinstance(model, ConceptModel) else []
+        self.reads_pairs = isinstance(model, ConceptModel) and model.reads_pairs
+        self.is_decoder = self.kind == "decoder"
+        self._analyse = lru_cache(_CACHE_SIZE)(analyse)
+        self._spans = lru_cache(_CACHE_SIZE)(attenuated_spans)
+        self._continuation = lru_cache(_CACHE_SIZE)(Continuation)
+        if isinstance(model, ConceptModel) and not self.is_decoder:
             searched = texts or sorted(general_ontology())
             self._answer = _ANSWERS.get(model.kind) or answers.Index(model, searched).nearest
 
@@ -57,8 +61,11 @@ class Explorer:
             explanation = markup.filled(
                 "explanation", model=self.model, analysis=analysis, pieces=marked
             )
+            if not self.edits:
+                yield Panels(explanation)
+                return
             controls = markup.filled("sliders", model=self.model, sliders=sliders)
-            effects = self._writing if self.writes else self._effect
+            effects = self._writing if self.is_decoder else self._effect
             for effect in effects(view, analysis, sliders):
                 yield Panels(explanation, controls, effect)
         except InputError as error:
@@ -71,29 +78,31 @@ class Explorer:
     def sliders(self, view: View) -> list[Slider]:
         """A slider for each concept of the text, and for each that was picked, at its value."""
         model = self.models.revised(view.revisions)
+        if not isinstance(model, ConceptModel):
+            return []
         analysis = self.analysis(view)
         known = own_first(model, view.cut)
         picked = [name for name in view.picked if name in known]
         sliders = []
-        if self.attached:
+        if self.has_tagger:
             for finding in analysis.findings:
-                reach = tuple((passage.start, passage.end) for passage in finding.passages)
-                sliders.append(Slider("attenuate", finding.name, reach))
-            if not self.writes:
+                spans = tuple((passage.start, passage.end) for passage in finding.passages)
+                sliders.append(Slider("attenuate", finding.name, spans))
+            if not self.is_decoder:
                 sliders += [Slider("attenuate", name) for name in model.contrasts]
             sliders += [Slider("steer", name) for name in picked]
-        elif not self.writes:
+        elif not self.is_decoder:
             for name in dict.fromkeys([*(each.name for each in analysis.findings), *picked]):
-                words = self._reach(model, analysis.text, name, view.cut)
+                words = self._spans(model, analysis.text, name, view.cut)
                 sliders.append(Slider("attenuate", name, words))
-        return [replace(each, value=view.values.get(each.key, each.rest)) for each in sliders]
+        return [replace(each, value=view.values.get(each.key, each.neutral)) for each in sliders]
 
     def _effect(self, view: View, analysis: Analysis, sliders: list[Slider]) -> Iterator[str]:
         """What the edit does, and the model's answer before and after it."""
-        if self.model.kind == "masked_lm" and not has_mask(joined(view.text)):
+        if self.kind == "masked_lm" and not has_mask(joined(view.text)):
             yield markup.problem(f"Write {MASK} in the text to see the model's completions.")
             return
-        model = self.models.revised(view.revisions)
+        model = cast(ConceptModel, self.models.revised(view.revisions))
         left = "".join(piece.text for piece in pieces(analysis, sliders) if piece.weight)
         yield markup.filled(
             "effect",

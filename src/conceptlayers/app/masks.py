@@ -1,4 +1,4 @@
-"""The second paper on the page: the concepts that fill a mask, and their tree."""
+"""Concept-aware fill-mask on the page: the ranked concepts, and their dendrogram."""
 
 import base64
 import io
@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 from matplotlib.figure import Figure
 
+from conceptlayers.app.revisions import Served
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.dendrogram import draw_dendrogram
 from conceptlayers.fill_mask.pipeline import ConceptFillMask
@@ -14,7 +15,7 @@ from conceptlayers.fill_mask.tree import Ranking
 from conceptlayers.model import ConceptModel
 
 DEFAULT_MASKED_LM = "google-bert/bert-base-uncased"
-_KEPT = 32  # sentences
+_CACHE_SIZE = 32  # sentences
 
 
 class MaskFiller:
@@ -24,11 +25,11 @@ class MaskFiller:
     The default waits until it is needed, since most visitors never need its download.
     """
 
-    def __init__(self, model: ConceptModel, masked_lm: str | None) -> None:
-        self._device = str(model.device)
+    def __init__(self, model: Served, masked_lm: str | None, device: str) -> None:
+        self._device = device
         self._source: ConceptModel | str = masked_lm or DEFAULT_MASKED_LM
-        self._ranking = lru_cache(_KEPT)(lambda sentence: self._fill_mask(sentence))
-        if model.kind == "masked_lm":
+        self._ranking = lru_cache(_CACHE_SIZE)(lambda sentence: self._fill_mask(sentence))
+        if isinstance(model, ConceptModel) and model.kind == "masked_lm":
             self._source = model
         elif masked_lm:
             _ = self._fill_mask

@@ -9,12 +9,15 @@ from typing import Any, NamedTuple, Self
 from conceptlayers.errors import InputError
 from conceptlayers.model import ConceptModel
 from conceptlayers.ontology.descriptions import name_key
+from conceptlayers.tagger.tagger import Tagger
+
+Served = ConceptModel | Tagger  # what the page calls the model
 
 MAX_ADDED = 20
 MAX_LESSONS = 200
 MAX_NAME = 60
 MAX_EXAMPLES = 1000  # characters
-_KEPT_MODELS = 64
+_CACHE_SIZE = 64
 
 
 class Addition(NamedTuple):
@@ -23,7 +26,7 @@ class Addition(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """One round of answers."""
+    """The passages that were labelled for a concept in one round: one call of `teach`."""
 
     concept: str
     yes: tuple[str, ...]
@@ -91,19 +94,19 @@ class Revisions:
 class Models:
     """Makes each visitor's model from the server's, which never changes."""
 
-    def __init__(self, original: ConceptModel) -> None:
+    def __init__(self, original: Served) -> None:
         self.original = original
-        self.revised = lru_cache(_KEPT_MODELS)(self._revised)
+        self.revised = lru_cache(_CACHE_SIZE)(self._revised)
 
-    def namesake(self, name: str) -> str | None:
+    def clashing_concept(self, name: str) -> str | None:
         """The server's concept that a new one of this name would clash with."""
         return next(
             (each for each in self.original.concepts if name_key(each) == name_key(name)), None
         )
 
-    def _revised(self, revisions: Revisions) -> ConceptModel:
+    def _revised(self, revisions: Revisions) -> Served:
         """Take the last step. The model before it is usually in the cache."""
-        model: ConceptModel
+        model: Served
         if revisions.lessons:
             model = copy.copy(self.revised(replace(revisions, lessons=revisions.lessons[:-1])))
             concept, yes, no = revisions.lessons[-1]
@@ -114,7 +117,7 @@ class Models:
             try:
                 model.add({concept: list(examples or [concept])})
             except InputError:
-                if not (taken := self.namesake(concept)):
+                if not (taken := self.clashing_concept(concept)):
                     raise
                 raise InputError(
                     f"The model has “{taken}” already. Choose another name, or correct that "
@@ -125,8 +128,10 @@ class Models:
         return model
 
 
-def own_first(model: ConceptModel, cut: int | None = None) -> list[str]:
+def own_first(model: Served, cut: int | None = None) -> list[str]:
     """A layer's concepts: the user's own in their order, and then the others by the alphabet."""
+    if isinstance(model, Tagger):
+        return model.concepts
     names = model.concepts if model.form == "attachment" else model.concepts_at(cut)
     return list(dict.fromkeys([*model.phrases(cut), *sorted(names, key=str.casefold)]))
 

@@ -6,24 +6,22 @@ from functools import lru_cache
 
 import pandas as pd
 
-from conceptlayers.app.revisions import Models, Revisions
+from conceptlayers.app.revisions import Models, Revisions, Served
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.fill_mask.sentences import MAX_CHARACTERS
-from conceptlayers.model import ConceptModel
 
 QUESTIONS = 5  # from the text in the box, and as many from the others
-# Each round reads about so many characters of the texts, so that it takes seconds.
+# Each round reads about this many characters of the texts, so that it takes seconds.
 _PART = 30_000
-_KEPT = 16
+_CACHE_SIZE = 16
 
 
 @dataclass(frozen=True)
 class Progress:
     """A concept before any answer, and now."""
 
-    judged: list[
-        tuple[str, bool, bool, bool]
-    ]  # a passage, its answer, and whether it was and is found
+    # Each labelled passage, its label, and whether it was tagged before and is now.
+    judged: list[tuple[str, bool, bool, bool]]
     texts: int  # in which the rest is counted
     before: int  # texts that mention the concept
     now: int
@@ -31,15 +29,15 @@ class Progress:
     lost: list[str]
 
 
-class Teacher:
-    """Asks about another part of the texts in each round, and measures all rounds on the first."""
+class Questioner:
+    """Picks passages to label from a new part of the texts each round. The first shows progress."""
 
     def __init__(self, models: Models, texts: list[str]) -> None:
         self._models = models
         count = min(len(texts), math.ceil(sum(map(len, texts)) / _PART))
         self._parts = [tuple(texts[start::count]) for start in range(count)] or [()]
-        self._mentions = lru_cache(_KEPT)(_mentions)
-        self._doubtful = lru_cache(_KEPT)(_doubtful)
+        self._mentions = lru_cache(_CACHE_SIZE)(_mentions)
+        self._doubtful = lru_cache(_CACHE_SIZE)(_doubtful)
 
     def questions(
         self, revisions: Revisions, concept: str, text: Text
@@ -71,13 +69,13 @@ class Teacher:
         )
 
 
-def _mentions(model: ConceptModel, concept: str, texts: tuple[str, ...]) -> pd.DataFrame:
+def _mentions(model: Served, concept: str, texts: tuple[str, ...]) -> pd.DataFrame:
     table: pd.DataFrame = model.mentions(list(texts))
     return table[table["concept"] == concept]
 
 
 def _doubtful(
-    model: ConceptModel, concept: str, texts: tuple[Text, ...], asked: tuple[str, ...]
+    model: Served, concept: str, texts: tuple[Text, ...], asked: tuple[str, ...]
 ) -> list[str]:
     """A model keeps no passage that it was taught, so it may ask again. Those are left out."""
     passages = model.doubtful(concept, list(texts), QUESTIONS + len(asked))["passage"]

@@ -11,19 +11,18 @@ from starlette.routing import Route
 from conceptlayers.app import markup
 from conceptlayers.app.download import zipped
 from conceptlayers.app.reports import MAX_BYTES, TOO_LARGE, Upload, framed
-from conceptlayers.app.revisions import Models, Revisions
+from conceptlayers.app.revisions import Models, Revisions, Served
 from conceptlayers.errors import InputError
-from conceptlayers.model import ConceptModel
 from conceptlayers.tagger.tagger import find_themes
 
 Form = Mapping[str, Any]
 _FIELDS = 1_000_000  # bytes that a form may have beside its file
 
 
-def routes(models: Models) -> list[Route]:
+def routes(models: Models, device: str) -> list[Route]:
     """Each takes a form. A refusal is a piece of HTML, with the status 400."""
 
-    def model_of(form: Form) -> ConceptModel:
+    def model_of(form: Form) -> Served:
         return models.revised(Revisions.from_json(form.get("revisions", "")))
 
     def download(form: Form) -> Response:
@@ -37,7 +36,7 @@ def routes(models: Models) -> list[Route]:
         if form.get("concepts") == "model":
             found = model_of(form).themes(texts, by)
         else:
-            found = find_themes(texts, by, device=str(models.original.device))
+            found = find_themes(texts, by, device=device)
         return HTMLResponse(framed(found, "themes"))
 
     return list(map(_route, [download, columns, themes]))

@@ -27,7 +27,7 @@ class Slider:
 
     kind: Literal["attenuate", "steer"]
     concept: str
-    reach: tuple[Span, ...] | None = None  # the stretches that it acts on; None for the whole text
+    spans: tuple[Span, ...] | None = None  # what it acts on; None for the whole text
     value: float = 0
 
     @property
@@ -36,12 +36,13 @@ class Slider:
         return f"{self.kind} {self.concept}"
 
     @property
-    def rest(self) -> int:
+    def neutral(self) -> int:
+        """The value that changes nothing."""
         return 1 if self.kind == "attenuate" else 0
 
     @property
     def acts(self) -> bool:
-        return self.value != self.rest and self.reach != ()
+        return self.value != self.neutral and self.spans != ()
 
 
 def edit_of(sliders: Iterable[Slider]) -> dict[str, Any]:

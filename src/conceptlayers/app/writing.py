@@ -10,13 +10,13 @@ from conceptlayers.app.view import Slider, edit_of
 from conceptlayers.model import ConceptModel
 
 NEW_TOKENS = 48
-# Greedy, so that two continuations differ by the edit alone. A small model would then loop.
+# Greedy, so that two continuations differ by the edit alone. The penalty stops loops.
 OPTIONS: dict[str, Any] = {"do_sample": False, "repetition_penalty": 1.2}
-_SECONDS_BETWEEN_LOOKS = 0.15
+_POLL_SECONDS = 0.15
 
 
 class Continuation:
-    """Starts to write at once, in a thread of its own. `text` is what there is so far."""
+    """Starts to generate at once, in a thread of its own. `text` is what there is so far."""
 
     def __init__(
         self, model: ConceptModel, prompt: str, chat: bool, sliders: tuple[Slider, ...]
@@ -40,8 +40,8 @@ class Continuation:
 
 
 def watch(continuations: Sequence[Continuation]) -> Iterator[tuple[list[str], bool]]:
-    """Yield the texts so far, and whether they are complete. A writer's error is raised here."""
+    """Yield the texts so far, and whether they are complete. A thread's error is raised here."""
     futures = [continuation.finished for continuation in continuations]
-    while wait(futures, _SECONDS_BETWEEN_LOOKS).not_done:
+    while wait(futures, _POLL_SECONDS).not_done:
         yield [continuation.text for continuation in continuations], False
     yield [future.result()[0] for future in futures], True

@@ -1,7 +1,10 @@
-"""The first tab: a text, its concepts, the sliders, and what they do to the model's answer."""
+"""The first tab: a text, its concepts, the sliders, and what they do to the model's answer.
+
+A tagger has no answer, so its tab shows just the text and the concepts.
+"""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import gradio as gr
 
@@ -13,6 +16,7 @@ from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel
 from conceptlayers.app.view import View
 from conceptlayers.backbones.texts import Text, parts_of
 from conceptlayers.errors import InputError
+from conceptlayers.model import ConceptModel
 
 _NO_ADDING = (
     "A bottleneck's concepts are fixed. A model from `conceptlayers attach` takes new ones, "
@@ -42,41 +46,44 @@ class EditingTab:
 
     def text(self, first: str, second: str) -> Text:
         """The text that the `boxes` hold."""
-        return (first, second) if self._explorer.model.reads_pairs else first
+        return (first, second) if self._explorer.reads_pairs else first
 
     def _add_text(self, view: View) -> None:
-        model, writes = self._explorer.model, self._explorer.writes
+        explorer = self._explorer
         parts = parts_of(view.text)
-        label, button = ("Prompt", "Write") if writes else ("Text", "Explain")
+        label, button = ("Prompt", "Write") if explorer.is_decoder else ("Text", "Explain")
         self.boxes = [
             gr.Textbox(parts[0], label=label, submit_btn=button, max_lines=3),
-            gr.Textbox(parts[-1], label="Second text", visible=model.reads_pairs, max_lines=3),
+            gr.Textbox(parts[-1], label="Second text", visible=explorer.reads_pairs, max_lines=3),
         ]
-        chats = writes and bool(model.tokenizer.chat_template)
+        chats = explorer.is_decoder and bool(
+            cast(ConceptModel, explorer.model).tokenizer.chat_template
+        )
         self._chat = gr.Checkbox(chats, label="Send it as a chat message", visible=chats)
         self._cut = gr.Radio(
-            [(f"after block {cut}", cut) for cut in model.cuts],
-            value=model.cuts[-1],
+            [(f"after block {cut}", cut) for cut in explorer.cuts],
+            value=max(explorer.cuts, default=None),
             label="The layer to read and edit",
-            visible=len(model.cuts) > 1,
+            visible=len(explorer.cuts) > 1,
         )
 
     def _add_sliders(self, view: View) -> None:
         explorer = self._explorer
         self._sliders = form("sliders", dict(view.values))
-        with gr.Row(elem_id="picking", visible=explorer.attached or not explorer.writes):
+        has_sliders = explorer.edits and (explorer.has_tagger or not explorer.is_decoder)
+        with gr.Row(elem_id="picking", visible=has_sliders):
             self._picked = gr.Dropdown(
                 own_first(explorer.model),
                 value=list(view.picked),
                 multiselect=True,
-                label="Steer by any concept" if explorer.attached else "Any other concept",
+                label="Steer by any concept" if explorer.has_tagger else "Any other concept",
                 scale=1,
             )
             reset = gr.Button("Reset the sliders", size="sm", scale=0, min_width=90)
         reset.click(js="() => ({})", outputs=self._sliders, **SCRIPT)
 
     def _add_new_concept(self) -> None:
-        if not self._explorer.attached:
+        if not self._explorer.has_tagger:
             gr.Markdown(_NO_ADDING)
             return
         gr.Markdown("### Add a concept")
@@ -138,7 +145,7 @@ class EditingTab:
         except InputError as error:
             return gr.skip(), gr.skip(), markup.problem(error)
         name = revisions.added[-1].concept
-        if self._explorer.writes and name not in picked:
+        if self._explorer.is_decoder and name not in picked:
             picked = [*picked, name]
-        said = markup.filled("added", name=name, replaced=models.namesake(name))
+        said = markup.filled("added", name=name, replaced=models.clashing_concept(name))
         return revisions.to_json(), gr.update(choices=names, value=picked), said

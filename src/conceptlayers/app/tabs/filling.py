@@ -18,7 +18,7 @@ DISTANCE = 0.75
 def fill_mask_tab(tab: gr.Tab, filler: MaskFiller) -> list[Any]:
     """Fill the tab, and return its inputs. Its example is completed when the tab is opened."""
     gr.Markdown(
-        "A masked language model splits its vote among words that mean much the same. "
+        "A masked language model splits its probability among words that mean much the same. "
         "Here they are grouped into concepts, and counted together."
     )
     sentence = gr.Textbox(SENTENCE, label="Masked sentence", submit_btn="Complete", max_lines=3)

@@ -1,6 +1,7 @@
 """The two tabs that show the library's page of themes: for an uploaded file, and as an audit."""
 
 from functools import lru_cache
+from typing import cast
 
 import gradio as gr
 
@@ -10,8 +11,9 @@ from conceptlayers.app.revisions import Revisions
 from conceptlayers.app.tabs import EVENT, SCRIPT, panel, script
 from conceptlayers.errors import InputError
 from conceptlayers.io.reading import SUFFIXES
+from conceptlayers.model import ConceptModel
 
-_KEPT = 8  # audits
+_CACHE_SIZE = 8  # audits
 
 
 def themes_tab(explorer: Explorer, revisions: gr.Textbox) -> None:
@@ -19,7 +21,9 @@ def themes_tab(explorer: Explorer, revisions: gr.Textbox) -> None:
     form = gr.HTML(
         html_template="${markup}",
         js_on_load=script("upload"),
-        markup=markup.filled("upload", attached=explorer.attached, reports=reports, kinds=SUFFIXES),
+        markup=markup.filled(
+            "upload", has_tagger=explorer.has_tagger, reports=reports, kinds=SUFFIXES
+        ),
         elem_id="themes",
         elem_classes="result",
     )
@@ -32,10 +36,10 @@ def audit_tab(tab: gr.Tab, explorer: Explorer, revisions: gr.Textbox) -> None:
         panel("audit", markup.message("Start the page with --texts FILE to audit your texts."))
         return
 
-    @lru_cache(_KEPT)
+    @lru_cache(_CACHE_SIZE)
     def audit(kept: str) -> str:
         try:
-            model = explorer.models.revised(Revisions.from_json(kept))
+            model = cast(ConceptModel, explorer.models.revised(Revisions.from_json(kept)))
             return reports.framed(model.audit(explorer.texts), "audit")
         except InputError as error:
             return markup.problem(error)

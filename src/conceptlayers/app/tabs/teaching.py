@@ -10,7 +10,7 @@ from conceptlayers.app.explorer import Explorer
 from conceptlayers.app.revisions import Lesson, Revisions, own_first
 from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel, script
 from conceptlayers.app.tabs.editing import EditingTab
-from conceptlayers.app.teaching import Teacher
+from conceptlayers.app.teaching import Questioner
 from conceptlayers.errors import InputError
 
 
@@ -21,7 +21,7 @@ class TeachingTab:
         self, tab: gr.Tab, explorer: Explorer, editing: EditingTab, revisions: gr.Textbox
     ) -> None:
         self._models = explorer.models
-        self._teacher = Teacher(explorer.models, explorer.texts)
+        self._questioner = Questioner(explorer.models, explorer.texts)
         self._text = editing.text
         with gr.Row(elem_id="classroom"):
             with gr.Column():
@@ -56,21 +56,25 @@ class TeachingTab:
         """The concepts that can be taught, the visitor's newest first."""
         model = self._models.revised(revisions)
         names = [*(each.concept for each in reversed(revisions.added)), *own_first(model)]
-        return [name for name in dict.fromkeys(names) if name not in model.contrasts]
+        contrasts = getattr(model, "contrasts", ())
+        return [name for name in dict.fromkeys(names) if name not in contrasts]
 
     def _draw(self, kept: str, concept: str | None, first: str, second: str) -> tuple[Any, ...]:
         revisions = Revisions.from_json(kept)
         topics = self._topics(revisions)
-        summary = markup.filled("revisions", revisions=revisions)
+        summary = markup.filled("revisions", revisions=revisions, form=self._models.original.form)
         if not topics:
             refusal = markup.problem("A contrast can't be taught. Add a concept in the first tab.")
             return gr.update(choices=[], value=None), gr.update(markup=refusal), "", summary
         choice = gr.update(choices=topics)  # No value: the visitor may pick another meanwhile.
         if concept is None or concept not in topics:
             concept = choice["value"] = topics[0]
-        own, others = self._teacher.questions(revisions, concept, self._text(first, second))
+        try:
+            own, others = self._questioner.questions(revisions, concept, self._text(first, second))
+        except InputError as error:  # A tagger that was taken from a model may hold a contrast.
+            return choice, gr.update(markup=markup.problem(error)), "", summary
         questions = markup.filled("questions", concept=concept, own=own, others=others)
-        progress = markup.filled("progress", progress=self._teacher.progress(revisions, concept))
+        progress = markup.filled("progress", progress=self._questioner.progress(revisions, concept))
         return choice, gr.update(markup=questions), progress, summary
 
     def _teach(self, kept: str, concept: str, answers: dict[str, str]) -> tuple[Any, Any, str]:
