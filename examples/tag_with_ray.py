@@ -2,8 +2,9 @@
 
     python -m examples.tag_with_ray MODEL SOURCE OUT --workers 32 --fast
 
-Every machine must reach all three: MODEL is a folder or a hub id, and the others may be in a
-bucket. SOURCE has a column "text". OUT gets its other columns, and one for each concept.
+Every machine must reach all three: MODEL is the folder or hub id of a tagger or an attached model,
+and the others may be in a bucket. SOURCE has a column "text". OUT gets its other columns, and one
+for each concept.
 """
 
 import argparse
@@ -11,20 +12,20 @@ import argparse
 import pyarrow
 import ray
 
-from conceptlayers import ConceptModel
+from conceptlayers import Tagger
 
 
-class Tagger:
-    """Ray makes one in each worker, so the model is loaded once there."""
+class TagBatch:
+    """Ray makes one in each worker, so the tagger is loaded once there."""
 
     def __init__(self, model: str, fast: bool) -> None:
-        self.model = ConceptModel.from_pretrained(model)
+        self.tagger = Tagger.from_pretrained(model)
         self.fast = fast
 
     def __call__(self, batch: pyarrow.Table) -> pyarrow.Table:
         texts = [text or "" for text in batch["text"].to_pylist()]
         tagged = batch.drop_columns("text")
-        for concept, column in self.model.tag(texts, fast=self.fast).items():
+        for concept, column in self.tagger.tag(texts, fast=self.fast).items():
             if concept in tagged.column_names:
                 raise ValueError(f"A column and a concept are both named {concept!r}.")
             tagged = tagged.append_column(concept, pyarrow.array(column))
@@ -33,7 +34,7 @@ class Tagger:
 
 def tag(model: str, source: str, out: str, workers: int, fast: bool) -> None:
     ray.data.read_parquet(source).map_batches(
-        Tagger,
+        TagBatch,
         fn_constructor_args=(model, fast),
         compute=ray.data.ActorPoolStrategy(size=workers),
         num_cpus=1,

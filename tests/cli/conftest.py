@@ -15,6 +15,6 @@ def run(capsys, tmp_path, monkeypatch):
             found = stop.code
         output = capsys.readouterr()
         assert found == status, output.err
-        return output.err.splitlines()[-1] if status else output.out
+        return "".join(output.err.splitlines()[-1:]) if status else output.out
 
     return call

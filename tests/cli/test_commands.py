@@ -141,7 +141,7 @@ def test_a_termination_in_mid_fit_leaves_no_cache(run, sentences, tmp_path, monk
 
 def test_a_termination_in_mid_save_leaves_no_draft(run, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "conceptlayers.formats.folder.save_file", lambda *_: signal.raise_signal(signal.SIGTERM)
+        "conceptlayers.formats.writing.save_file", lambda *_: signal.raise_signal(signal.SIGTERM)
     )
     with pytest.raises(SystemExit, match="143"):
         main(["drop", str(TINY), "food", "--out", "out"])

@@ -11,7 +11,7 @@ from samples import ROOT
 
 pytestmark = pytest.mark.full
 
-# Each worker notes its process when it loads the model.
+# Each worker notes its process when it loads the tagger.
 PROGRAM = """
 import os, sys, ray
 from pathlib import Path
@@ -19,13 +19,13 @@ from examples import tag_with_ray as recipe
 
 model, source, out, loads = sys.argv[1:]
 
-class Noting(recipe.Tagger):
+class Noting(recipe.TagBatch):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         with Path(loads).open("a") as file:
             print(os.getpid(), file=file)
 
-recipe.Tagger = Noting
+recipe.TagBatch = Noting
 ray.init("local", num_cpus=4, include_dashboard=False, object_store_memory=2**27)
 assert ray.util.get_node_ip_address() == "127.0.0.1"
 ray.data.DataContext.get_current().wait_for_min_actors_s = 600

@@ -2,13 +2,21 @@
 
 import json
 import shutil
+import subprocess
+import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 from conceptlayers import ConceptModel
-from conceptlayers.cli.workers import Tagger
+from conceptlayers.cli.resuming import digest_of
+from conceptlayers.cli.workers import TaggingJob, in_order
+from conceptlayers.formats.manifest import MANIFEST
+from conceptlayers.io.batches import Batch
 
 READERS = {
     "parquet": pd.read_parquet,
@@ -55,6 +63,56 @@ def test_two_workers_give_the_same_file(run, attached, folder, rows):
     assert_tagged(pd.read_parquet("tags.parquet"), attached, rows)
 
 
+@pytest.mark.full
+def test_two_workers_keep_the_work_before_a_bad_row(run, attached, folder, rows):
+    good = Path("in.csv").read_text()
+    Path("in.csv").write_text(good + "070,one,cell,too many\n")
+    assert "the 70 rows before it" in tag(run, folder, jobs=2, status=1)
+    Path("in.csv").write_text(good)
+    assert json.loads(tag(run, folder))["resumed"] == 70
+    assert_tagged(pd.read_parquet("tags.parquet"), attached, rows)
+
+
+@pytest.mark.full
+def test_workers_wait_for_a_slow_consumer(folder):
+    job = TaggingJob(str(folder), None, digest_of(folder / MANIFEST), "cpu", True, False)
+    tasks = iter([(Batch([f"Text {number}"], None), None) for number in range(50)])
+    with closing(in_order(job, tasks, 2)) as results:
+        assert [next(results)[0].texts for _ in range(3)] == [["Text 0"], ["Text 1"], ["Text 2"]]
+    assert len([*tasks]) == 50 - 3 - 2 * 2
+
+
+@pytest.mark.full
+def test_after_a_kill_the_workers_end_and_the_job_goes_on(run, attached, folder, rows):
+    # The parent stalls at its first output, so that it is surely killed in mid-job.
+    program = (
+        "import sys, time; from conceptlayers.cli import main, tables, tagging\n"
+        "tagging._FAST_BATCH = (20, 10**6)\n"
+        "tables.beside = lambda *_: (print(flush=True), time.sleep(600))\n"
+        "main(sys.argv[1:])"
+    )
+    arguments = ["tag", folder, "in.csv", "--out", "tags.parquet", "--fast", "--jobs", "2"]
+    command = [sys.executable, "-c", program, *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        children = psutil.Process(parent.pid).children()
+        parent.kill()
+    assert len(children) >= 2
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, children)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    assert json.loads(tag(run, folder))["resumed"] >= 20
+    assert_tagged(pd.read_parquet("tags.parquet"), attached, rows)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def test_mentions_count_their_rows_through_all_batches(run, attached, folder, rows):
     tag(run, folder, "--mentions")
     found, expected = pd.read_parquet("tags.parquet"), attached.mentions(rows.text, fast=True)
@@ -63,7 +121,7 @@ def test_mentions_count_their_rows_through_all_batches(run, attached, folder, ro
 
 
 def test_a_stopped_job_goes_on_unless_its_input_has_changed(run, attached, folder, rows):
-    tagging = Tagger.__call__
+    tagging = TaggingJob.__call__
 
     def stop_at_the_last(tagger, texts):
         if len(texts) < 20:
@@ -71,7 +129,7 @@ def test_a_stopped_job_goes_on_unless_its_input_has_changed(run, attached, folde
         return tagging(tagger, texts)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Tagger, "__call__", stop_at_the_last)
+        patch.setattr(TaggingJob, "__call__", stop_at_the_last)
         tag(run, folder, status=130)
     assert not Path("tags.parquet").exists()
     rows[::-1].to_csv("in.csv", index=False)

@@ -5,13 +5,22 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any
+from argparse import Namespace
+from collections.abc import Sequence
 
 from conceptlayers.cli.arguments import parse
 from conceptlayers.errors import InputError
 from conceptlayers.formats.hub import locate
+from conceptlayers.formats.manifest import read_manifest
 from conceptlayers.io.escaping import terminal
+
+_NEED_A_MODEL = ("audit", "encode", "export", "generate")
+_NEED_A_TAGGER = {  # with what each does, for the message
+    **{name: f"{name} concepts" for name in ("add", "drop", "merge", "rename", "teach")},
+    "doubtful": "pick passages to label",
+    "tag": "tag texts",
+    "themes": "count themes",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,7 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if getattr(options, "source", None) is not None:
             # Of a model on the hub, this fetches only the manifest.
             options.model = locate(options.source, options.revision)
-        _command(options.command)(options)
+            _check_form(options.command, options.source, read_manifest(options.model)["form"])
+        _run(options)
         sys.stdout.flush()
     except BrokenPipeError:  # As after `| head`. Python would fail again on its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -42,7 +52,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _command(name: str) -> Callable[[Any], None]:
+def _check_form(command: str, source: str, form: str) -> None:
+    """Refuse a saved folder that the command can't use. An attached model serves them all."""
+    if form == "tagger" and command in _NEED_A_MODEL:
+        raise InputError(
+            f"`{command}` needs a model, and {source} holds only a tagger. "
+            "Make one with `conceptlayers attach`."
+        )
+    if form == "bottleneck" and command in _NEED_A_TAGGER:
+        raise InputError(
+            f"{source} has a bottleneck. Only a model from `attach` can {_NEED_A_TAGGER[command]}, "
+            "or a tagger from `themes --save`."
+        )
+
+
+def _run(options: Namespace) -> None:
     from conceptlayers.cli import (
         generating,
         model_commands,
@@ -53,6 +77,5 @@ def _command(name: str) -> Callable[[Any], None]:
     )
 
     modules = (model_commands, text_commands, reports, tagging, teaching, generating)
-    module = next(module for module in modules if hasattr(module, name))
-    command: Callable[[Any], None] = getattr(module, name)
-    return command
+    module = next(module for module in modules if hasattr(module, options.command))
+    getattr(module, options.command)(options)

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from conceptlayers.cli import flags
 from conceptlayers.cli.flags import FILES, Add, at_least
+from conceptlayers.io.files import output_path
 
 _LIMITS = "A text may have 1,000,000 characters. The model reads its start, and says if it cut any."
 _FEWEST = "It needs 50 or more different texts."
@@ -29,10 +30,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     described: dict[str, tuple[Callable[[Add], None], str, str | None]] = {
         "themes": (_themes, "show what a file's texts are about, and who differs", _FEWEST),
         "attach": (_attach, "give a model the concepts of your texts, with no training", _FEWEST),
-        "add": (_add, "add concepts to an attached model", None),
-        "drop": (_drop, "remove concepts from an attached model", None),
-        "rename": (_rename, "rename a concept of an attached model", None),
-        "merge": (_merge, "join concepts of an attached model into one", None),
+        "add": (_add, "add concepts to a tagger or an attached model", None),
+        "drop": (_drop, "remove concepts from a tagger or an attached model", None),
+        "rename": (_rename, "rename a concept of a tagger or an attached model", None),
+        "merge": (_merge, "merge concepts of a tagger or an attached model", None),
         "tag": (_tag, "write the concepts that each text of a file mentions", _RESUMES),
         "doubtful": (_doubtful, "write the passages most worth judging for `teach`", None),
         "teach": (_teach, "correct a concept from a file of judged texts", _ANSWERS),
@@ -43,7 +44,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "generate": (_generate, "continue a prompt, steered by concepts", None),
         "complete": (_complete, "fill a [MASK] with ranked concepts", None),
         "export": (_export, "write ONNX, or a control vector", "It needs the onnx or gguf extra."),
-        "app": (_app, "explore a model in a browser, on localhost", "It needs the app extra."),
+        "app": (_app, "explore a model or a tagger in a browser", "It needs the app extra."),
     }
     for name, (declare, about, note) in described.items():
         add = commands.add_parser(name, help=about, description=about, epilog=note).add_argument
@@ -106,7 +107,7 @@ def _tag(add: Add) -> None:
     flags.saved_model(add)
     flags.rows(add)
     add("--out", type=Path, help="a .parquet, .csv or .jsonl file (default: CSV, printed)")
-    add("--fast", action="store_true", help="look words up in a table: for millions of texts")
+    add("--fast", action="store_true", help="use static embeddings: for millions of texts")
     add("--mentions", action="store_true", help="a row for each passage and concept, not each text")
     add("--jobs", type=at_least(1), metavar="N", help="processes (default: one for each core)")
 
@@ -163,7 +164,8 @@ def _themes(add: Add) -> None:
     flags.definitions(add)
     add("--encoder", metavar="ID", help="a sentence encoder (default: all-MiniLM-L6-v2, English)")
     add("--seed", type=at_least(0))
-    add("--model", dest="source", metavar="FOLDER", help="use the concepts that `attach` saved")
+    add("--save", type=output_path, metavar="FOLDER", help="keep the tagger, in a new folder")
+    add("--model", dest="source", metavar="FOLDER", help="use a saved tagger or attached model")
     add("--revision", help="with a hub id as --model: a branch, a tag or a commit")
     add(
         "--sentiment-model", metavar="ID", help="another classifier, to judge praise and complaints"

@@ -11,7 +11,9 @@ from typing import Any
 from conceptlayers.cli.inputs import load_model
 from conceptlayers.io.escaping import terminal
 
-_COLDEST = 1e-4  # A lower temperature is as good as greedy, and dividing by it may overflow.
+_MIN_TEMPERATURE = (
+    1e-4  # A lower temperature is as good as greedy, and dividing by it may overflow.
+)
 
 
 def generate(options: Namespace) -> None:
@@ -21,7 +23,7 @@ def generate(options: Namespace) -> None:
     prompt = [{"role": "user", "content": options.prompt}] if options.chat else options.prompt
     opening = "" if options.chat else options.prompt
     settings: dict[str, Any] = {"max_new_tokens": options.max_new_tokens, "do_sample": False}
-    if options.temperature >= _COLDEST:
+    if options.temperature >= _MIN_TEMPERATURE:
         settings |= {"do_sample": True, "temperature": options.temperature, "top_k": options.top_k}
     steer = dict(options.steer)
     model.generate([], steer=steer)  # A mistake is reported before anything is printed.

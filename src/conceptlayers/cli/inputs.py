@@ -1,4 +1,4 @@
-"""What the commands read: their texts and then, as torch is slow to load, their model."""
+"""What the commands read: first their texts, and then a model or tagger, which is slow to load."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from conceptlayers.io.reading import read_texts
 
 if TYPE_CHECKING:
     from conceptlayers.model import ConceptModel
+    from conceptlayers.tagger.tagger import Tagger
 
 T = TypeVar("T")
 
@@ -46,11 +47,9 @@ def _started(items: Iterator[T]) -> Iterator[T]:
     return chain(first, items)
 
 
-def check_attached(options: Namespace) -> None:
-    if read_manifest(options.model)["form"] != "attachment":
-        raise InputError(
-            f"`{options.command}` needs a model from `attach`, and this has a bottleneck."
-        )
+def form_of(options: Namespace) -> str:
+    """What the command's folder holds: "tagger", "attachment" or "bottleneck"."""
+    return str(read_manifest(options.model)["form"])
 
 
 def load_model(options: Namespace) -> "ConceptModel":
@@ -58,3 +57,15 @@ def load_model(options: Namespace) -> "ConceptModel":
     return conceptlayers.ConceptModel.from_pretrained(
         options.source, revision=options.revision, device=getattr(options, "device", "cpu")
     )
+
+
+def load_tagger(options: Namespace) -> "Tagger":
+    """Load the saved tagger, without any model that it is attached to."""
+    return conceptlayers.Tagger.from_pretrained(
+        options.source, revision=options.revision, device=options.device
+    )
+
+
+def load_whole(options: Namespace) -> "ConceptModel | Tagger":
+    """Load all that the folder holds, so that saving it again loses nothing."""
+    return load_tagger(options) if form_of(options) == "tagger" else load_model(options)

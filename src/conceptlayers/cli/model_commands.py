@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import conceptlayers
-from conceptlayers.cli.inputs import load_model, texts_of
+from conceptlayers.cli.inputs import form_of, load_whole, texts_of
 from conceptlayers.errors import InputError
 from conceptlayers.formats.card import fidelity_lines
 from conceptlayers.formats.hub import is_hub_id
-from conceptlayers.formats.manifest import check_target, read_manifest, writing
+from conceptlayers.formats.manifest import check_target, saved_manifest, writing
 from conceptlayers.io.escaping import terminal
 
 if TYPE_CHECKING:
     from conceptlayers.attachment.model import AttachedModel
     from conceptlayers.model import ConceptModel
+    from conceptlayers.tagger.tagger import Tagger
 
 _CONCEPTS = 100
 _NAMES_SHOWN = 20
@@ -30,7 +31,7 @@ def attach(options: Namespace) -> None:
     own = own_concepts(options)
     if options.link_original:
         _check_linkable(options.model)
-    # With no texts there is nothing of the user's to discover concepts in.
+    # Without texts, no concepts can be discovered beside the user's own.
     count = options.concepts or (len(own) if own and texts is None else _CONCEPTS)
     model = conceptlayers.attach(
         options.model, texts, count, include=own, encoder=options.encoder, **_shared(options)
@@ -82,14 +83,14 @@ def rename(options: Namespace) -> None:
 
 
 @contextmanager
-def revised(options: Namespace) -> Iterator["AttachedModel"]:
-    """Yield the saved model to be changed, then save it and say so.
+def revised(options: Namespace) -> Iterator["AttachedModel | Tagger"]:
+    """Yield the saved model or tagger to be changed, then save it and say so.
 
     The folder is locked before it is loaded, so a second command starts from this one's result.
     """
     out = revision_target(options)
     with writing(out):
-        model = cast("AttachedModel", load_model(options))
+        model = cast("AttachedModel | Tagger", load_whole(options))
         yield model
         model.save_pretrained(out)
     if options.json:
@@ -128,14 +129,12 @@ def _check_linkable(model: str) -> None:
 
 def revision_target(options: Namespace) -> Path:
     """The folder for a changed model. This refuses what it can before anything is read."""
-    if read_manifest(options.model)["form"] != "attachment":
-        raise InputError(
-            f"Only a model from `attach` can {options.command} concepts, and this has a bottleneck."
-        )
     if not options.out and is_hub_id(options.source):
         raise InputError(f"{options.source} is on the hub, so name a folder for it with --out.")
     out: Path = options.out or options.model
     check_target(out)
+    if (replaced := saved_manifest(out)) and form_of(options) == "tagger" != replaced["form"]:
+        raise InputError(f"{out} holds a model, which a tagger would replace. Name another --out.")
     return out
 
 

@@ -4,18 +4,20 @@ import logging
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-import conceptlayers
 from conceptlayers.cli import output
-from conceptlayers.cli.inputs import load_model
+from conceptlayers.cli.inputs import load_model, load_tagger
 from conceptlayers.cli.model_commands import own_concepts
 from conceptlayers.cli.text_commands import check_classifier
 from conceptlayers.errors import InputError
+from conceptlayers.formats.manifest import check_target, saved_manifest, writing
 from conceptlayers.io.reading import read_rows
 
 if TYPE_CHECKING:
     from conceptlayers.themes.result import Themes
 
 logger = logging.getLogger(__name__)
+
+_THEMES = 30
 
 
 def themes(options: Namespace) -> None:
@@ -27,15 +29,41 @@ def themes(options: Namespace) -> None:
         raise InputError(
             "With --model, the themes are that model's concepts. Change them with `add` or `drop`."
         )
+    if options.save:
+        _check_save(options)
     texts, (by,) = _read(options, [options.by])
     sentiment = not options.no_sentiment and (options.sentiment_model or True)
-    if options.source is None:
-        found = conceptlayers.find_themes(
-            texts, by, include=own, sentiment=sentiment, device=options.device, **fitting
-        )
-    else:
-        found = load_model(options).themes(texts, by, sentiment=sentiment)
+    if options.source is not None:
+        _report(load_tagger(options).themes(texts, by, sentiment=sentiment), options)
+        return
+    from conceptlayers.tagger.tagger import fit_and_summarise
+
+    count = fitting.pop("concepts", _THEMES)
+    tagger, found = fit_and_summarise(
+        texts, by, count, own, sentiment, device=options.device, **fitting
+    )
+    if options.save:
+        with writing(options.save):
+            _check_save(options)  # Another command may have saved there during the fit.
+            tagger.save_pretrained(options.save)
     _report(found, options)
+    if options.save and not options.json:
+        print(f"Saved a tagger with {len(tagger.concepts)} concepts in {options.save}.")
+
+
+def _check_save(options: Namespace) -> None:
+    """Refuse a --save that would replace anything, since a saved tagger may have been taught."""
+    folder = options.save
+    if options.source is not None:
+        raise InputError("With --model no tagger is fitted, so there is none to --save.")
+    if options.out and options.out.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder} can hold only the tagger. Name an --out outside it.")
+    check_target(folder)
+    if saved_manifest(folder):
+        raise InputError(
+            f"{folder} holds a saved tagger or model already. Use that with --model in place of "
+            "--save, or name another folder."
+        )
 
 
 def audit(options: Namespace) -> None:

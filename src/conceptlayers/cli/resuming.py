@@ -1,6 +1,6 @@
 """Keeping a long job's results on the disk, so that the same command goes on after a kill.
 
-Each batch's result is a file in the folder OUT.partial, named after the batch's place and texts.
+Each batch's result is a file in the folder OUT.partial, named after the batch's number and texts.
 A run that goes on reads its input from the start, and computes only the batches that have no file.
 """
 
@@ -36,12 +36,12 @@ class Checkpoint:
         """Where to write the output. It has no suffix, so nothing takes it for a finished one."""
         return self.folder / "draft"
 
-    def place_of(self, number: int, texts: Sequence[str]) -> Path:
+    def file_for(self, number: int, texts: Sequence[str]) -> Path:
         """The file for a batch's result."""
         digest = hashlib.sha256(json.dumps(texts).encode()).hexdigest()
         return self.folder / f"{number}-{digest[:32]}{_RESULT}"
 
-    def allow_mended_input(self) -> None:
+    def allow_changed_input(self) -> None:
         """Let the input change, as it must after a bad row. Changed batches are done again."""
         _write_job(self.folder, self.job | {"input": None})
 
@@ -75,15 +75,15 @@ def resumed(out: Path, job: dict[str, Any]) -> Iterator[Checkpoint]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def save(table: pyarrow.Table, place: Path) -> None:
-    with place.open("wb") as file, pyarrow.ipc.new_file(file, table.schema) as writer:
+def save(table: pyarrow.Table, path: Path) -> None:
+    with path.open("wb") as file, pyarrow.ipc.new_file(file, table.schema) as writer:
         writer.write_table(table)
 
 
-def saved(place: Path) -> pyarrow.Table | None:
+def saved(path: Path) -> pyarrow.Table | None:
     """The table that was saved. The format ends in a footer, so a half-written file gives none."""
     try:
-        return pyarrow.ipc.open_file(place.read_bytes()).read_all()
+        return pyarrow.ipc.open_file(path.read_bytes()).read_all()
     except (OSError, pyarrow.ArrowInvalid):
         return None
 

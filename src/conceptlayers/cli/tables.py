@@ -5,7 +5,7 @@ import io
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from conceptlayers.io.escaping import spreadsheet
 logger = logging.getLogger(__name__)
 
 SUFFIXES = (".parquet", ".csv", ".jsonl")
-_GROUP_BYTES = 2**23  # Parquet is slow to read if its groups of rows are small.
+_GROUP_BYTES = 2**23  # Parquet is slow to read if its row groups are small.
 _RECORDS_AT_ONCE = 1024
 
 
@@ -79,11 +79,13 @@ def write(tables: Iterator[pyarrow.Table], path: Path | None, suffix: str) -> No
         print_json(_records(tables))
     elif path is None:
         sys.stdout.writelines(_csv(tables))
-    elif suffix in _TEXT_FORMATS:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(_TEXT_FORMATS[suffix](tables))
+    elif suffix == ".parquet":
+        _parquet(tables, path)
+    elif suffix == ".npy":
+        _npy(tables, path)
     else:
-        {".parquet": _parquet, ".npy": _npy}[suffix](tables, path)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(_csv(tables) if suffix == ".csv" else _json_lines(tables))
 
 
 def _as_text(column: pyarrow.ChunkedArray) -> Any:
@@ -112,7 +114,7 @@ def _csv(tables: Iterator[pyarrow.Table]) -> Iterator[str]:
 
 
 def _with_formulas(table: pyarrow.Table) -> Iterator[str]:
-    """Yield the names of the columns with a cell that a spreadsheet would run. -5 is no such."""
+    """Yield the names of the columns with a cell that a spreadsheet would run, unlike -5."""
     for field, column in zip(table.schema, table.columns, strict=True):
         if "string" in str(field.type):
             cells = column.cast(pyarrow.large_string())
@@ -165,9 +167,3 @@ def _npy(tables: Iterator[pyarrow.Table], path: Path) -> None:
             np.lib.format.write_array_header_1_0(file, header | {"shape": shape})
             file.seek(0, 2)
             file.write(np.column_stack(table.columns).astype("<f4").tobytes())
-
-
-_TEXT_FORMATS: dict[str, Callable[[Iterator[pyarrow.Table]], Iterator[str]]] = {
-    ".csv": _csv,
-    ".jsonl": _json_lines,
-}

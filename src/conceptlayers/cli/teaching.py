@@ -5,12 +5,11 @@ import logging
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 import pyarrow
 
 from conceptlayers.cli import output, tables
-from conceptlayers.cli.inputs import check_attached, load_model, texts_of
+from conceptlayers.cli.inputs import load_tagger, texts_of
 from conceptlayers.cli.model_commands import revised, revision_target
 from conceptlayers.cli.tagging import MENTION_COLUMNS
 from conceptlayers.errors import InputError
@@ -19,12 +18,9 @@ from conceptlayers.io.escaping import from_spreadsheet
 from conceptlayers.io.files import atomic_path
 from conceptlayers.io.reading import column_names, read_rows
 
-if TYPE_CHECKING:
-    from conceptlayers.attachment.model import AttachedModel
-
 logger = logging.getLogger(__name__)
 
-# pandas writes 1.0 and 0.0 in a column with gaps.
+# pandas writes 1.0 and 0.0 in a column with missing values.
 _YES = ("yes", "y", "true", "1", "1.0", "x")
 _NO = ("no", "n", "false", "0", "0.0")
 _ANSWER_NAMES = ("answer", "label", "judgement", "judgment", "verdict", "correct", "relevant")
@@ -35,10 +31,8 @@ def doubtful(options: Namespace) -> None:
     output.check_path(options.out, options.file, (".csv", ".jsonl"))
     if options.out and options.out.exists():
         raise InputError(f"{options.out} may hold your answers. Delete it, or name another --out.")
-    check_attached(options)
     texts = texts_of(options.file, options)
-    model = cast("AttachedModel", load_model(options))
-    asked = model.doubtful(options.concept, texts, options.top).assign(answer="")
+    asked = load_tagger(options).doubtful(options.concept, texts, options.top).assign(answer="")
     suffix = tables.suffix_for(options.out, options.json)
     rows = iter([tables.beside(pyarrow.record_batch({}), tables.as_table(asked), suffix)])
     if not options.out:

@@ -11,7 +11,14 @@ from typing import Any
 
 import conceptlayers
 from conceptlayers.cli import output, tables
-from conceptlayers.cli.inputs import batches_of, load_model, texts_of
+from conceptlayers.cli.inputs import (
+    batches_of,
+    form_of,
+    load_model,
+    load_tagger,
+    load_whole,
+    texts_of,
+)
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import checked
 from conceptlayers.formats.manifest import read_manifest
@@ -30,7 +37,7 @@ def explain(options: Namespace) -> None:
     if options.text and options.file:
         raise InputError("Give texts or --file, not both.")
     texts = options.text or texts_of(options.file or "-", options)
-    model = load_model(options)
+    model = load_model(options) if form_of(options) == "bottleneck" else load_tagger(options)
     explanations = (model.explain(text, options.top) for text in texts)
     if options.json:
         output.print_json(map(asdict, explanations))
@@ -143,5 +150,5 @@ def app(options: Namespace) -> None:
     if example:
         logger.warning("No folder was named, so the page starts on its built-in example.")
         texts = texts or example_texts()
-    model = example_model(options.device) if example else load_model(options)
-    start(model, texts, options.masked_lm, options.port, example).block_thread()
+    model = example_model(options.device) if example else load_whole(options)
+    start(model, texts, options.masked_lm, options.port, example, options.device).block_thread()
