@@ -162,15 +162,15 @@ def test_steering_away_keeps_a_reply_off_a_topic_that_the_request_invites(lm):
 
 
 @only(CHAT)
-def test_a_word_of_several_tokens_is_biased_and_rests_the_push(lm):
+def test_a_word_of_several_tokens_is_biased_and_pauses_the_steering(lm):
     steering = ReplySteering(lm._edit(steer={"cooking": 1}))
     (words,) = steering.words
-    spelling = max(words.weights, key=lambda each: (len(each) > 1, words.weights[each]))
-    assert len(spelling) > 1
-    assert any(spelling[-1] in tokens for tokens, _ in words.endings(spelling[:-1]))
+    word = max(words.weights, key=lambda each: (len(each) > 1, words.weights[each]))
+    assert len(word) > 1
+    assert any(word[-1] in tokens for tokens, _ in words.completions(word[:-1]))
     opening = lm.tokenizer("That is a very good question, and here is why.").input_ids
-    assert steering.due(opening, 0, 1) == 1
-    assert steering.due([*opening, *spelling], 0, 1) == pytest.approx(1 - words.weights[spelling])
+    assert steering.multiplier(opening, 0, 1) == 1
+    assert steering.multiplier([*opening, *word], 0, 1) == pytest.approx(1 - words.weights[word])
 
 
 @only(CHAT)
@@ -190,8 +190,8 @@ def test_the_commands_on_a_folder_that_links_its_original(lm, tmp_path, capsys):
     assert main(["export", *given, "--gguf", "--out", str(tmp_path / "v.gguf")]) == 0
     reader = GGUFReader(tmp_path / "v.gguf")
     assert reader.fields["general.architecture"].contents() == "controlvector"
-    pushed = [int(t.name.removeprefix("direction.")) + 1 for t in reader.tensors if t.data.any()]
-    assert pushed == lm._attachment.settings.steering_depths
+    steered = [int(t.name.removeprefix("direction.")) + 1 for t in reader.tensors if t.data.any()]
+    assert steered == lm._attachment.settings.steering_depths
 
 
 @only(CHAT)

@@ -87,7 +87,7 @@ def test_a_score_leaves_out_the_prompt_if_the_pooling_does(few):
     model = attach(encoder, few, NAMES, device="cpu")
     attachment = model._attachment
     embedding = encoder.encode_document([TEXT], convert_to_tensor=True, normalize_embeddings=True)
-    expected = normalize(embedding - attachment.spread.centre) @ attachment.rows.vectors.T
+    expected = normalize(embedding - attachment.statistics.centre) @ attachment.rows.vectors.T
     assert_allclose(model.concept_scores(TEXT), expected, atol=1e-5)
 
 

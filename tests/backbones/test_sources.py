@@ -38,8 +38,8 @@ def configured(folder, **changes):
 def own_scores(model, embeddings):
     """The scores of the library's own embeddings."""
     attachment = model._attachment
-    meanings = normalize(torch.tensor(embeddings)) - attachment.spread.centre
-    return normalize(meanings) @ attachment.rows.vectors.T
+    centred = normalize(torch.tensor(embeddings)) - attachment.statistics.centre
+    return normalize(centred) @ attachment.rows.vectors.T
 
 
 @pytest.fixture

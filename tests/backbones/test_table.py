@@ -161,12 +161,12 @@ class Family:
         """An untrained encoder finds a concept anywhere, so here only its name does."""
         model = tiny.attached(self.theirs, self.tokenizer)
         attachment = model._attachment
-        never = (LinearClassifier(torch.zeros_like(attachment.reader.background.centre), -3.0),)
+        never = (LinearClassifier(np.zeros_like(attachment.reader.background.centre), -3.0),)
         concepts = [
-            replace(each, detectors=never, keywords=each.keywords[:1])
+            replace(each, classifiers=never, keywords=each.keywords[:1])
             for each in attachment.reader.concepts
         ]
-        model._attachment = attachment.with_concepts(concepts, attachment.rows)
+        model._attachment = replace(attachment, reader=attachment.reader.with_concepts(concepts))
         found = model.mentions(self.texts[:1]).query("concept == 'price'")
         assert found["passage"].tolist() == ["The price was high"]
         return model

@@ -117,13 +117,13 @@ def test_a_batch_of_mixed_concepts_writes_what_generate_does(attached, strength)
 def test_a_baseline_has_another_direction_of_the_same_length_and_no_words(attached):
     attachment = attached._attachment
     own = attachment.rows
-    pushes = own.pushes.clone()
-    same = directions.aimed_along(attachment, 3 * pushes).rows
+    vectors = own.steering_vectors.clone()
+    same = directions.steered_along(attachment, 3 * vectors).rows
     torch.testing.assert_close(same.probes, own.probes, atol=1e-4, rtol=1e-3)
-    other = directions.aimed_along(attachment, directions.random_directions(attachment, 0)).rows
-    torch.testing.assert_close(other.pushes.norm(dim=-1), pushes.norm(dim=-1))
-    assert not torch.allclose(other.pushes, pushes)
-    assert torch.equal(own.pushes, pushes)
+    other = directions.steered_along(attachment, directions.random_directions(attachment, 0)).rows
+    torch.testing.assert_close(other.steering_vectors.norm(dim=-1), vectors.norm(dim=-1))
+    assert not torch.allclose(other.steering_vectors, vectors)
+    assert torch.equal(own.steering_vectors, vectors)
     assert own.word_weights.any()
     assert not other.word_weights.any()
 

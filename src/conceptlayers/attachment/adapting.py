@@ -1,4 +1,4 @@
-"""Moving a concept from its *seed*, the embedding of its name, to where its texts lie."""
+"""Adapting a concept's vector, which starts as its name's embedding, to the user's corpus."""
 
 import math
 
@@ -14,10 +14,10 @@ from conceptlayers.tagging.clusters import (
     neighbour_graph,
 )
 
-# A text can pull a concept only if it scores this much for the concept as the user gave it.
+# A text can be assigned to a concept only if it has this cosine with the initial vector.
 _MEMBER_COSINE = 0.1
 
-# Concepts cover a corpus if this share of its texts can pull one.
+# Concepts cover a corpus if this share of its texts can be assigned to one.
 _COVERING_SHARE = 0.5
 # A concept is narrow if its few best texts nearly repeat its name, and score this on average.
 _NARROW = 0.5
@@ -25,47 +25,49 @@ _NARROW = 0.5
 _CLEAR_SHARE = 0.7
 _BEST_TEXTS = 5
 
-_TEXTS_WEIGHT = 4.0  # of a concept's texts, beside its seed's weight of 1
+_CENTROID_WEIGHT = 4.0  # of a concept's texts, beside its initial vector's weight of 1
+_PRIOR_TEXTS = 5  # That weight is halved for a concept with so few texts.
 _ADAPT_ROUNDS = 4
-_SPREAD_STEPS = 5
-_SPREAD_SHARE = 0.9  # of a text's vote that its neighbours decide, in each step
+_PROPAGATION_STEPS = 5
+_NEIGHBOUR_SHARE = 0.9  # of a text's soft label that comes from its neighbours, in each step
 _COVARIANCE_WEIGHT = 0.5
 
 
-def adapt_to_texts(seeds: Tensor, meanings: Tensor) -> Tensor:
-    """Move the (concepts, size) seeds towards their texts among the (texts, size) meanings.
+def adapt_to_texts(initial: Tensor, centred: Tensor) -> Tensor:
+    """Move (concepts, size) vectors towards their texts, of (texts, size) centred embeddings.
 
-    Pass only seeds that texts express. Each text votes for the concepts, or for none, and
-    shares its vote with its neighbours. A concept then moves towards the texts that it wins.
+    Pass only concepts that the texts mention. Each text gets a soft label over the concepts and
+    "none", which label propagation smooths over the graph of nearest neighbours. Each vector then
+    moves towards the centroid of its texts, as in Rocchio's relevance feedback.
     """
-    if len(seeds) == 0 or len(meanings) < MIN_CLUSTER_SIZE:
-        return seeds
-    directions = normalize(meanings)
-    graph = neighbour_graph(meanings, min(NEIGHBOURS, math.isqrt(len(meanings))))
-    eligible = _eligible(directions @ seeds.T)
+    if len(initial) == 0 or len(centred) < MIN_CLUSTER_SIZE:
+        return initial
+    directions = normalize(centred)
+    graph = neighbour_graph(centred, min(NEIGHBOURS, math.isqrt(len(centred))))
+    eligible = _eligible(directions @ initial.T)
     no_concept = directions.new_full((len(directions), 1), _MEMBER_COSINE)
-    vectors = seeds
+    vectors = initial
     for _ in range(_ADAPT_ROUNDS):
         scores = torch.cat([directions @ vectors.T, no_concept], dim=1)
-        own_votes = (SHARPNESS * scores).softmax(dim=1)[:, :-1]
-        votes = own_votes
-        for _ in range(_SPREAD_STEPS):
-            votes = own_votes.lerp(average_over_neighbours(graph, votes), _SPREAD_SHARE)
+        own_labels = (SHARPNESS * scores).softmax(dim=1)[:, :-1]
+        labels = own_labels
+        for _ in range(_PROPAGATION_STEPS):
+            labels = own_labels.lerp(average_over_neighbours(graph, labels), _NEIGHBOUR_SHARE)
         # Dividing by its total keeps a broad name from taking the texts of a narrow one.
-        votes = votes / votes.sum(dim=0)
-        members = eligible & (votes == votes.amax(dim=1, keepdim=True))
+        labels = labels / labels.sum(dim=0)
+        members = eligible & (labels == labels.amax(dim=1, keepdim=True))
         sizes = members.sum(dim=0)[:, None]
-        # Five imaginary texts at the seed keep a few real ones from pulling it far.
-        pull = _TEXTS_WEIGHT * sizes / (sizes + 5) * (sizes >= MIN_CLUSTER_SIZE)
-        vectors = normalize(seeds + pull * normalize(members.T.to(directions.dtype) @ directions))
+        weights = _CENTROID_WEIGHT * sizes / (sizes + _PRIOR_TEXTS) * (sizes >= MIN_CLUSTER_SIZE)
+        centroids = normalize(members.T.to(directions.dtype) @ directions)
+        vectors = normalize(initial + weights * centroids)
     return vectors
 
 
 def _eligible(scores: Tensor) -> Tensor:
-    """Which texts may pull which concept, by their (texts, concepts) scores for the seeds.
+    """Which texts may be assigned to which concept, by their initial (texts, concepts) cosines.
 
-    Concepts that cover the corpus between them keep each other in check. A few narrow ones have no
-    such rivals and would drift to all that is vaguely like them, so they take only clear matches.
+    Concepts that cover the corpus between them compete for its texts. A few narrow ones have no
+    competitors and would drift to all that is vaguely like them, so they take only clear matches.
     """
     eligible = scores >= _MEMBER_COSINE
     if eligible.any(1).float().mean() >= _COVERING_SHARE:
@@ -74,9 +76,9 @@ def _eligible(scores: Tensor) -> Tensor:
     return eligible & ((scores >= _CLEAR_SHARE * best) | (best < _NARROW))
 
 
-def adapt_to_covariance(seeds: Tensor, covariance: Tensor) -> Tensor:
-    """Move the (concepts, size) seeds towards what goes with them in the corpus, without texts.
+def adapt_to_covariance(initial: Tensor, covariance: Tensor) -> Tensor:
+    """Without texts, move (concepts, size) vectors towards what correlates with them in the corpus.
 
-    `covariance` is that of the fitting texts' unit meanings, (size, size).
+    `covariance` is that of the fitted texts' centred embeddings at unit length, (size, size).
     """
-    return normalize(seeds + _COVARIANCE_WEIGHT * normalize(seeds @ covariance))
+    return normalize(initial + _COVARIANCE_WEIGHT * normalize(initial @ covariance))

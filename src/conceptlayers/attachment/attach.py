@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from conceptlayers.attachment.fitting import fit_attachment, fit_without_texts, survey_texts
+from conceptlayers.attachment.fitting import encode_corpus, fit_attachment, fit_without_texts
 from conceptlayers.attachment.model import AttachedModel
 from conceptlayers.backbones.loading import check_loadable, hub_source, load_backbone, name_of
 from conceptlayers.backbones.sentence_encoder import check_prompts
@@ -68,8 +68,8 @@ def attach(
         held_out, train = (
             list(checked_texts(part, backbone.task.reads_pairs)) for part in (held_out, train)
         )
-        survey, sample = survey_texts(backbone, train, borrowed)
-        attachment = fit_attachment(survey, sample, own, count, vocabulary)
+        corpus, sample = encode_corpus(backbone, train, borrowed)
+        attachment = fit_attachment(corpus, sample, own, count, vocabulary)
         fidelity = measure_fidelity(attachment.reader, held_out)
 
     about = {

@@ -19,7 +19,7 @@ _MAX_SWAPPED = 200
 _MIN_SWAPPED = 20
 # A direction is erased if it holds this share of the squared change that swapping causes.
 _DIRECTION_SHARE = 0.1
-_FRAMES = (
+_TEMPLATES = (
     "{} is here.",
     "I think that {} was right about it.",
     "We talked about {} work yesterday.",
@@ -46,19 +46,19 @@ def swap_words(text: str, pairs: WordPairs) -> str:
     return re.sub(rf"(?<!\w)(?:{words})(?!\w)", partner_of, text, flags=re.IGNORECASE)
 
 
-def framed(pairs: WordPairs) -> tuple[list[str], list[str]]:
+def template_sentences(pairs: WordPairs) -> tuple[list[str], list[str]]:
     """Built-in sentences with the pairs' first words, and the same with their second."""
-    first = [frame.format(word) for frame in _FRAMES for word in pairs]
-    return first, [frame.format(word) for frame in _FRAMES for word in pairs.values()]
+    first = [each.format(word) for each in _TEMPLATES for word in pairs]
+    return first, [each.format(word) for each in _TEMPLATES for word in pairs.values()]
 
 
 def fit_contrast(
     model: Backbone, name: str, pairs: WordPairs, texts: Sequence[str]
 ) -> tuple[Tensor, Tensor]:
-    """The main directions in which swapping the words moves a text's final state.
+    """The principal directions in which swapping the words moves a text's final state.
 
-    They come as (RANK, width) orthonormal or zero rows, with the (RANK,) places along them that lie
-    halfway between the sides. Built-in sentences stand in if too few of the texts have the words.
+    They come as (RANK, width) orthonormal or zero rows, with the (RANK,) coordinates along them
+    that lie halfway between the sides. Built-in sentences stand in if too few texts have the words.
     """
     originals = [text for text in texts if swap_words(text, pairs) != text][:_MAX_SWAPPED]
     swapped = [swap_words(text, pairs) for text in originals]
@@ -70,13 +70,13 @@ def fit_contrast(
             name,
             _MIN_SWAPPED,
         )
-        originals, swapped = framed(pairs)
+        originals, swapped = template_sentences(pairs)
     before = _final_states(model, originals)
     after = _final_states(model, swapped)
     if torch.allclose(before, after, atol=1e-4):
         raise InputError(f"The model can't tell the two sides of the contrast {name!r} apart.")
-    _, sizes, directions = torch.linalg.svd(after - before, full_matrices=False)
-    kept = sizes.square() >= _DIRECTION_SHARE * sizes.square().sum()
+    _, singular_values, directions = torch.linalg.svd(after - before, full_matrices=False)
+    kept = singular_values.square() >= _DIRECTION_SHARE * singular_values.square().sum()
     kept[0] = True
     erasers = (directions * kept[:, None])[:RANK]
     return erasers, erasers @ (before + after).mean(0) / 2

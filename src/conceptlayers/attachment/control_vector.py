@@ -6,14 +6,14 @@ from pathlib import Path
 import torch
 
 from conceptlayers.attachment.state import Attachment
-from conceptlayers.attachment.steering import Raising
+from conceptlayers.attachment.steering import damped
 from conceptlayers.edits import Amounts, Factors, check_amounts
 from conceptlayers.errors import InputError
 from conceptlayers.io.files import atomic_path
 
 
 def export_control_vector(attachment: Attachment, path: Path, steer: Factors | None) -> None:
-    """Write the constant vectors that stand in for `steer`: its directions, but not its words."""
+    """Write the constant vectors that approximate `steer`, without its clamping and logit bias."""
     backbone = attachment.backbone
     settings = attachment.settings.decoder
     if settings is None:
@@ -26,10 +26,12 @@ def export_control_vector(attachment: Attachment, path: Path, steer: Factors | N
         raise InputError("This needs the `gguf` extra: pip install '.[gguf]' in the checkout.")
     from gguf import GGUFWriter
 
-    constant = Raising.constant(
-        attachment.rows.pushes[strengths.columns], strengths.values, settings
-    )
-    pushes = dict(zip(attachment.settings.steering_depths, constant, strict=True))
+    vectors = attachment.rows.steering_vectors[strengths.columns]  # (concepts, depths, width)
+    shares = vectors.new_full(vectors.shape[:2], settings.later_control_share)
+    shares[:, 0] = settings.first_control_share
+    shares[strengths.values < 0, : settings.floor_only_depths] = 0
+    sums = torch.einsum("c,cd,cdw->dw", damped(strengths.values), shares, vectors)
+    by_depth = dict(zip(attachment.settings.steering_depths, sums, strict=True))
     with atomic_path(path) as draft:
         writer = GGUFWriter(draft, "controlvector")
         writer.add_string("controlvector.model_hint", backbone.base.config.model_type)
@@ -37,8 +39,8 @@ def export_control_vector(attachment: Attachment, path: Path, steer: Factors | N
         writer.add_int32("controlvector.layer_count", len(layers))
         for layer in layers:
             # llama.cpp adds `direction.N` after block N, counted from 0, so at our depth N + 1.
-            push = pushes.get(layer + 1, torch.zeros(backbone.width))
-            writer.add_tensor(f"direction.{layer}", push.float().cpu().numpy())
+            added = by_depth.get(layer + 1, torch.zeros(backbone.width))
+            writer.add_tensor(f"direction.{layer}", added.float().cpu().numpy())
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()

@@ -15,7 +15,7 @@ from torch.nn.functional import normalize
 
 from conceptlayers.attachment.attenuation import attenuated
 from conceptlayers.attachment.state import Attachment
-from conceptlayers.attachment.steering import Raising
+from conceptlayers.attachment.steering import ClampingSteering
 from conceptlayers.backbones.backbone import Result
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.blocks import Route
@@ -96,15 +96,15 @@ class AttachedEdit(Edit):
         return route
 
     def steering(self) -> Callable[..., Tensor]:
-        """What happens to each token by itself, whatever its batch, as generating needs.
+        """The hook for `steer` and `multiply`. It needs no batch, so it also serves `generate`.
 
-        It is a route's visit, which also takes the (batch, length, concepts) shares of a decoder's
-        steering that are due. By default all is.
+        Beside a depth and its states, it may take (batch, length, concepts) multipliers of a
+        decoder's steering.
         """
         if not (self.steer or self.multiply):
             return lambda depth, states: states
         device = self.backbone.device
-        pushes = self.attachment.rows.pushes.to(device)
+        vectors = self.attachment.rows.steering_vectors.to(device)
         probes = self.attachment.rows.probes.to(device)
         steering = copy.deepcopy(self.attachment.steering).to(device)
         settings = self.attachment.settings
@@ -113,24 +113,24 @@ class AttachedEdit(Edit):
         if self.steer:
             columns, strengths = self.steer.columns, self.steer.values
             for place, depth in enumerate(depths):
-                push, probe = pushes[columns, place], probes[columns, place]
-                if isinstance(steering, Raising):
+                vector, probe = vectors[columns, place], probes[columns, place]
+                if isinstance(steering, ClampingSteering):
                     assert settings.decoder
                     changes[depth] = steering.change(
-                        place, push, probe, strengths, settings.decoder
+                        place, vector, probe, strengths, settings.decoder
                     )
                 else:
-                    changes[depth] = steering.change(push, strengths)
+                    changes[depth] = steering.change(vector, strengths)
 
-        def visit(depth: int, states: Tensor, due: Tensor | float = 1.0) -> Tensor:
+        def visit(depth: int, states: Tensor, multipliers: Tensor | float = 1.0) -> Tensor:
             if self.multiply and depth == depths[0]:
-                directions = normalize(pushes[self.multiply.columns, 0], dim=1)
+                directions = normalize(vectors[self.multiply.columns, 0], dim=1)
                 activations = (states.float() - steering.mean[0]) @ directions.T
                 states = self._changed(
                     depth, states, (activations * (self.multiply.values - 1)) @ directions
                 )
             if depth in changes:
-                states = self._changed(depth, states, changes[depth](states, due))
+                states = self._changed(depth, states, changes[depth](states, multipliers))
             return states
 
         return visit
@@ -139,21 +139,21 @@ class AttachedEdit(Edit):
         self, call: Callable[[Inputs], Result], batch: Batch
     ) -> tuple[Result, Tensor]:
         """The scores are those of the texts as edited."""
-        meanings = self.attachment.meanings
-        depths = meanings.depths(self.backbone.depth)
+        embedder = self.attachment.embedder
+        depths = embedder.depths(self.backbone.depth)
         route = self.route(batch)
         visit = route.visit
         states = {}
 
-        def noting(depth: int, arriving: Tensor) -> Tensor:
+        def recording(depth: int, arriving: Tensor) -> Tensor:
             leaving = visit(depth, arriving)
             if depth in depths:
                 states[depth] = leaving
             return leaving
 
-        route.visit = noting
+        route.visit = recording
         result = self.backbone.run(call, batch, route)
-        found = meanings.forward(self.backbone, batch, states, batch.weights).texts
+        found = embedder.forward(self.backbone, batch, states, batch.weights).texts
         return result, normalize(found, dim=1) @ self.attachment.rows.vectors.T
 
     def _finished(self, batch: Batch, states: Tensor) -> Tensor:

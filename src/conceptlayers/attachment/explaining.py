@@ -46,7 +46,7 @@ class AttachedFindings(Findings):
         return np.concatenate([reading.passages.readable for reading in self._readings])
 
     @property
-    def pervasive(self) -> NDArray[np.bool_]:
+    def is_contrast(self) -> NDArray[np.bool_]:
         return np.array([bool(concept.pairs) for concept in self.attachment.reader.concepts])
 
     def removals(
@@ -60,7 +60,7 @@ class AttachedFindings(Findings):
                 rows, columns, texts = zip(*made, strict=True)
                 outputs = unedited.outputs(readout, texts, batch_size)
                 yield Removals(reading.first_row + np.array(rows), np.array(columns), outputs)
-        for column in np.flatnonzero(self.pervasive & wanted.any(0)):
+        for column in np.flatnonzero(self.is_contrast & wanted.any(0)):
             places = np.flatnonzero(wanted[:, column])
             edit = AttachedEdit(self.attachment, {self.names[column]: 0})
             outputs = edit.outputs(

@@ -1,4 +1,4 @@
-"""The steps of `attach`: survey the texts, make the concepts, and place them in the model."""
+"""The steps of `attach`: encode the texts, make the concepts, and fit their vectors."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,22 +6,17 @@ from dataclasses import replace
 import torch
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment import writing
-from conceptlayers.attachment.directions import (
-    Aimer,
-    DecoderAimer,
-    EncoderAimer,
-    fit_raising,
-    steering_depths,
-)
-from conceptlayers.attachment.placing import Placer
+from conceptlayers.attachment import synthetic
+from conceptlayers.attachment.decoder_states import fit_clamping, steering_depths
+from conceptlayers.attachment.encoding import EncodedCorpus
 from conceptlayers.attachment.state import Attachment, ConceptRows, EditSettings
-from conceptlayers.attachment.steering import CHAT_SETTINGS, DecoderSettings
-from conceptlayers.attachment.survey import Survey
+from conceptlayers.attachment.steering import CHAT_SETTINGS, DecoderSettings, Steering
+from conceptlayers.attachment.vectors import VectorFitter
 from conceptlayers.attachment.vocabulary import WordFinder
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.texts import Text
 from conceptlayers.errors import InputError
+from conceptlayers.io.progress import progress
 from conceptlayers.ontology.twins import without_twins
 from conceptlayers.ontology.vocabulary import Vocabulary
 from conceptlayers.tagging.concepts import NamedConcept, cosine_classifier
@@ -32,32 +27,31 @@ from conceptlayers.tagging.matching import match
 from conceptlayers.tagging.protocols import DEFAULT_ENCODER
 from conceptlayers.tagging.sample import PassageSample, affordable
 
-# Without texts, a passage mentions a concept if it has the second cosine with a word of it that has
-# the first weight.
-_CLEAR_WORD = 0.3
-_WORD_MATCH = 0.44
+# Without texts, a passage mentions a concept if it is near one of the concept's clearer words.
+_CLEAR_WORD = 0.3  # the least weight of such a word
+_WORD_MATCH = 0.44  # the least cosine with it
 # Attention spreads each passage over the whole text, so it must be weighed in an early block.
 _CUT_SHARE = 1 / 6
 
 
-def survey_texts(
+def encode_corpus(
     backbone: Backbone, texts: Sequence[Text], borrowed: str | None = None
-) -> tuple[Survey, PassageSample]:
+) -> tuple[EncodedCorpus, PassageSample]:
     """Read the texts as wholes with the model, and their passages with a sentence encoder."""
     is_encoder = backbone.task.embeds_sentences and borrowed is None
     source = backbone if is_encoder else borrowed or DEFAULT_ENCODER
     encoder = TransformerEncoder(source, device=str(backbone.device))
     texts = affordable(texts)
-    survey = Survey.take(backbone, encoder, texts)
+    corpus = EncodedCorpus.of(backbone, encoder, texts)
     # A short message is its own only passage, and is not read again.
-    return survey, PassageSample.of(
-        texts, encoder, dict(zip(survey.strings, survey.embeddings.numpy(), strict=True))
+    return corpus, PassageSample.of(
+        texts, encoder, dict(zip(corpus.strings, corpus.embeddings.numpy(), strict=True))
     )
 
 
 @torch.no_grad()
 def fit_attachment(
-    survey: Survey,
+    corpus: EncodedCorpus,
     sample: PassageSample,
     own: Sequence[NamedConcept],
     count: int,
@@ -69,27 +63,28 @@ def fit_attachment(
 
     `mentioned` says which of their own are fitted to the texts: by default, those found there.
     """
-    backbone = survey.model
-    aimer, settings = _aimer(survey, finder)
-    spread = survey.spread()
-    placer = Placer(backbone, survey.encoder, spread, aimer, survey.strings, survey.meanings)
+    steering, settings = _fit_steering(corpus)
+    blank = Attachment(
+        corpus.model,
+        sample.blank,
+        ConceptRows.empty(),
+        corpus.fit_embedder(),
+        corpus.statistics(),
+        steering,
+        settings,
+    )
+    finder = finder or WordFinder(corpus.model, corpus.encoder)
+    fitter = VectorFitter(blank, finder, corpus.strings, corpus.centred)
 
     concepts = match(own, sample.blank)
-    rows = [placer.named(concepts, mentioned or sample.mentioned(concepts))] if own else []
+    rows = fitter.named(concepts, mentioned or sample.mentioned(concepts)) if own else []
     if count > len(own):
-        further, their_rows = _further_concepts(placer, sample, own, count - len(own), vocabulary)
+        further, their_rows = _further_concepts(fitter, sample, own, count - len(own), vocabulary)
         concepts += further
         rows += their_rows
     check_count(len(concepts), count, sample)
-    return Attachment(
-        backbone,
-        sample.blank.with_concepts(concepts),
-        ConceptRows.joined(rows),
-        survey.text_meanings(),
-        spread,
-        aimer.steering,
-        settings,
-    )
+    reader = sample.blank.with_concepts(concepts)
+    return replace(blank, reader=reader, rows=ConceptRows.joined(rows))
 
 
 @torch.no_grad()
@@ -106,9 +101,9 @@ def fit_without_texts(
         raise InputError(f"A {backbone.task.title} needs texts. Only a decoder does without.")
     encoder = TransformerEncoder(borrowed or DEFAULT_ENCODER, device=str(backbone.device))
     finder = WordFinder(backbone, encoder)
-    texts = writing.general().sentences
+    texts = synthetic.general_texts().sentences
     if count > len(own):
-        texts = texts + writing.passages(backbone, seed)
+        texts = texts + synthetic.generated_passages(backbone, seed)
     topical = []
     classifiers = {}
     for concept in (each for each in own if not each.pairs):
@@ -117,16 +112,16 @@ def fit_without_texts(
             phrases, normalize(torch.from_numpy(encoder.embed_names(phrases)).mean(0), dim=0)
         )
         # Scores are mapped from the decoder's states, so the map must meet the concept's words.
-        topical += writing.topic_sentences(phrases, [*words])
+        topical += synthetic.topic_sentences(phrases, [*words])
         # No texts widen the name, so its words do: "striker" is far from the bare word "sports".
         clear = [word for word, weight in words.items() if weight >= _CLEAR_WORD]
         classifiers[concept.name] = tuple(
-            cosine_classifier(v, _WORD_MATCH) for v in finder.read(clear).numpy()
+            cosine_classifier(v, _WORD_MATCH) for v in finder.embed(clear).numpy()
         )
 
-    survey = Survey.take(backbone, encoder, [*topical, *texts])
+    corpus = EncodedCorpus.of(backbone, encoder, [*topical, *texts])
     sample = PassageSample.of(texts, encoder)
-    fitted = fit_attachment(survey, sample, own, count, vocabulary, finder, len(own) * [False])
+    fitted = fit_attachment(corpus, sample, own, count, vocabulary, finder, len(own) * [False])
     widened = [
         replace(concept, classifiers=concept.classifiers + classifiers.get(concept.name, ()))
         for concept in fitted.reader.concepts
@@ -134,21 +129,19 @@ def fit_without_texts(
     return replace(fitted, reader=fitted.reader.with_concepts(widened))
 
 
-def _aimer(survey: Survey, finder: WordFinder | None) -> tuple[Aimer, EditSettings]:
-    """What finds each concept's direction for steering, and the blocks at which edits act."""
-    backbone = survey.model
+def _fit_steering(corpus: EncodedCorpus) -> tuple[Steering, EditSettings]:
+    """The model's kind of steering, and the depths at which edits act."""
+    backbone = corpus.model
     cut = max(1, round(_CUT_SHARE * backbone.depth))
     if not backbone.task.generates:
-        return EncoderAimer(survey.pushing()), EditSettings(cut, [backbone.semantic_depth])
+        return corpus.fit_steering(), EditSettings(cut, [backbone.semantic_depth])
     depths = steering_depths(backbone.depth)
     decoder = CHAT_SETTINGS if backbone.tokenizer.chat_template else DecoderSettings()
-    finder = finder or WordFinder(backbone, survey.encoder)
-    aimer = DecoderAimer(fit_raising(backbone, depths), depths, decoder, finder)
-    return aimer, EditSettings(cut, depths, decoder)
+    return fit_clamping(backbone, depths), EditSettings(cut, depths, decoder)
 
 
 def _further_concepts(
-    placer: Placer,
+    fitter: VectorFitter,
     sample: PassageSample,
     own: Sequence[NamedConcept],
     count: int,
@@ -157,10 +150,10 @@ def _further_concepts(
     """At most `count` concepts beside the user's: discovered, or else chosen from a vocabulary."""
     if vocabulary is None:
         found = discover(sample, count, own)
-        concepts = [each.concept for each in found]
-        directions = [each.direction for each in found]
-        return concepts, [placer.at(concepts, torch.stack(directions))] if found else []
+        shown = progress(found, "fitting vectors")
+        rows = [fitter.row(each.concept, each.direction) for each in shown]
+        return [each.concept for each in found], rows
     described = {concept.name: [concept.name] for concept in own}
-    candidates = without_twins(placer.encoder.backbone, described, vocabulary.candidates)
-    concepts = match(placer.chosen(count, candidates), sample.blank)
-    return concepts, [placer.named(concepts, sample.mentioned(concepts))]
+    candidates = without_twins(fitter.attachment.encoder.backbone, described, vocabulary.candidates)
+    concepts = match(fitter.choose(count, candidates), sample.blank)
+    return concepts, fitter.named(concepts, sample.mentioned(concepts))

@@ -7,18 +7,20 @@ threshold for each concept, which become that concept's classifier of passages.
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from conceptlayers.attachment.directions import any_topic_state
-from conceptlayers.attachment.scores import MappedMeanings, text_meanings
-from conceptlayers.attachment.state import EditSettings
-from conceptlayers.attachment.steering import DecoderSettings
+from conceptlayers.attachment.decoder_states import baseline_state
+from conceptlayers.attachment.scores import Embedder, embed_texts
+from conceptlayers.attachment.state import Attachment
 from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.formats.folder import Folder
+from conceptlayers.formats.hub import is_hub_id
 from conceptlayers.formats.tensors import prefixed, under
 from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.background import Background
@@ -42,15 +44,16 @@ _TOPIC_SIZE = 20.0
 class MappedEncoder(TransformerEncoder):
     """Embeds passages by a linear map of a model's states, as format 2 holds no borrowed encoder.
 
-    `source` names that encoder, which is loaded only to add a concept.
+    `source` names that encoder, which is loaded only to add a concept. A model that came from
+    format 2 keeps reading so when it is saved again, and its manifest then says `mapped`.
     """
 
     def __init__(
-        self, source: Backbone | str, model: Backbone, meanings: MappedMeanings, centre: Tensor
+        self, source: Backbone | str, model: Backbone, embedder: Embedder, centre: Tensor
     ) -> None:
         super().__init__(source, device=str(model.device))
         self.model = model
-        self.meanings = meanings
+        self.embedder = embedder
         self.centre = centre
 
     @cached_property
@@ -58,7 +61,7 @@ class MappedEncoder(TransformerEncoder):
         return Vocabulary.of(self.model.tokenizer)
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        centred = text_meanings(self.model, self.meanings, texts, len(self.centre))
+        centred = embed_texts(self.model, self.embedder, texts, len(self.centre))
         return (centred + self.centre).numpy()
 
     def moved(self, old: Backbone, new: Backbone) -> Self:
@@ -67,10 +70,46 @@ class MappedEncoder(TransformerEncoder):
         return moved
 
 
-def from_format_2(
-    manifest: Mapping[str, Any], saved: Mapping[str, Tensor], original: Backbone
-) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """The manifest's entry `attachment`, and the tensors."""
+def is_mapped(reader: Reader) -> bool:
+    """Whether a reader embeds passages through its attached model, and so can't be saved alone."""
+    return isinstance(reader.encoder, MappedEncoder)
+
+
+def restored_encoder(
+    original: Backbone,
+    folder: Folder,
+    borrowed: Mapping[str, Any] | None,
+    embedder: Embedder,
+    centre: Tensor,
+) -> MappedEncoder | None:
+    """The `MappedEncoder` that a manifest's entry `borrowed` describes, if it describes one."""
+    if not (borrowed and borrowed.get("mapped")):
+        return None
+    source = borrowed.get("name", "")
+    if borrowed.get("copied"):  # It is loaded now, as the folder may be gone when it is needed.
+        source = folder.encoder(borrowed, str(original.device))
+    return MappedEncoder(source, original, embedder, centre)
+
+
+def saved_encoder(attachment: Attachment) -> tuple[dict[str, Any], Backbone | None] | None:
+    """The manifest's entry for a `MappedEncoder`, and the model to copy. `None` for any other."""
+    encoder = attachment.encoder
+    if not isinstance(encoder, MappedEncoder):
+        return None
+    source = encoder.source
+    if isinstance(source, str) and is_hub_id(source):
+        return {"mapped": True, "name": source}, None
+    if isinstance(source, str) and not (source and Path(source).is_dir()):
+        return {"mapped": True}, None  # Its folder is gone, and only `add` would need it.
+    rules = asdict(encoder.backbone.task.rules)
+    return {"mapped": True, "copied": True, "rules": rules}, encoder.backbone
+
+
+def upgraded(folder: Folder, original: Backbone) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """A folder's manifest entry `attachment` and its tensors, as today's format names them."""
+    manifest, saved = folder.manifest, folder.tensors()
+    if manifest["format_version"] != 2:
+        return manifest["attachment"], saved
     (layer,) = manifest["layers"]
     setup = manifest["attachment"]
     old = under(f"layers.{layer['cut']}.", saved)
@@ -111,27 +150,27 @@ def from_format_2(
     decoder = None
     if original.task.generates:
         decoder = _decoder_settings(depths)
-        tensors["steering.any_topic"] = any_topic_state(original, depths)  # `add` needs it.
+        tensors["steering.any_topic"] = baseline_state(original, depths)  # `add` needs it.
     entry = {
-        "settings": asdict(EditSettings(layer["cut"], depths, decoder)),
+        "settings": {"cut": layer["cut"], "steering_depths": depths, "decoder": decoder},
         "encoder": setup["encoder"] and {"name": setup["encoder"], "mapped": True},
         "reader": reader,
     }
     return entry, tensors
 
 
-def _decoder_settings(depths: Sequence[int]) -> DecoderSettings:
-    """It raised every token, the prompt's too. Without words, a push never rests."""
-    return DecoderSettings(
-        floor=0.4,
-        ceiling=-0.04,
-        unlowered_depths=len(depths) // 2,
-        spares_prompt=False,
-        words=0,
-        opening_share=1.0,
-        first_push=0.27,
-        later_push=0.05,
-    )
+def _decoder_settings(depths: Sequence[int]) -> dict[str, Any]:
+    """Format 2 clamped every token, the prompt's too. It had no words, so it never paused."""
+    return {
+        "floor": 0.4,
+        "ceiling": -0.04,
+        "unlowered_depths": len(depths) // 2,
+        "spares_prompt": False,
+        "words": 0,
+        "opening_share": 1.0,
+        "first_push": 0.27,
+        "later_push": 0.05,
+    }
 
 
 def _concept(name: str, is_own: bool, row: Mapping[str, Tensor], language: str) -> NamedConcept:

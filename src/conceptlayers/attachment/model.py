@@ -1,20 +1,22 @@
 """`AttachedModel`: what `attach` returns."""
 
+import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 import torch
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment import explaining, revising, saving
+from conceptlayers.attachment import explaining, migration, revising, saving
 from conceptlayers.attachment.control_vector import export_control_vector
 from conceptlayers.attachment.editing import AttachedEdit
 from conceptlayers.attachment.onnx_graph import AttachedGraph
 from conceptlayers.attachment.replies import steered_generate
-from conceptlayers.attachment.scores import text_meanings, word_table
+from conceptlayers.attachment.scores import embed_texts, word_table
 from conceptlayers.attachment.state import Attachment
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.blocks import Route
@@ -86,21 +88,21 @@ class AttachedModel(Tagging, ConceptModel):
         """
         attachment = self._at(cut)
         vectors = attachment.rows.vectors
-        meanings = text_meanings(
+        centred = embed_texts(
             attachment.backbone,
-            attachment.meanings,
+            attachment.embedder,
             self._texts(texts),
             vectors.shape[1],
             batch_size,
         )
-        scores = normalize(meanings) @ vectors.T
+        scores = normalize(centred) @ vectors.T
         return pd.DataFrame(scores.numpy(), index_of(texts), attachment.names)
 
     def word_scores(self, text: Text, *, cut: int | None = None) -> pd.DataFrame:
         attachment = self._at(cut)
         vectors = attachment.rows.vectors
         return word_table(
-            attachment.backbone, attachment.meanings, self._one(text), vectors, attachment.names
+            attachment.backbone, attachment.embedder, self._one(text), vectors, attachment.names
         )
 
     def word_weights(self, text: Text, attenuate: Factors) -> "pd.Series[float]":
@@ -202,3 +204,19 @@ class _SharedTagger(Tagger):
     def _revise(self, revision: Revision) -> Self:
         self._model._revise(revision)
         return self
+
+    def __copy__(self) -> Self:
+        """A change to the copy must leave this tagger as it is, and so this tagger's model."""
+        other = type(self)(copy.copy(self._model))
+        other._seen = self._seen
+        return other
+
+    def _saver(self, link_original: bool | None) -> Callable[[Path], dict[str, Any]]:
+        if migration.is_mapped(self._reader):  # It reads through the model, so that is saved.
+            return self._model._saver(link_original)
+        return super()._saver(link_original)
+
+    def _check_replaceable(self, place: Path | str, manifest: dict[str, Any] | None) -> None:
+        if migration.is_mapped(self._reader):
+            return self._seen.check(place, manifest)
+        super()._check_replaceable(place, manifest)

@@ -1,7 +1,7 @@
 """An attached model as an ONNX graph, which gets token ids alone and so needs a reader inside.
 
-That reader is the fast one, which sums static embeddings. Ids have lost a text's layout, so
-`TokenPassages` divides it by punctuation and by the grammar's lists of words.
+That reader is the fast one, which averages static embeddings. Token ids don't keep a text's spaces
+and line breaks, so `TokenPassages` splits it by punctuation and by the grammar's lists of words.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ _PAUSES = frozenset(",:()\u2013\u2014")
 
 
 class TokenPassages:
-    """Divides texts by what each token of their vocabulary is. Each table is (vocabulary,)."""
+    """Splits token ids into passages, by a (vocabulary,) lookup table for each class of word."""
 
     def __init__(self, words: list[str], continues: Tensor, grammar: Grammar) -> None:
         def table(test: Callable[[str], bool]) -> Tensor:
@@ -38,7 +38,7 @@ class TokenPassages:
         self.is_word = table(lambda word: any(map(str.isalnum, word)))
         self.is_digit = table(str.isdigit)
         self.is_stop = ~table(_STOPS.isdisjoint) & ~self.is_word
-        self.is_turn = listed(grammar.turns)
+        self.is_contrastive = listed(grammar.turns)
         self.is_pause = (~table(_PAUSES.isdisjoint) & ~self.is_word) | listed(grammar.additions)
         self.is_abbreviation = listed(grammar.abbreviations) | (
             table(lambda word: len(word) == 1 and word.isalpha()) & ~continues
@@ -57,7 +57,7 @@ class TokenPassages:
         in_number = _previous(self.is_digit[ids]) & _next(self.is_digit[ids])
         stops = (self.is_stop[ids] & ~in_number & ~_previous(self.is_abbreviation[ids])) | ~body
         is_whole = ~_next(self.continues[ids])
-        turns = self.is_turn[ids] & is_whole
+        turns = self.is_contrastive[ids] & is_whole
         joins = stops | turns | (self.is_pause[ids] & is_whole & ~in_number)
         opens = ~joins & _previous(joins)
         pieces = opens.long().cumsum(1)
@@ -101,10 +101,10 @@ class AttachedGraph(Graph):
         static = reader.static or StaticEmbeddings.general(reader.encoder, reader.background)
         vectors = torch.from_numpy(static.vectors(reader.encoder))
         known = reader.encoder.vocabulary.tokenizer.get_vocab()
-        spelt = reader.encoder.vocabulary.ids(words)
+        retokenised = reader.encoder.vocabulary.ids(words)
         own = [
             [known[piece]] if piece in known else ids
-            for piece, ids in zip(pieces, spelt, strict=True)
+            for piece, ids in zip(pieces, retokenised, strict=True)
         ]
         self.vectors = torch.stack([vectors[ids].sum(0) for ids in own]).half()
         self.shrinkage = float(static.shrinkage)
@@ -113,8 +113,8 @@ class AttachedGraph(Graph):
             [(*reader.scorer.stems_of_word(word), -1)[0] + 1 for word in words]
         )
         self.stems[self.passages.continues] = 0
-        markers = {*tokenizer.all_special_ids} - {tokenizer.unk_token_id}  # That one is a word.
-        self.is_special = torch.tensor([token in markers for token in range(len(words))])
+        special = {*tokenizer.all_special_ids} - {tokenizer.unk_token_id}  # That one is a word.
+        self.is_special = torch.tensor([token in special for token in range(len(words))])
         self.contrasts = torch.tensor(
             [place for place, each in enumerate(reader.concepts) if each.pairs]
         )
@@ -147,14 +147,14 @@ class AttachedGraph(Graph):
         passages, sentences, between, refers_back = self.passages.forward(ids, batch.body)
         inside = batch.body & ~between & ~self.is_special[ids]
         vectors = nn.functional.embedding(ids, self.vectors).float() * inside[..., None]
-        meanings = self.shrinkage * normalize(
+        embeddings = self.shrinkage * normalize(
             _sum_by(passages[..., None].expand_as(vectors), vectors), dim=-1
         )
         stems = (self.stems[ids] * inside)[..., None] == torch.arange(
             1, len(reader.scorer.stems) + 2
         )
         has_stems = _sum_by(passages[..., None].expand_as(stems), stems.float()).clamp(max=1)
-        logits = reader.scorer.forward(torch, meanings, has_stems[..., :-1])
+        logits = reader.scorer.forward(torch, embeddings, has_stems[..., :-1])
         inherited = pad(logits, (0, 0, 1, 0), value=-1)[:, :-1] - reader.settings.reference_cost
         inherits = _sum_by(passages, (refers_back & (passages > 1)).float())[..., None] > 0
         is_mention = (logits > 0) | (inherits & (inherited > 0))
@@ -171,7 +171,7 @@ class AttachedGraph(Graph):
 
 
 def _continuing(pieces: list[str], words: list[str]) -> Tensor:
-    """(vocabulary,): whether a token goes on with a word.
+    """(vocabulary,): whether a token continues a word.
 
     WordPiece marks the pieces that do, and other tokenizers mark those that begin a word.
     """

@@ -1,7 +1,7 @@
 """Steering a decoder while it writes, by what its reply has said so far.
 
-A concept's words get a bias on their logits, and states are raised along its direction. Towards a
-concept, both rest once the reply has taken it up. Away from one, they never do.
+A concept's words get a logit bias, and hidden states are clamped along its steering vector. Towards
+a concept, both pause once the reply has used its words. Away from one, they never do.
 
 All of it is worked out from the reply's tokens at each step. So it doesn't matter in which order
 `generate` asks, as in a beam search, or whether it keeps a cache.
@@ -17,7 +17,7 @@ from torch import Tensor
 from transformers import LogitsProcessorList
 
 from conceptlayers.attachment.editing import AttachedEdit
-from conceptlayers.attachment.steering import tempered
+from conceptlayers.attachment.steering import damped
 from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.backbones.blocks import Route, following
 from conceptlayers.backbones.decoder import Generate
@@ -38,7 +38,7 @@ class ReplySteering:
         self.settings = settings
         self.visit = edit.steering()
         self.words = [
-            WordList.of(rows.spellings[column], rows.word_weights[column])
+            WordList.of(rows.word_tokens[column], rows.word_weights[column])
             for column in edit.steer.columns.tolist()
         ]
         # (1, concepts), or a row for each prompt
@@ -46,7 +46,7 @@ class ReplySteering:
         self.strengths: list[list[float]] = strengths.tolist()
         self.biases: list[list[float]] = torch.where(
             strengths > 0,
-            settings.word_bonus * tempered(strengths),
+            settings.word_bonus * damped(strengths),
             settings.word_penalty * strengths,
         ).tolist()
         decode = edit.backbone.tokenizer.decode
@@ -64,21 +64,22 @@ class ReplySteering:
     ) -> Any:
         prompts = options.get("input_ids") if inputs is None else inputs
         start = 0 if prompts is None else prompts.shape[1]
-        due: Tensor | None = None
+        multipliers: Tensor | None = None
 
         @wraps(model.prepare_inputs_for_generation)  # `generate` reads its signature.
         def prepare(input_ids: Tensor, *more: Any, **named: Any) -> Any:
             """Only here is all of a text known just before the model reads its last tokens."""
-            nonlocal due
+            nonlocal multipliers
             prepared = model.prepare_inputs_for_generation(input_ids, *more, **named)
             read = prepared.get("inputs_embeds")
             count = (prepared["input_ids"] if read is None else read).shape[1]
-            due = self._due_at_tokens(input_ids[:, start:].tolist(), count).to(model.device)
+            replies = input_ids[:, start:].tolist()
+            multipliers = self._token_multipliers(replies, count).to(model.device)
             return prepared
 
         def visit(depth: int, states: Tensor) -> Tensor:
-            assert due is not None
-            return self.visit(depth, states, due)
+            assert multipliers is not None
+            return self.visit(depth, states, multipliers)
 
         def bias(input_ids: Tensor, logits: Tensor) -> Tensor:
             return logits + self._word_biases(input_ids[:, start:].tolist(), logits)
@@ -91,37 +92,37 @@ class ReplySteering:
                 own, inputs, generation_config, processors, *arguments, **options
             )
 
-    def due(self, reply: Sequence[int], concept: int, strength: float) -> float:
-        """The share of the push that a reply needs for its next token, from 0 to 1."""
+    def multiplier(self, reply: Sequence[int], concept: int, strength: float) -> float:
+        """The share of a concept's steering that the reply's next token gets, from 0 to 1."""
         if strength < 0:
             return 1.0
         settings = self.settings
         words = self.words[concept]
         said = sum(
-            words.ended(reply, len(reply) - age) * (1 - age / settings.memory)
-            for age in range(min(len(reply), settings.memory))
+            words.weight_before(reply, len(reply) - age) * (1 - age / settings.recovery_tokens)
+            for age in range(min(len(reply), settings.recovery_tokens))
         )
         has_opened = any(map(self.ends_sentence, reply[settings.opening_tokens :]))
         return max(0.0, 1 - said / strength) * (1.0 if has_opened else settings.opening_share)
 
-    def _due_at_tokens(self, replies: list[list[int]], count: int) -> Tensor:
-        """(replies, count, concepts): `due` at the last tokens, which may be the prompt's."""
+    def _token_multipliers(self, replies: list[list[int]], count: int) -> Tensor:
+        """(replies, count, concepts): `multiplier` at the last tokens, the prompt's included."""
         shape = (len(replies), count, len(self.words))
-        due = torch.zeros(shape) if self.settings.spares_prompt else torch.ones(shape)
+        multipliers = torch.zeros(shape) if self.settings.spares_prompt else torch.ones(shape)
         for row, concept, strength, _ in self._steered(len(replies)):
             reply = replies[row]
             for back in range(min(count, len(reply))):
-                due[row, -1 - back, concept] = self.due(
+                multipliers[row, -1 - back, concept] = self.multiplier(
                     reply[: len(reply) - back], concept, strength
                 )
-        return due
+        return multipliers
 
     def _word_biases(self, replies: list[list[int]], logits: Tensor) -> Tensor:
         """What is added to the (replies, vocabulary) logits of the next tokens."""
         biases = torch.zeros(logits.shape)
         for row, concept, strength, bias in self._steered(len(replies)):
-            if bias := bias * self.due(replies[row], concept, strength):
-                for tokens, weights in self.words[concept].endings(replies[row]):
+            if bias := bias * self.multiplier(replies[row], concept, strength):
+                for tokens, weights in self.words[concept].completions(replies[row]):
                     biases[row].index_add_(0, tokens, weights, alpha=bias)
         return biases.to(logits)
 

@@ -6,10 +6,9 @@ from dataclasses import replace
 import torch
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment.directions import Aimer, DecoderAimer, EncoderAimer
-from conceptlayers.attachment.placing import Placer
 from conceptlayers.attachment.state import Attachment, ConceptRows
-from conceptlayers.attachment.steering import Raising
+from conceptlayers.attachment.steering import scaled_probes
+from conceptlayers.attachment.vectors import VectorFitter
 from conceptlayers.attachment.vocabulary import WordFinder
 from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.backbones.texts import joined
@@ -20,7 +19,7 @@ def revised(attachment: Attachment, revision: Revision) -> Attachment:
     """The attachment with a revision's concepts, and a row for each."""
     rows = [_combined(attachment.rows, places) for places in revision.sources]
     if new := revision.concepts[len(revision.sources) :]:
-        rows.append(_placer(attachment, revision).named(new, revision.mentioned))
+        rows += _fitter(attachment, revision).named(new, revision.mentioned)
     reader = attachment.reader.with_concepts(revision.concepts)
     return replace(attachment, reader=reader, rows=ConceptRows.joined(rows))
 
@@ -30,29 +29,19 @@ def _combined(rows: ConceptRows, places: Sequence[int]) -> ConceptRows:
     row, parts = rows.take(places[:1]), rows.take(places)
     if len(places) == 1:
         return row
-    lengths = parts.pushes.norm(dim=-1, keepdim=True)
-    push = normalize(parts.pushes.mean(0), dim=-1) * lengths.mean(0)
-    probe = parts.probes.mean(0)
+    lengths = parts.steering_vectors.norm(dim=-1, keepdim=True)
     row.vectors[0] = normalize(parts.vectors.mean(0), dim=0)
-    row.pushes[0] = push
-    row.probes[0] = probe / (probe * push).sum(-1, keepdim=True).clamp(min=1e-12)
-    words = WordList.union(map(WordList.of, parts.spellings, parts.word_weights))
-    row.spellings[0], row.word_weights[0] = words.packed(rows.spellings.shape[1])
+    row.steering_vectors[0] = normalize(parts.steering_vectors.mean(0), dim=-1) * lengths.mean(0)
+    row.probes[0] = scaled_probes(parts.probes.mean(0), row.steering_vectors[0])
+    words = WordList.union(map(WordList.of, parts.word_tokens, parts.word_weights))
+    row.word_tokens[0], row.word_weights[0] = words.packed(rows.word_tokens.shape[1])
     return row
 
 
-def _placer(attachment: Attachment, revision: Revision) -> Placer:
-    backbone, encoder, settings = attachment.backbone, attachment.encoder, attachment.settings
-    aimer: Aimer
-    if isinstance(attachment.steering, Raising):
-        assert settings.decoder
-        finder = WordFinder(backbone, encoder)
-        depths = settings.steering_depths
-        aimer = DecoderAimer(attachment.steering, depths, settings.decoder, finder)
-    else:
-        aimer = EncoderAimer(attachment.steering)
+def _fitter(attachment: Attachment, revision: Revision) -> VectorFitter:
+    finder = WordFinder(attachment.backbone, attachment.encoder)
     if not revision.sample:
-        return Placer(backbone, encoder, attachment.spread, aimer)
+        return VectorFitter(attachment, finder)
     strings = list(map(joined, revision.sample.passages.texts))
-    meanings = torch.from_numpy(encoder.embed_names(strings)) - attachment.spread.centre
-    return Placer(backbone, encoder, attachment.spread, aimer, strings, meanings)
+    embeddings = torch.from_numpy(attachment.encoder.embed_names(strings))
+    return VectorFitter(attachment, finder, strings, embeddings - attachment.statistics.centre)

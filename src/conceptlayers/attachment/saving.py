@@ -1,13 +1,13 @@
 """An attachment's part of a saved folder: its reader, its rows, and the encoder that it borrows."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from conceptlayers.attachment.migration import MappedEncoder, from_format_2
-from conceptlayers.attachment.scores import MappedMeanings, OwnMeanings
-from conceptlayers.attachment.state import Attachment, ConceptRows, EditSettings, TextSpread
-from conceptlayers.attachment.steering import Pushing, Raising
+from conceptlayers.attachment import migration
+from conceptlayers.attachment.scores import LinearEmbedder, PoolingEmbedder
+from conceptlayers.attachment.state import Attachment, ConceptRows, CorpusStatistics, EditSettings
+from conceptlayers.attachment.steering import AdditiveSteering, ClampingSteering, DecoderSettings
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.loading import cached_revision
 from conceptlayers.errors import InputError
@@ -19,58 +19,77 @@ from conceptlayers.tagging import storing
 from conceptlayers.tagging.encoder import TransformerEncoder
 from conceptlayers.tagging.saving import reader_contents
 
+# The names in saved folders, which never change, by the names in the code. First come the prefixes
+# of an attachment's parts, and then the tensors and decoder settings whose two names differ.
+_SAVED_PREFIXES = {
+    "rows": "rows.",
+    "embedder": "meanings.",
+    "statistics": "spread.",
+    "steering": "steering.",
+}
+_SAVED_NAMES = {
+    "steering_vectors": "pushes",
+    "word_tokens": "spellings",
+    "to_states": "lift",
+    "components": "axes",
+    "shrinkage": "discounts",
+    "baseline": "any_topic",
+    "floor_only_depths": "unlowered_depths",
+    "recovery_tokens": "memory",
+    "first_control_share": "first_push",
+    "later_control_share": "later_push",
+}
+_CODE_NAMES = {saved: name for name, saved in _SAVED_NAMES.items()}
+
 
 def contents(attachment: Attachment, linked: bool) -> Contents:
     """A borrowed encoder is copied into the folder. A `linked` folder names one from the hub."""
     reader, listing, tensors = reader_contents(attachment.reader)
-    for name in ("rows", "meanings", "spread", "steering"):
-        tensors |= prefixed(f"{name}.", getattr(attachment, name).state_dict())
-    borrowed, copied = _borrowed(attachment, linked)
-    if borrowed and (copied or not borrowed["mapped"]):
-        borrowed["rules"] = asdict(attachment.encoder.backbone.task.rules)
+    for part, prefix in _SAVED_PREFIXES.items():
+        tensors |= prefixed(prefix, _renamed(getattr(attachment, part).state_dict(), _SAVED_NAMES))
+    settings = asdict(attachment.settings)
+    settings["decoder"] = settings["decoder"] and _renamed(settings["decoder"], _SAVED_NAMES)
+    borrowed, copied = migration.saved_encoder(attachment) or _saved_encoder(attachment, linked)
     entries = {
         "layers": [{"cut": attachment.settings.cut, **listing}],
-        "attachment": {
-            "settings": asdict(attachment.settings),
-            "encoder": borrowed,
-            "reader": reader,
-        },
+        "attachment": {"settings": settings, "encoder": borrowed, "reader": reader},
     }
     return Contents("attachment", attachment.backbone, entries, tensors, copied)
 
 
 def restore(original: Backbone, folder: Folder) -> Attachment:
     """The saved attachment, on its original."""
-    entry, tensors = folder.manifest["attachment"], folder.tensors()
-    if folder.manifest["format_version"] == 2:
-        entry, tensors = from_format_2(folder.manifest, tensors, original)
+    entry, tensors = migration.upgraded(folder, original)
+    parts = {
+        part: _renamed(under(prefix, tensors), _CODE_NAMES)
+        for part, prefix in _SAVED_PREFIXES.items()
+    }
     borrowed = entry["encoder"]
-    meanings = (MappedMeanings if borrowed else OwnMeanings).restored(tensors, "meanings.")
-    spread = TextSpread.restored(tensors, "spread.")
-    encoder = TransformerEncoder(original)
-    if isinstance(meanings, MappedMeanings):
-        source: Backbone | str = borrowed.get("name", "")
-        if borrowed.get("copied"):  # It is loaded now, as the folder may be gone when it is needed.
-            source = folder.encoder(borrowed, str(original.device))
-        if borrowed.get("mapped"):
-            encoder = MappedEncoder(source, original, meanings, spread.centre)
-        else:
-            encoder = TransformerEncoder(source, borrowed.get("revision"), str(original.device))
-            if not borrowed.get("copied"):  # And this one, as only the folder knows the token.
-                encoder.backbone = folder.encoder(borrowed, str(original.device))
+    rows = ConceptRows(**parts["rows"])
+    embedder = (LinearEmbedder if borrowed else PoolingEmbedder)(**parts["embedder"])
+    statistics = CorpusStatistics(**parts["statistics"])
+    steering_class = ClampingSteering if original.task.generates else AdditiveSteering
+    steering = steering_class(**parts["steering"])
+
+    migrated = migration.restored_encoder(original, folder, borrowed, embedder, statistics.centre)
+    encoder = migrated or _restored_encoder(original, folder, borrowed)
     arrays = {name: tensor.numpy() for name, tensor in under("reader.", tensors).items()}
     reader = storing.restored(entry["reader"], arrays, encoder)
-    rows = ConceptRows.restored(tensors, "rows.")
     if len(rows.vectors) != len(reader.concepts):
         raise InputError(
             f"There are {len(reader.concepts)} concept names for {len(rows.vectors)} vectors."
         )
-    steering = (Raising if original.task.generates else Pushing).restored(tensors, "steering.")
-    settings = EditSettings.restored(entry["settings"])
-    return Attachment(original, reader, rows, meanings, spread, steering, settings)
+    saved = entry["settings"]
+    decoder = saved["decoder"] and DecoderSettings(**_renamed(saved["decoder"], _CODE_NAMES))
+    settings = EditSettings(saved["cut"], saved["steering_depths"], decoder)
+    return Attachment(original, reader, rows, embedder, statistics, steering, settings)
 
 
-def _borrowed(
+def _renamed(values: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    return {names.get(name, name): value for name, value in values.items()}
+
+
+def _saved_encoder(
     attachment: Attachment, linked: bool
 ) -> tuple[dict[str, Any] | None, Backbone | None]:
     """The manifest's entry for a borrowed encoder, and the model to copy. No path is ever named."""
@@ -78,10 +97,21 @@ def _borrowed(
     source = encoder.source
     if source is attachment.backbone:
         return None, None
-    mapped = isinstance(encoder, MappedEncoder)
-    if isinstance(source, str) and is_hub_id(source) and (linked or mapped):
-        revision = encoder.revision or (None if mapped else cached_revision(source))
-        return {"name": source, "revision": revision, "mapped": mapped}, None
-    if mapped and isinstance(source, str) and not (source and Path(source).is_dir()):
-        return {"mapped": True}, None  # Its folder is gone, and only `add` would need it.
-    return {"copied": True, "mapped": mapped}, encoder.backbone
+    rules = asdict(encoder.backbone.task.rules)
+    if linked and isinstance(source, str) and is_hub_id(source):
+        revision = encoder.revision or cached_revision(source)
+        return {"name": source, "revision": revision, "rules": rules}, None
+    return {"copied": True, "rules": rules}, encoder.backbone
+
+
+def _restored_encoder(
+    original: Backbone, folder: Folder, borrowed: Mapping[str, Any] | None
+) -> TransformerEncoder:
+    """A borrowed one is loaded at once: later, the folder and its hub token may be gone."""
+    if not borrowed:
+        return TransformerEncoder(original)
+    device = str(original.device)
+    backbone = folder.encoder(borrowed, device)
+    encoder = TransformerEncoder(borrowed.get("name", backbone), borrowed.get("revision"), device)
+    encoder.backbone = backbone
+    return encoder

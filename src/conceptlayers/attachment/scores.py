@@ -1,7 +1,7 @@
 """The scores of whole texts and of their words, from a model's own states.
 
-They are cosines in a sentence encoder's space. A text's *meaning* is its unit embedding there, less
-the mean embedding of the fitted texts. A word's lies in the same space.
+They are cosines between a concept's vector and a *centred embedding*: the unit embedding of a text
+in a sentence encoder's space, less the fitted texts' mean embedding. Words lie in the same space.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,16 +22,16 @@ States = Mapping[int, Tensor]  # (batch, length, width) states, by depth
 
 
 @dataclass(frozen=True)
-class Meanings:
-    """The meanings of a batch's texts and, on request, of their words."""
+class CentredEmbeddings:
+    """The centred embeddings of a batch's texts and, on request, of their words."""
 
     texts: Tensor  # (batch, size)
     # A text's place in the batch and a (words, length) mask of tokens, to (words, size).
     words: Callable[[int, Tensor], Tensor]
 
 
-class OwnMeanings(Buffers):
-    """Reads a sentence encoder, whose own embeddings are the meaning space."""
+class PoolingEmbedder(Buffers):
+    """For a sentence encoder, which has embeddings of its own."""
 
     centre: Tensor  # (size,)
 
@@ -42,7 +42,7 @@ class OwnMeanings(Buffers):
 
     def forward(
         self, backbone: Backbone, batch: Batch, states: States, weights: Tensor | None = None
-    ) -> Meanings:
+    ) -> CentredEmbeddings:
         """Pool the final states as the encoder does. They already reflect any token `weights`."""
         task = backbone.task
         finished = batch.at(backbone.depth, states[backbone.depth])
@@ -53,14 +53,14 @@ class OwnMeanings(Buffers):
         def words(place: int, members: Tensor) -> Tensor:
             alone = pool_words(tokens[place], members.to(tokens.device))[:, None]
             pooled = task.pool(alone, alone.new_ones(len(members), 1))
-            meanings: Tensor = (pooled / lengths[place]).cpu() - self.centre
-            return meanings
+            centred: Tensor = (pooled / lengths[place]).cpu() - self.centre
+            return centred
 
-        return Meanings((embeddings / lengths).cpu() - self.centre, words)
+        return CentredEmbeddings((embeddings / lengths).cpu() - self.centre, words)
 
 
-class MappedMeanings(Buffers):
-    """Reads any other model, through a linear map into the space of a borrowed encoder."""
+class LinearEmbedder(Buffers):
+    """For any other model: a linear map from its states to a borrowed encoder's embeddings."""
 
     mean: Tensor  # (features,)
     weight: Tensor  # (features, size)
@@ -78,7 +78,7 @@ class MappedMeanings(Buffers):
 
     def forward(
         self, backbone: Backbone, batch: Batch, states: States, weights: Tensor | None = None
-    ) -> Meanings:
+    ) -> CentredEmbeddings:
         """Map the mean features of each text, in which tokens count by their `weights`."""
         features = self.features(backbone, states)
         counted = batch.body if weights is None else batch.body * weights
@@ -86,26 +86,26 @@ class MappedMeanings(Buffers):
         def words(place: int, members: Tensor) -> Tensor:
             return (pool_words(features[place].cpu(), members) - self.mean) @ self.weight
 
-        meanings = (masked_mean(features, counted).cpu() - self.mean) @ self.weight
-        return Meanings(meanings * (counted.sum(1, keepdim=True) > 0).cpu(), words)
+        centred = (masked_mean(features, counted).cpu() - self.mean) @ self.weight
+        return CentredEmbeddings(centred * (counted.sum(1, keepdim=True) > 0).cpu(), words)
 
 
-TextMeanings = OwnMeanings | MappedMeanings
+Embedder = PoolingEmbedder | LinearEmbedder
 
 
-def text_meanings(
+def embed_texts(
     backbone: Backbone,
-    meanings: TextMeanings,
+    embedder: Embedder,
     texts: Sequence[Text],
     size: int,
     batch_size: int | None = None,
 ) -> Tensor:
-    """The texts' (texts, size) meanings. A long text's is a weighted mean of its parts'."""
+    """The (texts, size) centred embeddings. A long text's is a weighted mean of its windows'."""
     parts = [(row, part) for row, text in enumerate(texts) for _, part in backbone.windows(text)]
     rows = torch.tensor([row for row, _ in parts], dtype=torch.long)
     sums = torch.zeros(len(texts), size)
     totals = torch.zeros(len(texts), 1)
-    for batch, found in _read(backbone, meanings, [part for _, part in parts], batch_size):
+    for batch, found in _read(backbone, embedder, [part for _, part in parts], batch_size):
         tokens = batch.mask.sum(1, keepdim=True).float().cpu()
         sums.index_add_(0, rows[batch.rows], tokens * found.texts)
         totals.index_add_(0, rows[batch.rows], tokens)
@@ -113,12 +113,12 @@ def text_meanings(
 
 
 def word_table(
-    backbone: Backbone, meanings: TextMeanings, text: Text, vectors: Tensor, names: list[str]
+    backbone: Backbone, embedder: Embedder, text: Text, vectors: Tensor, names: list[str]
 ) -> pd.DataFrame:
     """The scores of all of a text's words, stop words and punctuation included."""
     windows = backbone.windows(text)
     tables = {}
-    for batch, found in _read(backbone, meanings, [part for _, part in windows]):
+    for batch, found in _read(backbone, embedder, [part for _, part in windows]):
         for place, row in enumerate(batch.rows.tolist()):
             start, part = windows[row]
             words = Alignment.of(backbone, part, batch.body[place]).all_words()
@@ -134,11 +134,11 @@ def word_table(
 
 @torch.no_grad()
 def _read(
-    backbone: Backbone, meanings: TextMeanings, texts: Sequence[Text], batch_size: int | None = None
-) -> Iterator[tuple[Batch, Meanings]]:
+    backbone: Backbone, embedder: Embedder, texts: Sequence[Text], batch_size: int | None = None
+) -> Iterator[tuple[Batch, CentredEmbeddings]]:
     for batch in backbone.batches(backbone.tokenize(map(backbone.prompted, texts)), batch_size):
-        states = backbone.states(batch, meanings.depths(backbone.depth))
-        yield batch, meanings.forward(backbone, batch, states)
+        states = backbone.states(batch, embedder.depths(backbone.depth))
+        yield batch, embedder.forward(backbone, batch, states)
 
 
 def pool_words(states: Tensor, members: Tensor) -> Tensor:

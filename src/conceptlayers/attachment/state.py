@@ -1,13 +1,13 @@
 """All that an attached model holds. It never changes: a revision makes another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import Tensor
 
-from conceptlayers.attachment.scores import TextMeanings
+from conceptlayers.attachment.scores import Embedder
 from conceptlayers.attachment.steering import DecoderSettings, Steering
 from conceptlayers.backbones.backbone import Backbone, alias
 from conceptlayers.backbones.buffers import Buffers
@@ -16,15 +16,19 @@ from conceptlayers.tagging.reader import Reader
 
 
 class ConceptRows(Buffers):
-    """Where each concept lies in the model, in a row that is used without any other concept's."""
+    """The vectors that score and edit a model, in a row for each concept. Rows are independent."""
 
-    vectors: Tensor  # (concepts, size): a text's score is the cosine of its meaning with this
+    vectors: Tensor  # (concepts, size): a text's score is its centred embedding's cosine with this
     erasers: Tensor  # (concepts, rank, width): a contrast's orthonormal directions, or zeros
     midpoints: Tensor  # (concepts, rank): halfway between a contrast's sides, along those
-    pushes: Tensor  # (concepts, steering depths, width): what steering adds to a state
-    probes: Tensor  # the same shape: a state's product with this is how many pushes it holds
-    spellings: Tensor  # (concepts, words, tokens): a decoder's `WordList`. Other models have none
+    steering_vectors: Tensor  # (concepts, steering depths, width)
+    probes: Tensor  # the same shape: reads how much of the steering vector a state has
+    word_tokens: Tensor  # (concepts, words, tokens): a decoder's `WordList`, and else empty
     word_weights: Tensor  # (concepts, words)
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(**dict.fromkeys(cls.tensor_names(), torch.empty(0)))
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)(**{name: value[list(rows)] for name, value in self.named_buffers()})
@@ -35,11 +39,11 @@ class ConceptRows(Buffers):
         return cls(**{name: torch.cat(tensors) for name, tensors in columns.items()})
 
 
-class TextSpread(Buffers):
-    """How the fitted texts lie as wholes, so that a concept can be added without them."""
+class CorpusStatistics(Buffers):
+    """Of the fitted texts' embeddings, so that a concept can be added without the texts."""
 
-    centre: Tensor  # (size,): their mean embedding
-    covariance: Tensor  # (size, size): of their unit meanings
+    centre: Tensor  # (size,): their mean
+    covariance: Tensor  # (size, size): of the centred embeddings, at unit length
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,6 @@ class EditSettings:
     cut: int  # After so many blocks, attention to a passage is scaled by a factor other than 0.
     steering_depths: list[int]
     decoder: DecoderSettings | None = None
-
-    @classmethod
-    def restored(cls, saved: Mapping[str, Any]) -> Self:
-        """From what `dataclasses.asdict` gave."""
-        decoder = saved["decoder"] and DecoderSettings(**saved["decoder"])
-        return cls(saved["cut"], saved["steering_depths"], decoder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +65,8 @@ class Attachment:
     backbone: Backbone
     reader: Reader  # finds the concepts in passages
     rows: ConceptRows  # in the order of the reader's concepts
-    meanings: TextMeanings  # reads whole texts and their words from the model's states
-    spread: TextSpread
+    embedder: Embedder  # embeds whole texts and their words from the model's states
+    statistics: CorpusStatistics
     steering: Steering
     settings: EditSettings
 

@@ -1,4 +1,8 @@
-"""The two ways to move states towards a concept. Each looks at one token's own state alone."""
+"""Activation steering: the two ways to move a token's hidden state towards a concept.
+
+Each concept has a *steering vector* at each steering depth, and a linear *probe*. The probe is
+scaled so that adding the steering vector to a state raises its product with the probe by 1.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,9 +13,11 @@ from torch.nn.functional import linear, normalize
 
 from conceptlayers.backbones.buffers import Buffers
 
-# From (batch, length, width) states, and how much of each concept's steering is due at each of
-# them, to what is added to them.
+# From (batch, length, width) states, and a multiplier of each concept's steering at each of them,
+# to what is added to them.
 Change = Callable[[Tensor, Tensor | float], Tensor]
+
+_ENCODER_STEP = 0.7  # the length of an encoder's steering vectors, as a share of its `spread`
 
 
 @dataclass(frozen=True)
@@ -21,109 +27,112 @@ class DecoderSettings:
     The defaults are for a model that continues texts. They were chosen on training rows.
     """
 
-    # A token is raised to the first level, or lowered to the second. Both count from the mean
-    # state, in units of a typical state's distance from that.
+    # A token's probe value, counted from the mean state's, is clamped to at least the first towards
+    # a concept, and to at most the second away from it.
     floor: float = 0.45
     ceiling: float = -0.1
-    unlowered_depths: int = 0  # The first so many steering depths only raise.
+    floor_only_depths: int = 0  # The first so many steering depths don't steer away.
     spares_prompt: bool = True
-    words: int = 1200  # the most spellings that a concept has
-    # What the logit of a word of weight 1 gains, or loses.
+    words: int = 1200  # the most token sequences that a concept has
+    # The logit bias of a word of weight 1, towards its concept and away from it.
     word_bonus: float = 6.0
     word_penalty: float = 12.0
-    # Such a word stops the push towards its concept, which comes back over so many tokens.
-    memory: int = 96
-    # A reply's opening gets only this share of the push. It has at least so many tokens, and lasts
-    # until one has any of these characters.
+    # Writing such a word pauses the steering towards its concept, which recovers over so many
+    # tokens.
+    recovery_tokens: int = 96
+    # A reply's opening gets only this share of the steering. It has at least so many tokens, and
+    # lasts until one has any of these characters.
     opening_share: float = 1.0
     opening_tokens: int = 8
     sentence_ends: str = ".!?:\n\u3002\uff01\uff1f"
-    # What a control vector adds in place of raising: at the first depth, and at each later one.
-    first_push: float = 0.15
-    later_push: float = 0.05
+    # A control vector can't clamp, so it adds these shares of the steering vector: at the first
+    # steering depth, and at each later one.
+    first_control_share: float = 0.15
+    later_control_share: float = 0.05
 
 
 # A chat model is left to answer in its first sentence. It is surer of its words than a base model,
-# so it needs a harder push after that.
+# so it needs a larger logit bias after that.
 CHAT_SETTINGS = DecoderSettings(word_bonus=9.0, opening_share=0.3)
 
 
-class Pushing(Buffers):
+class AdditiveSteering(Buffers):
     """An encoder's steering: at one depth, add the same vector to every token."""
 
     mean: Tensor  # (1, width): the texts' mean state
-    spread: Tensor  # (1,): how far a typical text's mean state lies from that
-    lift: Tensor  # (size, width): from a meaning to the mean state that goes with it
+    spread: Tensor  # (1,): the median distance of a text's mean state from that
+    to_states: Tensor  # (size, width): a linear map from centred embeddings to centred mean states
+
+    def along(self, direction: Tensor) -> tuple[Tensor, Tensor]:
+        """The steering vector and the probe for a (1, width) direction."""
+        length = _ENCODER_STEP * self.spread
+        return length * normalize(direction), normalize(direction) / length
 
     @staticmethod
-    def change(pushes: Tensor, strengths: Tensor) -> Change:
-        """The change at the one steering depth, given its (concepts, width) pushes."""
-        push = strengths @ pushes
-        return lambda states, due: push
+    def change(vectors: Tensor, strengths: Tensor) -> Change:
+        """The change at the one steering depth, given its (concepts, width) steering vectors."""
+        total = strengths @ vectors
+        return lambda states, multipliers: total
 
 
-class Raising(Buffers):
-    """A decoder's steering: at several depths, raise each token's share of a concept to a level.
+class ClampingSteering(Buffers):
+    """A decoder's steering: at several depths, clamp each token's probe value from one side.
 
-    A token that is already there is left alone, so text that is on topic stays as fluent as it was.
+    A token that is already past the bound is left alone, so text that is on topic stays fluent.
     """
 
-    mean: Tensor  # (depths, width): of the tokens of general prose
-    spread: Tensor  # (depths,): how far a typical one lies from that
-    axes: Tensor  # (depths, axes, width): their main axes of variation
-    discounts: Tensor  # (depths, axes): 1, less the variance off the axes over that along each
-    any_topic: Tensor  # (depths, width): the mean state of sentences on general topics
+    mean: Tensor  # (depths, width): the mean state of the tokens of general prose
+    spread: Tensor  # (depths,): their median distance from that
+    components: Tensor  # (depths, components, width): their first principal components
+    shrinkage: Tensor  # (depths, components): 1 - the residual variance / the component's variance
+    baseline: Tensor  # (depths, width): the mean state of template sentences on general topics
 
-    def along(self, difference: Tensor) -> tuple[Tensor, Tensor]:
-        """The push and the probe that steer along a (depths, width) difference of states.
+    def along(self, direction: Tensor) -> tuple[Tensor, Tensor]:
+        """The steering vectors and the probes for a (depths, width) direction.
 
-        A probe is its push times the inverse covariance, as in linear discriminant analysis. It
-        overlooks the ways in which all tokens vary, such as their part of speech, so that steering
+        A probe is its vector times the inverse covariance, as in linear discriminant analysis. It
+        ignores the ways in which all tokens vary, such as their part of speech, so that steering
         leaves those as they are.
         """
-        push = normalize(difference) * self.spread[:, None]
-        along_axes = torch.einsum("daw,dw->da", self.axes, push) * self.discounts
-        probe = push - torch.einsum("da,daw->dw", along_axes, self.axes)
-        return push, probe / (probe * push).sum(-1, keepdim=True).clamp(min=1e-12)
+        vectors = normalize(direction) * self.spread[:, None]
+        shrunk = torch.einsum("daw,dw->da", self.components, vectors) * self.shrinkage
+        probes = vectors - torch.einsum("da,daw->dw", shrunk, self.components)
+        return vectors, scaled_probes(probes, vectors)
 
     def change(
         self,
         place: int,
-        pushes: Tensor,
+        vectors: Tensor,
         probes: Tensor,
         strengths: Tensor,
         settings: DecoderSettings,
     ) -> Change:
-        """The change at the `place`-th steering depth. All that no state affects is done now.
+        """The change at the `place`-th steering depth, given (concepts, width) vectors and probes.
 
-        Adding a row of `pushes` raises a state's product with the same row of `probes` by 1. A
-        level grows with the root of its strength, so that 2 is still readable. A strength under 1
-        closes only that share of a token's shortfall, so that the edit fades to nothing.
+        A bound grows with the square root of its strength, so that 2 is still readable. A strength
+        under 1 closes only that share of a token's gap to the bound, so that the edit fades out.
         """
         strengths = strengths.unsqueeze(-2)  # the same for all tokens of a text
         signs = strengths.sign()
         levels = torch.where(strengths > 0, settings.floor, settings.ceiling)
-        targets = levels * strengths.abs().sqrt() + probes @ self.mean[place]
-        shares = strengths.clamp(0 if place < settings.unlowered_depths else -1, 1)
+        bounds = levels * strengths.abs().sqrt() + probes @ self.mean[place]
+        shares = strengths.clamp(0 if place < settings.floor_only_depths else -1, 1)
 
-        def raising(states: Tensor, due: Tensor | float) -> Tensor:
-            shortfalls = (signs * (targets - linear(states.float(), probes))).relu()
-            return (shortfalls * shares * due) @ pushes
+        def clamp(states: Tensor, multipliers: Tensor | float) -> Tensor:
+            gaps = (signs * (bounds - linear(states.float(), probes))).relu()
+            return (gaps * shares * multipliers) @ vectors
 
-        return raising
-
-    @staticmethod
-    def constant(pushes: Tensor, strengths: Tensor, settings: DecoderSettings) -> Tensor:
-        """The (depths, width) vectors whose plain addition stands in for raising."""
-        shares = pushes.new_full(pushes.shape[:2], settings.later_push)
-        shares[:, 0] = settings.first_push
-        shares[strengths < 0, : settings.unlowered_depths] = 0
-        return torch.einsum("c,cd,cdw->dw", tempered(strengths), shares, pushes)
+        return clamp
 
 
-def tempered(strengths: Tensor) -> Tensor:
-    """Strengths up to 1 as they are, and the roots of higher ones."""
+def scaled_probes(probes: Tensor, vectors: Tensor) -> Tensor:
+    """Scale (..., width) probes so that the product of each with its steering vector is 1."""
+    return probes / (probes * vectors).sum(-1, keepdim=True).clamp(min=1e-12)
+
+
+def damped(strengths: Tensor) -> Tensor:
+    """Strengths up to 1 as they are, and the square roots of higher ones."""
     return strengths.sign() * torch.minimum(strengths.abs(), strengths.abs().sqrt())
 
 
-Steering = Pushing | Raising
+Steering = AdditiveSteering | ClampingSteering

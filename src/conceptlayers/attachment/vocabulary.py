@@ -1,8 +1,8 @@
 """Finding a concept's words in a decoder's and an encoder's vocabularies, and their tokens.
 
-The encoder would need a quarter of a minute to read every word. So the two models' tables of input
-embeddings, which cost nothing to look up, propose the neighbours of the best words so far, and the
-encoder reads only those.
+The encoder would need a quarter of a minute to read every word. So the search expands a set of
+candidates: the two models' input embeddings, which cost nothing to look up, give the nearest
+neighbours of the best words so far, and the encoder embeds only those.
 """
 
 from bisect import bisect_left
@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment.word_lists import LONGEST, Spelling, WordList
+from conceptlayers.attachment.word_lists import LONGEST, TokenIds, WordList
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.texts import call_tokenizer
 from conceptlayers.tagging.encoder import TransformerEncoder
@@ -25,8 +25,8 @@ from conceptlayers.tagging.lexicon import kinds_of
 from conceptlayers.tagging.wordings import plain_word
 from conceptlayers.words import STOP_WORDS, WORD
 
-_PROPOSED = (40, 120, 200)  # by each table, in each round
-_TYPICAL = 80  # The mean of so many words stands for the concept, as much as its own vector does.
+_PROPOSED = (40, 120, 200)  # new candidates from each model, in each round
+_TYPICAL = 80  # The centroid of so many best words is averaged with the concept's vector.
 # A word's weight rises from 0 to 1 between these shares of the mean score of the best few.
 _LOWEST = 0.35
 _HIGHEST = 0.9
@@ -35,7 +35,7 @@ _WORD_MARKS = "Ġ▁"  # with which byte-level BPE and SentencePiece start a wor
 
 
 @dataclass(frozen=True)
-class _Table:
+class _InputEmbeddings:
     """The words that are one token of a model, with their input embeddings."""
 
     tokens: dict[str, int]  # by the word in lower case
@@ -73,7 +73,7 @@ class _Table:
 
 @dataclass
 class WordFinder:
-    """Finds the words of a decoder's concepts. The encoder reads no word twice."""
+    """Finds the words of a decoder's concepts. The encoder embeds no word twice."""
 
     model: Backbone
     encoder: TransformerEncoder
@@ -87,24 +87,25 @@ class WordFinder:
         """
         starts = " ".join([*phrases, *(kind for phrase in phrases for kind in kinds_of(phrase))])
         words = list(filter(_has_content, dict.fromkeys(WORD.findall(starts.lower()))))
-        words = words or self._spread
+        words = words or self._evenly_spaced
         for count in _PROPOSED:
-            scores = self.read(words) @ vector
+            scores = self.embed(words) @ vector
             best = [words[place] for place in scores.topk(max(1, len(words) // 4)).indices.tolist()]
-            for table in self._tables:
+            for vocabulary in self._vocabularies:
                 seen = set(words)
-                new = (w for w in table.neighbours(best) if w not in seen and _has_content(w))
+                near = vocabulary.neighbours(best)
+                new = (w for w in near if w not in seen and _has_content(w))
                 words = [*words, *islice(new, count)]
-            if len(words) < count:  # Neither table has any of them.
-                words += self._spread
-        directions = self.read(words)
+            if len(words) < count:  # Neither vocabulary has any of them.
+                words += self._evenly_spaced
+        directions = self.embed(words)
         typical = directions[(directions @ vector).argsort(descending=True)[:_TYPICAL]].mean(0)
         scores, order = (directions @ (vector + normalize(typical, dim=0))).sort(descending=True)
         weights = (scores / scores[:_BEST].mean() - _LOWEST) / (_HIGHEST - _LOWEST)
         ranked = zip(order.tolist(), weights.clamp(max=1).tolist(), strict=True)
         return {words[place]: weight for place, weight in ranked if weight > 0}
 
-    def spelled(self, words: Mapping[str, float]) -> WordList:
+    def tokenised(self, words: Mapping[str, float]) -> WordList:
         """The words as the decoder writes them: in a sentence, with a capital, and on a new line.
 
         A word of several tokens is listed up to the token from which it can hardly become another:
@@ -124,25 +125,25 @@ class WordFinder:
         own = sorted(words)
 
         @cache
-        def share(start: Spelling) -> float:
+        def share(start: TokenIds) -> float:
             """The mean weight of all known words that start with these tokens."""
             letters = tokenizer.backend_tokenizer.decode(start).strip().lower()
             known = len(_starting(self._alphabetical, letters))
             return sum(words[word] for word in _starting(own, letters)) / max(known, 1)
 
-        weights: dict[Spelling, float] = {}
+        weights: dict[TokenIds, float] = {}
         for (word, form), ids in zip(forms, encoded, strict=True):
             whole = tuple(ids[len(line if "\n" in form else letter) :])
             starts = (whole[:length] for length in range(1, min(len(whole), LONGEST) + 1))
-            telling = (each for each in starts if each == whole or share(each) >= words[word] / 2)
+            distinct = (each for each in starts if each == whole or share(each) >= words[word] / 2)
             if form[2:].isupper() and len(whole) > 1:  # Only the likes of "NBA" are written so.
                 continue
-            if spelling := next(telling, None):
-                weights.setdefault(spelling, words[word])
+            if prefix := next(distinct, None):
+                weights.setdefault(prefix, words[word])
         return WordList(weights)
 
-    def read(self, words: Sequence[str]) -> Tensor:
-        """(words, size): the unit vectors in which they differ from any word."""
+    def embed(self, words: Sequence[str]) -> Tensor:
+        """(words, size): their embeddings, less that of an average word, at unit length."""
         new = [word for word in dict.fromkeys(words) if word not in self._directions]
         directions = normalize(
             torch.from_numpy(self.encoder.embed_names(new) - plain_word(self.encoder))
@@ -151,15 +152,15 @@ class WordFinder:
         return torch.stack([self._directions[word] for word in words])
 
     @cached_property
-    def _tables(self) -> list[_Table]:
-        return [_Table.of(self.model), _Table.of(self.encoder.backbone)]
+    def _vocabularies(self) -> list[_InputEmbeddings]:
+        return [_InputEmbeddings.of(self.model), _InputEmbeddings.of(self.encoder.backbone)]
 
     @cached_property
     def _alphabetical(self) -> list[str]:
-        return sorted({word for table in self._tables for word in table.tokens})
+        return sorted({word for each in self._vocabularies for word in each.tokens})
 
     @property
-    def _spread(self) -> list[str]:
+    def _evenly_spaced(self) -> list[str]:
         """Words from all over the alphabet, for a search that has no other start."""
         known = self._alphabetical
         return known[:: max(1, len(known) // _PROPOSED[-1])]

@@ -9,25 +9,25 @@ from typing import Self
 import torch
 from torch import Tensor
 
-Spelling = tuple[int, ...]  # a word's tokens, or as many as tell it from other words
+TokenIds = tuple[int, ...]  # a word's tokens, or a prefix of them that tells it from other words
 
-LONGEST = 4  # tokens of a spelling
-_UNUSED = -1  # pads a spelling, and a list of them
+LONGEST = 4  # tokens of a word
+_UNUSED = -1  # pads a word's tokens, and a list of words
 
 
 @dataclass(frozen=True)
 class WordList:
-    """Spellings, each with a weight from 0 to 1 that says how clearly it belongs to the concept."""
+    """Tokenised words, each with a weight from 0 to 1 for how clearly it is about the concept."""
 
-    weights: Mapping[Spelling, float]
+    weights: Mapping[TokenIds, float]
 
     @classmethod
-    def of(cls, spellings: Tensor, weights: Tensor) -> Self:
+    def of(cls, word_tokens: Tensor, weights: Tensor) -> Self:
         """From the tensors that `packed` gives."""
         return cls(
             {
-                tuple(token for token in spelling if token != _UNUSED): weight
-                for spelling, weight in zip(spellings.tolist(), weights.tolist(), strict=True)
+                tuple(token for token in ids if token != _UNUSED): weight
+                for ids, weight in zip(word_tokens.tolist(), weights.tolist(), strict=True)
                 if weight
             }
         )
@@ -39,38 +39,38 @@ class WordList:
         return cls(dict(sorted(pairs, key=lambda pair: pair[1])))
 
     def packed(self, size: int) -> tuple[Tensor, Tensor]:
-        """The `size` heaviest words, as (size, LONGEST) spellings and (size,) weights."""
+        """The `size` heaviest words, as (size, LONGEST) token ids and (size,) weights."""
         kept = sorted(self.weights.items(), key=lambda pair: -pair[1])[:size]
         kept += [((), 0.0)] * (size - len(kept))
-        padded = [spelling + (_UNUSED,) * (LONGEST - len(spelling)) for spelling, _ in kept]
-        spellings = torch.tensor(padded, dtype=torch.int32).view(size, LONGEST)
-        return spellings, torch.tensor([weight for _, weight in kept])
+        padded = [ids + (_UNUSED,) * (LONGEST - len(ids)) for ids, _ in kept]
+        word_tokens = torch.tensor(padded, dtype=torch.int32).view(size, LONGEST)
+        return word_tokens, torch.tensor([weight for _, weight in kept])
 
-    def ended(self, tokens: Sequence[int], end: int) -> float:
-        """The weight of the word whose spelling ends just before `tokens[end]`, or else 0."""
+    def weight_before(self, tokens: Sequence[int], end: int) -> float:
+        """The weight of the word that ends just before `tokens[end]`, or else 0."""
         if tokens[end - 1] not in self._last_tokens:
             return 0.0
         starts = range(max(0, end - LONGEST), end)
         return max(self.weights.get(tuple(tokens[start:end]), 0.0) for start in starts)
 
-    def endings(self, tokens: Sequence[int]) -> list[tuple[Tensor, Tensor]]:
-        """The tokens that would end a spelling if they came next, with their weights, in groups."""
+    def completions(self, tokens: Sequence[int]) -> list[tuple[Tensor, Tensor]]:
+        """The next tokens that would complete a word, with their weights, in groups."""
         lengths = range(min(LONGEST, len(tokens) + 1))
         starts = (tuple(tokens[len(tokens) - length :]) for length in lengths)
-        return [self._as_tensors(start) for start in starts if start in self._by_start]
+        return [self._as_tensors(start) for start in starts if start in self._by_prefix]
 
     @cached_property
     def _last_tokens(self) -> set[int]:
-        return {spelling[-1] for spelling in self.weights}
+        return {ids[-1] for ids in self.weights}
 
     @cached_property
-    def _by_start(self) -> dict[Spelling, dict[int, float]]:
-        """For all but the last token of some spellings, each last token with its weight."""
-        groups: dict[Spelling, dict[int, float]] = defaultdict(dict)
-        for spelling, weight in self.weights.items():
-            groups[spelling[:-1]][spelling[-1]] = weight
+    def _by_prefix(self) -> dict[TokenIds, dict[int, float]]:
+        """For all but the last token of some words, each last token with its weight."""
+        groups: dict[TokenIds, dict[int, float]] = defaultdict(dict)
+        for ids, weight in self.weights.items():
+            groups[ids[:-1]][ids[-1]] = weight
         return dict(groups)
 
-    def _as_tensors(self, start: Spelling) -> tuple[Tensor, Tensor]:
-        group = self._by_start[start]
+    def _as_tensors(self, start: TokenIds) -> tuple[Tensor, Tensor]:
+        group = self._by_prefix[start]
         return torch.tensor([*group]), torch.tensor([*group.values()])

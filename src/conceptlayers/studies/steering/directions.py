@@ -1,4 +1,4 @@
-"""The baselines' directions, which go through the same raising as the library's own."""
+"""The baselines' directions, which are clamped in the same way as the library's own."""
 
 from dataclasses import replace
 
@@ -6,16 +6,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from conceptlayers.attachment.directions import token_states
+from conceptlayers.attachment.decoder_states import token_states
 from conceptlayers.attachment.state import Attachment
-from conceptlayers.attachment.steering import Raising
+from conceptlayers.attachment.steering import ClampingSteering
 from conceptlayers.errors import InputError
 
 
 def random_directions(attachment: Attachment, seed: int) -> Tensor:
     """Draw a (concepts, depths, width) direction for each concept at each steering depth."""
     generator = torch.Generator().manual_seed(seed)
-    return torch.randn(attachment.rows.pushes.shape, generator=generator)
+    return torch.randn(attachment.rows.steering_vectors.shape, generator=generator)
 
 
 def class_mean_directions(attachment: Attachment, rows: pd.DataFrame) -> Tensor:
@@ -34,11 +34,11 @@ def class_mean_directions(attachment: Attachment, rows: pd.DataFrame) -> Tensor:
     return torch.stack(differences)
 
 
-def aimed_along(attachment: Attachment, directions: Tensor) -> Attachment:
+def steered_along(attachment: Attachment, directions: Tensor) -> Attachment:
     """Make an attachment that steers along these directions alone, and biases no words."""
-    assert isinstance(attachment.steering, Raising)
+    assert isinstance(attachment.steering, ClampingSteering)
     rows = attachment.rows.take(range(len(attachment.names)))
-    pushes, probes = zip(*map(attachment.steering.along, directions), strict=True)
-    rows.pushes, rows.probes = torch.stack(pushes), torch.stack(probes)
+    vectors, probes = zip(*map(attachment.steering.along, directions), strict=True)
+    rows.steering_vectors, rows.probes = torch.stack(vectors), torch.stack(probes)
     rows.word_weights = torch.zeros_like(rows.word_weights)
     return replace(attachment, rows=rows)

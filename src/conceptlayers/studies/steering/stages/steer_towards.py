@@ -27,10 +27,10 @@ def run(
     baselines = {}
     if "random" in variants:
         drawn = directions.random_directions(attachment, seed)
-        baselines["random"] = directions.aimed_along(attachment, drawn)
+        baselines["random"] = directions.steered_along(attachment, drawn)
     if "class_means" in variants:
         means = directions.class_mean_directions(attachment, read_rows(data)["attached"])
-        baselines["class_means"] = directions.aimed_along(attachment, means)
+        baselines["class_means"] = directions.steered_along(attachment, means)
 
     cases = writing.crossed(attachment.names, openings, per_class)
     concepts = cases["concept"].tolist()

@@ -1,4 +1,4 @@
-"""One pass of a model over the user's texts, from which its scores and steering are regressed."""
+"""One pass of a model over the user's texts, and the regressions that are fitted on it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from conceptlayers.attachment.scores import MappedMeanings, OwnMeanings, TextMeanings, pool_words
-from conceptlayers.attachment.state import TextSpread
-from conceptlayers.attachment.steering import Pushing
+from conceptlayers.attachment.scores import Embedder, LinearEmbedder, PoolingEmbedder, pool_words
+from conceptlayers.attachment.state import CorpusStatistics
+from conceptlayers.attachment.steering import AdditiveSteering
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.batch import masked_mean
 from conceptlayers.backbones.texts import Text, joined
@@ -20,15 +20,15 @@ from conceptlayers.backbones.words import Alignment
 from conceptlayers.tagging.encoder import TransformerEncoder
 from conceptlayers.words import STOP_WORDS, Span, language_of
 
-# Words are many, so the first tokens are enough to learn how to read them.
+# Each word is a row of the regression, so the corpus's first tokens give enough of them.
 _WORD_TOKENS = 8_000
 _RIDGE = 0.3  # times the mean variance of a regression's inputs
 _WORD_WEIGHT = 0.15  # of a word's row in the regression, beside a text's weight of 1
 
 
 @dataclass(frozen=True)
-class Survey:
-    """What a model, and the sentence encoder whose space it uses, make of some texts."""
+class EncodedCorpus:
+    """Some texts, with a model's hidden states and a sentence encoder's embeddings for them."""
 
     model: Backbone
     encoder: TransformerEncoder
@@ -40,28 +40,26 @@ class Survey:
 
     @classmethod
     @torch.no_grad()
-    def take(cls, model: Backbone, encoder: TransformerEncoder, texts: Sequence[Text]) -> Self:
+    def of(cls, model: Backbone, encoder: TransformerEncoder, texts: Sequence[Text]) -> Self:
         """Run the model once over the texts, and a borrowed encoder too."""
         tokens = model.tokenize(map(model.prompted, texts))
         texts = [model.clipped(text) for text in texts]
         borrows = encoder.source is not model
-        uncentred = OwnMeanings(centre=torch.zeros(()))
+        uncentred = PoolingEmbedder(centre=torch.zeros(()))
         depth = model.semantic_depth
-        depths = {depth, *(MappedMeanings if borrows else OwnMeanings).depths(model.depth)}
-        rows, states, readings = [], [], []
+        depths = {depth, *(LinearEmbedder if borrows else PoolingEmbedder).depths(model.depth)}
+        rows, states, pooled = [], [], []
         for batch in model.batches(tokens):
             found = model.states(batch, depths)
             ordinary = model.carried(batch, depth, found[depth]).ordinary
             rows.append(torch.from_numpy(batch.rows))
             states.append(masked_mean(found[depth].float(), ordinary).cpu())
             if borrows:
-                readings.append(
-                    masked_mean(MappedMeanings.features(model, found), batch.body).cpu()
-                )
+                pooled.append(masked_mean(LinearEmbedder.features(model, found), batch.body).cpu())
             else:
-                readings.append(uncentred.forward(model, batch, found).texts)
+                pooled.append(uncentred.forward(model, batch, found).texts)
         order = torch.cat(rows).argsort()
-        read = torch.cat(readings)[order]
+        read = torch.cat(pooled)[order]
         embeddings = torch.from_numpy(encoder.embed(list(map(joined, texts)))) if borrows else read
         features = read if borrows else None
         return cls(model, encoder, texts, tokens, embeddings, torch.cat(states)[order], features)
@@ -76,38 +74,38 @@ class Survey:
         return self.embeddings.mean(0)
 
     @cached_property
-    def meanings(self) -> Tensor:
-        """(texts, size)."""
+    def centred(self) -> Tensor:
+        """The (texts, size) centred embeddings."""
         return self.embeddings - self.centre
 
-    def text_meanings(self) -> TextMeanings:
-        """The way from the model's states to meanings.
+    def fit_embedder(self) -> Embedder:
+        """Fit the map from the model's states to centred embeddings.
 
-        A borrowed space is reached by a regression on texts and on words. The words teach it to
+        For a borrowed encoder it is a ridge regression on texts and on words. The words teach it to
         score words, and let it learn from few texts.
         """
         if self.features is None:
-            return OwnMeanings(centre=self.centre)
+            return PoolingEmbedder(centre=self.centre)
         mean = self.features.mean(0)
         word_features, word_embeddings = self._words
         inputs = torch.cat([self.features - mean, _WORD_WEIGHT * (word_features - mean)])
-        targets = torch.cat([self.meanings, _WORD_WEIGHT * (word_embeddings - self.centre)])
-        return MappedMeanings(mean=mean, weight=_ridge(inputs, targets))
+        targets = torch.cat([self.centred, _WORD_WEIGHT * (word_embeddings - self.centre)])
+        return LinearEmbedder(mean=mean, weight=_ridge(inputs, targets))
 
-    def spread(self) -> TextSpread:
-        return TextSpread(centre=self.centre, covariance=normalize(self.meanings).T.cov())
+    def statistics(self) -> CorpusStatistics:
+        return CorpusStatistics(centre=self.centre, covariance=normalize(self.centred).T.cov())
 
-    def pushing(self) -> Pushing:
-        """An encoder's steering, by a regression from meanings back to states."""
-        centred = self.states - self.states.mean(0)
-        # Where the texts say nothing of a direction, a sentence encoder's own is the best guess.
-        guess = torch.zeros(self.meanings.shape[1], centred.shape[1])
-        if self.features is None and guess.shape[0] == guess.shape[1]:
-            guess = self.states.norm(dim=1).mean() * torch.eye(len(guess))
-        return Pushing(
+    def fit_steering(self) -> AdditiveSteering:
+        """Fit an encoder's steering, by a ridge regression from centred embeddings to states."""
+        states = self.states - self.states.mean(0)
+        # A sentence encoder's embeddings are pooled states, so its map shrinks to the identity.
+        prior = torch.zeros(self.centred.shape[1], states.shape[1])
+        if self.features is None and prior.shape[0] == prior.shape[1]:
+            prior = self.states.norm(dim=1).mean() * torch.eye(len(prior))
+        return AdditiveSteering(
             mean=self.states.mean(0, keepdim=True),
-            spread=centred.norm(dim=1).median()[None],
-            lift=guess + _ridge(self.meanings, centred - self.meanings @ guess),
+            spread=states.norm(dim=1).median()[None],
+            to_states=prior + _ridge(self.centred, states - self.centred @ prior),
         )
 
     @cached_property
@@ -122,8 +120,8 @@ class Survey:
         features = [self.features[:0]]
         embeddings = [self.embeddings[:0]]
         for batch in model.batches(tokens):
-            found = MappedMeanings.features(
-                model, model.states(batch, MappedMeanings.depths(model.depth))
+            found = LinearEmbedder.features(
+                model, model.states(batch, LinearEmbedder.depths(model.depth))
             )
             for row, text_features, body in zip(batch.rows, found.cpu(), batch.body, strict=True):
                 if row in known:
@@ -145,10 +143,10 @@ def _ridge(inputs: Tensor, targets: Tensor) -> Tensor:
 def _content_words(encoder: Backbone, texts: list[str]) -> Iterator[tuple[int, list[Span], Tensor]]:
     """Each text's place, and the spans and (words, size) embeddings of its content words."""
     stop_words = STOP_WORDS[language_of(texts)]
-    uncentred = OwnMeanings(centre=torch.zeros(()))
+    uncentred = PoolingEmbedder(centre=torch.zeros(()))
     for batch in encoder.batches(encoder.tokenize(map(encoder.prompted, texts))):
-        meanings = uncentred.forward(encoder, batch, encoder.states(batch, [encoder.depth]))
+        found = uncentred.forward(encoder, batch, encoder.states(batch, [encoder.depth]))
         for place, row in enumerate(batch.rows.tolist()):
             words = Alignment.of(encoder, texts[row], batch.body[place]).content_words(stop_words)
             if words and words.spans:
-                yield row, words.spans, meanings.words(place, words.members)
+                yield row, words.spans, found.words(place, words.members)

@@ -1,4 +1,4 @@
-"""The texts on which a decoder is fitted and aimed, beside any of the user's."""
+"""Built-in and generated texts, on which a decoder is fitted beside any of the user's."""
 
 import tomllib
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from conceptlayers.backbones.lending import decoder_of
 from conceptlayers.hardware import seeded
 
 _SENTENCES = 8  # for one concept
-_SLOTS = 4  # of a frame
+_SLOTS = 4  # of a template
 _PHRASE_CHARACTERS = 80
 # A heading that asks for the topic, and the passage's first word, which starts it off as prose.
 _HEADINGS = (
@@ -28,18 +28,18 @@ _BATCH = 96
 
 
 @dataclass(frozen=True)
-class General:
+class GeneralTexts:
     """`general.toml` explains each list."""
 
     sentences: list[str]
-    frames: list[str]
+    templates: list[str]
     topics: list[str]
 
 
 @cache
-def general() -> General:
+def general_texts() -> GeneralTexts:
     text = files("conceptlayers.attachment").joinpath("general.toml").read_text("utf-8")
-    return General(**tomllib.loads(text))
+    return GeneralTexts(**tomllib.loads(text))
 
 
 def topic_sentences(phrases: Sequence[str], words: Sequence[str]) -> list[str]:
@@ -51,19 +51,19 @@ def topic_sentences(phrases: Sequence[str], words: Sequence[str]) -> list[str]:
     groups = [fillers[start::_SENTENCES] for start in range(_SENTENCES)]
     for group, phrase in zip(groups[::2], cycle(phrases)):
         group[0] = phrase
-    return _framed([[filler[:_PHRASE_CHARACTERS] for filler in group] for group in groups])
+    return _filled([[filler[:_PHRASE_CHARACTERS] for filler in group] for group in groups])
 
 
 def general_topic_sentences() -> list[str]:
     """The same kind of sentences, on a spread of everyday topics."""
-    return _framed([topic.split() for topic in general().topics])
+    return _filled([topic.split() for topic in general_texts().topics])
 
 
-def passages(model: Backbone, seed: int) -> list[str]:
+def generated_passages(model: Backbone, seed: int) -> list[str]:
     """What a decoder writes on those topics, so that concepts can be discovered without texts."""
     starts = [
         (heading.format(topic.split()[0]), word)
-        for topic in general().topics
+        for topic in general_texts().topics
         for heading, word in _HEADINGS * _PASSAGES_A_HEADING
     ]
     options: dict[str, Any] = {"do_sample": True, "temperature": 1.0, "top_k": 20, "top_p": 1.0}
@@ -73,5 +73,6 @@ def passages(model: Backbone, seed: int) -> list[str]:
     return [word + rest for (_, word), rest in zip(starts, rests, strict=True)]
 
 
-def _framed(groups: Sequence[Sequence[str]]) -> list[str]:
-    return [frame.format(*group) for group, frame in zip(groups, cycle(general().frames))]
+def _filled(groups: Sequence[Sequence[str]]) -> list[str]:
+    templates = cycle(general_texts().templates)
+    return [next(templates).format(*group) for group in groups]
