@@ -95,11 +95,10 @@ class Tagger(Tagging, Saveable):
             if saved.manifest["form"] == "bottleneck":
                 raise InputError(f"{folder} has a bottleneck, and so no tagger. Use `attach`.")
             if saving.reads_alone(saved.manifest):
-                reader = saving.load_reader(saved, device)
+                tagger: Tagger = cls(saving.load_reader(saved, device), saved.manifest["about"])
             else:  # The attachment's package imports this one, so it is imported by its name.
                 model = import_module("conceptlayers.model").ConceptModel
-                reader = model.from_pretrained(path, token=token, device=device)._reader
-            tagger = cls(reader, saved.manifest["about"])
+                tagger = model.from_pretrained(path, token=token, device=device).tagger
             tagger._loaded_from(folder, saved)
             return tagger
 
