@@ -1,3 +1,4 @@
+import copy
 import errno
 import hashlib
 import json
@@ -12,9 +13,9 @@ from samples import ROOT
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModel, BertConfig, BertModel
 
-from conceptlayers import ConceptModel, InputError, conceptualize
+from conceptlayers import ConceptModel, InputError, Tagger, conceptualize
 from conceptlayers.fill_mask.conceptualized import ConceptualizedLM
-from conceptlayers.formats.manifest import VERSION, check_target
+from conceptlayers.formats.manifest import VERSION, check_target, read_manifest
 
 TEXTS = ["The prices are too high.", ""]
 
@@ -22,9 +23,9 @@ TEXTS = ["The prices are too high.", ""]
 @pytest.fixture
 def folder(saved, tmp_path):
     """A copy to spoil. Only the original's weights are shared."""
-    copy = shutil.copytree(saved, tmp_path / "model", ignore=shutil.ignore_patterns("model.*"))
-    os.link(saved / "original/model.safetensors", copy / "original/model.safetensors")
-    return copy
+    spoilt = shutil.copytree(saved, tmp_path / "model", ignore=shutil.ignore_patterns("model.*"))
+    os.link(saved / "original/model.safetensors", spoilt / "original/model.safetensors")
+    return spoilt
 
 
 def edit(path, change):
@@ -49,18 +50,32 @@ def test_a_new_offline_process_gives_identical_output(fitted, saved, tmp_path):
 
 
 KEPT = sorted((ROOT / "tests/formats").glob("[0-9]*"))
+ATTACHED = [kept for kept in KEPT if read_manifest(kept / "model")["form"] == "attachment"]
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path_factory):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(
+        "huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub"))
+    )
 
 
 def test_a_folder_of_each_format_version_is_kept():
     assert {int(folder.name.partition("-")[0]) for folder in KEPT} == set(range(1, VERSION + 1))
 
 
+@pytest.mark.usefixtures("offline")
 @pytest.mark.parametrize("kept", KEPT, ids=lambda folder: folder.name)
 def test_a_kept_folder_gives_what_it_gave_when_saved(kept, tmp_path):
-    """The folders hold tiny untrained models, and what their release returned. Never remake one."""
+    """The folders hold tiny untrained models, and what their release returned. Never remake one.
+
+    `3-taught` has a taught concept, a merged one with a taught part, and one that was merged and
+    then taught. `3-from-2` is `2-classifier`, after it was taught, merged and saved in format 3.
+    """
     expected = json.loads((kept / "expected.json").read_bytes())
     texts, edit = expected.pop("texts"), expected.pop("edit", None)
-    if kept.name.startswith("2"):  # Its passages are corrected: see the next test.
+    if kept.name.startswith("2"):  # Its passages are corrected: see the test of format 2.
         expected = {name: value for name, value in expected.items() if name not in BY_PASSAGES}
     ConceptModel.from_pretrained(kept / "model").save_pretrained(tmp_path)
     for folder in (kept / "model", tmp_path):
@@ -70,6 +85,49 @@ def test_a_kept_folder_gives_what_it_gave_when_saved(kept, tmp_path):
                 assert np.allclose(READERS[name](model, texts, edit), value, atol=2e-4), name
             else:
                 assert getattr(model, name) == value
+
+
+@pytest.mark.parametrize("kept", ATTACHED, ids=lambda folder: folder.name)
+@pytest.mark.usefixtures("offline")
+def test_a_kept_attachment_opens_as_a_tagger_that_reads_the_same(kept, tmp_path):
+    expected = json.loads((kept / "expected.json").read_bytes())
+    texts = expected["texts"]
+    model = ConceptModel.from_pretrained(kept / "model", device="cpu")
+    Tagger.from_pretrained(kept / "model").save_pretrained(tmp_path)
+    for folder in (kept / "model", tmp_path):
+        tagger = Tagger.from_pretrained(folder, device="cpu")
+        assert tagger.concepts == expected["concepts"]
+        assert tagger.mentions(texts).equals(model.mentions(texts))
+        for name in expected.keys() & {"tags", "mentions", "fast"}:
+            assert np.allclose(READERS[name](tagger, texts, None), expected[name], atol=2e-4), name
+
+
+@pytest.mark.parametrize("opener", [ConceptModel, Tagger])
+@pytest.mark.parametrize("kept", ATTACHED, ids=lambda folder: folder.name)
+@pytest.mark.usefixtures("offline")
+def test_teaching_and_saving_go_on_from_a_kept_attachment(kept, opener, tmp_path):
+    texts = ["The food was old.", "We had coffee and bread.", "The music is lovely."]
+    loaded = opener.from_pretrained(kept / "model", device="cpu")
+
+    def probability(model, concept):
+        return model.doubtful(concept, texts[:1])["probability"].item()
+
+    for concept in (name for name in loaded.concepts if name != "person"):  # That is a contrast.
+        before = probability(loaded, concept)
+        answer = "no" if before > 0.5 else "yes"
+        taught = copy.copy(loaded).teach(concept, **{answer: texts[0]})
+        assert (probability(taught, concept) > before) == (answer == "yes")
+        assert probability(loaded, concept) == before
+        assert (
+            taught.tag(texts).drop(columns=concept).equals(loaded.tag(texts).drop(columns=concept))
+        )
+    for _ in range(2):  # The second save replaces the first.
+        taught.save_pretrained(tmp_path)
+    assert (
+        opener.from_pretrained(tmp_path, device="cpu")
+        .mentions(texts)
+        .equals(taught.mentions(texts))
+    )
 
 
 @pytest.mark.parametrize("name", ["2-encoder", "2-classifier", "2-decoder"])
@@ -106,6 +164,7 @@ READERS = {
     "attenuated": lambda model, texts, edit: model.encode(texts, attenuate=edit),
     "multiplied": lambda model, texts, edit: model.encode(texts, multiply=edit),
     "predictions": lambda model, texts, edit: model.predict(texts, attenuate=edit),
+    "tags": lambda model, texts, _: model.tag(texts),
     "mentions": lambda model, texts, _: model.mentions(texts)[["start", "end", "probability"]],
     "fast": lambda model, texts, _: model.mentions(texts, fast=True)["probability"],
     "contributions": contributions,
