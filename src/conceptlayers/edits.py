@@ -1,17 +1,16 @@
-"""An edit: a model with some of its concepts changed, and the way of texts through it."""
+"""An edit: a model with some of its concepts changed, and running texts through it."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from conceptlayers.backbones.backbone import Backbone
+from conceptlayers.backbones.backbone import Backbone, Result
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.blocks import Route
 from conceptlayers.backbones.tasks import Inputs
@@ -23,7 +22,6 @@ from conceptlayers.words import Span
 
 Factors = Mapping[str, float]
 Readout = Callable[[Inputs], Tensor]  # runs a model on its inputs, to (batch, outputs)
-Result = TypeVar("Result")
 
 # The lowest and the highest number for each kind of change, and the one that changes nothing.
 _RANGES = {"attenuate": (0, 1000, 1), "multiply": (0, 1000, 1), "steer": (-10, 10, 0)}

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from conceptlayers.auditing.answers import Answers
 from conceptlayers.auditing.audit import Audit, audit, check_size
 from conceptlayers.auditing.contributions import contributions
 from conceptlayers.auditing.findings import Findings
 from conceptlayers.auditing.heads import Predictor
+from conceptlayers.auditing.labelled import LabelledPredictions
 from conceptlayers.auditing.predictions import predictions
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.decoder import Prompts
@@ -296,7 +296,7 @@ class ConceptModel(Saveable):
         """What is in the texts, which concepts drive the predictions, and on which the model errs.
 
         `head` is as for `contributions`. With neither a head nor a classifier, the audit is an
-        overview of the texts. `labels` are the names or the numbers of the right answers: in a
+        overview of the texts. `labels` are the true labels, as names or numbers: in a
         multi-label task, a list for each text or a table of 0 and 1. `by` and `sentiment` are as
         for `themes`.
         """
@@ -306,13 +306,13 @@ class ConceptModel(Saveable):
         if (judge := checked_model(sentiment)) and self.form != "attachment":
             raise InputError("Sentiment is read from passages, which only `attach` finds.")
         task = self._backbone.task
-        answers = None
+        predicted = None
         if head is not None or (task.labels and not task.answers_each_token):
-            answers = Answers.of(self._edit(), head, listed, labels, batch_size)
+            predicted = LabelledPredictions.of(self._edit(), head, listed, labels, batch_size)
         elif labels is not None:
             raise InputError("Labels are compared with predictions, so they need a head.")
         findings = self._findings(listed)
-        return audit(findings, self.name, answers, groups, judge, str(self.device), batch_size)
+        return audit(findings, self.name, predicted, groups, judge, str(self.device), batch_size)
 
     def truncated(self, texts: str | Iterable[Text]) -> list[bool]:
         """For each text, whether `encode` and `predict` read only its start."""

@@ -10,7 +10,7 @@ from scipy import stats
 
 from conceptlayers import InputError
 from conceptlayers.auditing.labels import label_numbers
-from conceptlayers.auditing.statistics import effect_table, error_columns, is_evident
+from conceptlayers.auditing.statistics import effect_table, error_columns, is_significant
 
 HOSTILE = "<script>document.title = 'run'</script> The prices are far too high."
 
@@ -48,7 +48,7 @@ def test_each_figure_is_that_of_removing_the_concept(attached_classifier, audit,
         assert sorted(audit.flips[audit.flips.concept == name].text) == sorted(flipped)
 
 
-def test_skewed_effects_with_no_mean_are_seldom_called_evident():
+def test_skewed_effects_with_no_mean_are_seldom_called_significant():
     rng = np.random.default_rng(0)
     concepts = [str(number) for number in range(20)]
     columns = np.arange(20).repeat(15)
@@ -56,7 +56,7 @@ def test_skewed_effects_with_no_mean_are_seldom_called_evident():
     def alarms(shift):
         effects = shift + rng.exponential(size=(300, 3)) - 1
         table = effect_table(effects, np.zeros((300, 3), int), columns, concepts, [*"abc"], False)
-        return is_evident(table).any()
+        return is_significant(table).any()
 
     assert np.mean([alarms(0) for _ in range(100)]) <= 0.05
     assert alarms(6)
@@ -79,9 +79,9 @@ def test_error_rates_are_tested_as_fisher_and_adjusted(seed):
     rng = np.random.default_rng(seed)
     occurs, wrong = rng.random((40, 5)) < 0.4, rng.random(40) < 0.3
     tables = (stats.contingency.crosstab(~c, ~wrong, levels=2 * [[0, 1]]).count for c in occurs.T)
-    chances = [stats.fisher_exact(table, "greater").pvalue for table in tables]
+    p_values = [stats.fisher_exact(table, "greater").pvalue for table in tables]
     found = error_columns(occurs, wrong)["error_q"]
-    assert found.tolist() == pytest.approx(stats.false_discovery_control(chances))
+    assert found.tolist() == pytest.approx(stats.false_discovery_control(p_values))
 
 
 @pytest.mark.parametrize("labels", [["good", " BAD"], [1, 0], [True, False], ["1.0", "0"]])

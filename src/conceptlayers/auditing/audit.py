@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from conceptlayers.auditing.answers import Answers
 from conceptlayers.auditing.effects import Effects
 from conceptlayers.auditing.findings import Findings
+from conceptlayers.auditing.labelled import LabelledPredictions
 from conceptlayers.auditing.statistics import NOTABLE, drivers, error_columns, leading_rows
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError
@@ -67,7 +67,7 @@ def check_size(texts: Sequence[Text]) -> None:
 def audit(
     findings: Findings,
     name: str,
-    answers: Answers | None,
+    predicted: LabelledPredictions | None,
     groups: Groups | None,
     sentiment: str | None,
     device: str,
@@ -92,26 +92,28 @@ def audit(
     quotes = [themes.quotes]
     by_label = pd.DataFrame()
     flips = pd.DataFrame(columns=["concept", "row", "text", "before", "after"])
-    if answers:
+    if predicted:
         ranked = one_a_text(findings.mentions)
-        effects = Effects.of(findings, occurs, answers, batch_size)
+        effects = Effects.of(findings, occurs, predicted, batch_size)
         by_label, flips = effects.by_label, effects.flips()
         by_concept = effects.by_concept()
         table = table.loc[by_concept.index].join(by_concept)
         quotes.append(quoted(effects.passages(ranked), texts))
-        if answers.wrong is not None:
-            errors = error_columns(occurs[tally.has_text], answers.wrong[tally.has_text])
+        if predicted.wrong is not None:
+            errors = error_columns(occurs[tally.has_text], predicted.wrong[tally.has_text])
             table = table.join(errors.set_axis(findings.names))
-            quotes.append(quoted(_mistaken(ranked, answers.wrong, answers), texts))
+            quotes.append(quoted(_mistaken(ranked, predicted.wrong, predicted), texts))
     table["examples"] = [_examples(texts, rows[concept]) for concept in table.index]
     revised: dict[str, Any] = {"table": table, "quotes": pd.concat(quotes, ignore_index=True)}
     return Audit(**vars(themes) | revised, effects=by_label, flips=flips, model=name, rows=rows)
 
 
-def _mistaken(ranked: pd.DataFrame, wrong: NDArray[np.bool_], answers: Answers) -> pd.DataFrame:
+def _mistaken(
+    ranked: pd.DataFrame, wrong: NDArray[np.bool_], predicted: LabelledPredictions
+) -> pd.DataFrame:
     """The mentions in texts that the model gets wrong."""
     mentions: pd.DataFrame = ranked[wrong[ranked["row"].to_numpy(int)]]
-    return mentions.assign(kind="error", note=list(map(answers.mistake, mentions["row"])))
+    return mentions.assign(kind="error", note=list(map(predicted.mistake, mentions["row"])))
 
 
 def _examples(texts: Sequence[Text], rows: list[int]) -> list[str]:

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from conceptlayers.auditing.answers import Answers
 from conceptlayers.auditing.findings import Findings
+from conceptlayers.auditing.labelled import LabelledPredictions
 from conceptlayers.auditing.statistics import (
     NOTABLE,
     Logits,
     decisions,
     drivers,
     effect_table,
-    is_evident,
+    is_significant,
     leading_rows,
     log_odds,
 )
@@ -35,10 +35,10 @@ class Effects:
     """The arrays have an entry for each removal of one concept from one text."""
 
     findings: Findings
-    answers: Answers
+    predicted: LabelledPredictions
     rows: NDArray[np.int64]
     columns: NDArray[np.int64]
-    losses: Logits  # (removals, labels): the log odds that the concept had added
+    deltas: Logits  # (removals, labels): the log odds with the concept, less those without it
     gained: NDArray[np.int64]  # (removals, labels): 1 if it has a label only with the concept
 
     @classmethod
@@ -46,35 +46,35 @@ class Effects:
         cls,
         findings: Findings,
         occurs: NDArray[np.bool_],
-        answers: Answers,
+        predicted: LabelledPredictions,
         batch_size: int | None = None,
     ) -> Self:
         """Remove concepts from the (texts, concepts) in which they occur."""
         lengths = np.array([len(joined(text)) + 1 for text in findings.texts])
         budget = _REMOVAL_PASSES * lengths.sum()
-        wanted = affordable_sample(occurs | findings.pervasive, lengths, budget, _FEWEST_TESTED)
-        made = list(findings.removals(wanted, answers.readout, batch_size))
+        wanted = affordable_sample(occurs | findings.is_contrast, lengths, budget, _FEWEST_TESTED)
+        made = list(findings.removals(wanted, predicted.readout, batch_size))
         rows = np.concatenate([np.empty(0, np.int64), *(each.rows for each in made)])
         columns = np.concatenate([np.empty(0, np.int64), *(each.columns for each in made)])
-        after = np.concatenate([answers.logits[:0], *(each.outputs for each in made)])
-        before, exclusive = answers.logits[rows], answers.exclusive
-        losses = log_odds(before, exclusive) - log_odds(after, exclusive)
+        after = np.concatenate([predicted.logits[:0], *(each.outputs for each in made)])
+        before, exclusive = predicted.logits[rows], predicted.exclusive
+        deltas = log_odds(before, exclusive) - log_odds(after, exclusive)
         gained = decisions(before, exclusive).astype(np.int64) - decisions(after, exclusive)
-        return cls(findings, answers, rows, columns, losses, gained)
+        return cls(findings, predicted, rows, columns, deltas, gained)
 
     @cached_property
     def by_label(self) -> pd.DataFrame:
         """A row for each concept that was tested, and each label."""
-        labels = self.answers.labels
-        mirrored = self.answers.exclusive and len(labels) == 2
+        labels = self.predicted.labels
+        mirrored = self.predicted.exclusive and len(labels) == 2
         names = self.findings.names
-        return effect_table(self.losses, self.gained, self.columns, names, labels, mirrored)
+        return effect_table(self.deltas, self.gained, self.columns, names, labels, mirrored)
 
     def by_concept(self) -> pd.DataFrame:
-        """A row for each concept: first those with the surest push, then those that flip most."""
+        """A row for each concept, sorted by the lower bound of its effect and then by its flips."""
         names = pd.Index(self.findings.names, name="concept")
-        evident = self.by_label[is_evident(self.by_label)].reset_index("label")
-        strongest = evident.sort_values("effect", ascending=False, kind="stable")
+        significant = self.by_label[is_significant(self.by_label)].reset_index("label")
+        strongest = significant.sort_values("effect", ascending=False, kind="stable")
         favoured = strongest[strongest["effect"] > 0].groupby("concept").head(1)
         opposed = strongest[strongest["effect"] < 0].groupby("concept").tail(1)
         table = favoured[["effect", "effect_low", "effect_high"]].reindex(names)
@@ -102,7 +102,7 @@ class Effects:
 
         `ranked` has one mention for each text and concept. The strongest effects come first.
         """
-        names, labels = self.findings.names, self.answers.labels
+        names, labels = self.findings.names, self.predicted.labels
         picked = []
         for column in np.unique(self.columns):
             flipping = np.flatnonzero((self.columns == column) & self.gained.any(1))
@@ -110,13 +110,13 @@ class Effects:
         shown = pd.concat([leading_rows(self.by_label), drivers(self.by_label)]).index.unique()
         for concept, label in shown:
             own = np.flatnonzero(self.columns == names.index(concept))
-            losses = self.losses[:, labels.index(label)]
+            deltas = self.deltas[:, labels.index(label)]
             for sign, verb in ((1, "raises"), (-1, "lowers")):
-                strongest = own[np.argsort(-sign * losses[own], kind="stable")[:QUOTED]]
+                strongest = own[np.argsort(-sign * deltas[own], kind="stable")[:QUOTED]]
                 picked += [
-                    (each, f"{verb} {label}", f"Adds {losses[each]:+.1f} to {label}")
+                    (each, f"{verb} {label}", f"Adds {deltas[each]:+.1f} to {label}")
                     for each in strongest
-                    if sign * losses[each] >= NOTABLE
+                    if sign * deltas[each] >= NOTABLE
                 ]
 
         places = [removal for removal, _, _ in picked]
@@ -135,8 +135,8 @@ class Effects:
 
     def _changes(self, removal: int) -> list[tuple[Any, Any]]:
         """Each answer that a removal changes, as it was before and after."""
-        gained, labels = self.gained[removal], self.answers.labels
-        if self.answers.exclusive:
+        gained, labels = self.gained[removal], self.predicted.labels
+        if self.predicted.exclusive:
             return [(labels[gained.argmax()], labels[gained.argmin()])]
         return [
             (labels[place], f"not {labels[place]}")[:: gained[place]]

@@ -1,4 +1,4 @@
-"""A scikit-learn classifier as a head: a named column for each label, however it answers."""
+"""A scikit-learn classifier as a head: a named column for each label, whatever it outputs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

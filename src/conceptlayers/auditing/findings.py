@@ -42,8 +42,8 @@ class Findings(ABC):
         """(texts,): whether the model can read each."""
 
     @property
-    def pervasive(self) -> NDArray[np.bool_]:
-        """(concepts,): whether each is an attribute of every text, as a contrast is."""
+    def is_contrast(self) -> NDArray[np.bool_]:
+        """(concepts,): whether each is a contrast, which every text has a side of."""
         return np.zeros(len(self.names), bool)
 
     @abstractmethod

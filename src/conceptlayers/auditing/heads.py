@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from conceptlayers.auditing.estimators import Estimator, Scale
-from conceptlayers.backbones.tasks import Inputs
+from conceptlayers.backbones.tasks import Inputs, Task
 from conceptlayers.backbones.texts import Text
 from conceptlayers.edits import Edit, Readout
 from conceptlayers.errors import InputError, first_line
@@ -46,7 +46,7 @@ class Predictor:
 
         trial = torch.from_numpy(unedited.outputs(task.embed_as_encoded, texts[:_TRIAL_TEXTS]))
         try:
-            wrapped = _Head.of(head, trial)
+            return cls._of_head(task, head, trial, logits)
         except InputError:
             raise
         except (TypeError, ValueError, RuntimeError) as error:
@@ -55,53 +55,46 @@ class Predictor:
                 f"{first_line(error)}"
             ) from error
 
-        def readout(inputs: Inputs) -> Tensor:
-            values = wrapped.apply(task.embed_as_encoded(inputs).float())
-            return wrapped.as_logits(values) if logits else values
-
-        return cls(readout, wrapped.columns, wrapped.labels, wrapped.exclusive, wrapped.may_overlap)
-
-
-@dataclass(frozen=True)
-class _Head:
-    """A user's head, whatever its kind."""
-
-    apply: Callable[[Tensor], Tensor]  # from (texts, size) embeddings to (texts, outputs)
-    scale: Scale
-    columns: list[Any] | None
-    labels: list[Any] | None
-    exclusive: bool
-    may_overlap: bool = False
-
     @classmethod
     @torch.no_grad()
-    def of(cls, head: Any, trial: Tensor) -> Self:
-        if estimator := Estimator.of(head, trial.numpy()):
-            apply = _on_tensors(_with_arrays(estimator.outputs))
-            _check_repeatable(apply, trial)
-            about = (estimator.columns, estimator.labels, estimator.exclusive)
-            return cls(apply, estimator.scale, *about)
-
-        call = _callable(head)
+    def _of_head(cls, task: Task, head: Any, trial: Tensor, logits: bool) -> Self:
+        estimator = Estimator.of(head, trial.numpy())
+        call = _with_arrays(estimator.outputs) if estimator else _callable(head)
         apply = _on_tensors(call)
         width = _check_repeatable(apply, trial)
-        # No logits would stay between 0 and 1 on wild inputs, and only exclusive ones add up to 1.
-        wild = apply(torch.randn(32, trial.shape[1], generator=torch.Generator().manual_seed(0)))
-        is_probability = bool(((wild >= 0) & (wild <= 1)).all())
-        adds_up = bool(((wild.sum(1) - 1).abs() < 0.02).all())
-        columns, labels = _names(head, call(trial.clone()), width)
-        scale: Scale = "probability" if is_probability else "logit"
-        return cls(apply, scale, columns, labels, adds_up or not is_probability, not is_probability)
+        columns: list[Any] | None
+        if estimator:
+            scale, exclusive = estimator.scale, estimator.exclusive
+            columns, labels = estimator.columns, estimator.labels
+        else:
+            scale, exclusive = _infer_scale(apply, trial.shape[1])
+            columns, labels = _names(head, call(trial.clone()), width)
 
-    def as_logits(self, values: Tensor) -> Tensor:
-        """Exclusive labels as logits with a mean of 0, and others each as its own log odds."""
-        if self.scale == "logit":
-            return values
-        probabilities = (values.exp() if self.scale == "logarithm" else values).double()
-        if probabilities.shape[1] == 1 or not self.exclusive:
-            return probabilities.logit(_SMALLEST_PROBABILITY)
-        logarithms = probabilities.clamp(min=_SMALLEST_PROBABILITY).log()
-        return logarithms - logarithms.mean(1, keepdim=True)
+        def readout(inputs: Inputs) -> Tensor:
+            values = apply(task.embed_as_encoded(inputs).float())
+            return _as_logits(values, scale, exclusive) if logits else values
+
+        return cls(readout, columns, labels, exclusive, not estimator and scale == "logit")
+
+
+def _infer_scale(apply: Callable[[Tensor], Tensor], size: int) -> tuple[Scale, bool]:
+    """Whether a head gives probabilities or logits, and whether its labels are exclusive."""
+    # No logits would stay between 0 and 1 on random inputs, and only exclusive labels add up to 1.
+    outputs = apply(torch.randn(32, size, generator=torch.Generator().manual_seed(0)))
+    if not ((outputs >= 0) & (outputs <= 1)).all():
+        return "logit", True
+    return "probability", bool(((outputs.sum(1) - 1).abs() < 0.02).all())
+
+
+def _as_logits(values: Tensor, scale: Scale, exclusive: bool) -> Tensor:
+    """Exclusive labels as logits with a mean of 0, and others each as its own log odds."""
+    if scale == "logit":
+        return values
+    probabilities = (values.exp() if scale == "logarithm" else values).double()
+    if probabilities.shape[1] == 1 or not exclusive:
+        return probabilities.logit(_SMALLEST_PROBABILITY)
+    logarithms = probabilities.clamp(min=_SMALLEST_PROBABILITY).log()
+    return logarithms - logarithms.mean(1, keepdim=True)
 
 
 def _callable(head: Any) -> Callable[[Tensor], Any]:
@@ -114,9 +107,9 @@ def _callable(head: Any) -> Callable[[Tensor], Any]:
         return _with_arrays(call)
     # In training mode dropout is random, and batch norm would learn from our texts.
     in_training = any(part.training for part in module.modules())
-    resting = copy.deepcopy(module).eval() if in_training else module
-    method = resting if module is head else getattr(resting, head.__name__)
-    return lambda embeddings: method(embeddings.to(next(resting.parameters(), embeddings)))
+    frozen = copy.deepcopy(module).eval() if in_training else module
+    method = frozen if module is head else getattr(frozen, head.__name__)
+    return lambda embeddings: method(embeddings.to(next(frozen.parameters(), embeddings)))
 
 
 def _with_arrays(call: Callable[[Any], Any]) -> Callable[[Tensor], Any]:

@@ -1,4 +1,4 @@
-"""The right answers that a user gives an audit, as the places of the predictor's labels."""
+"""The true labels that a user gives an audit, as indices of the predictor's labels."""
 
 import re
 from collections.abc import Iterable, Sequence

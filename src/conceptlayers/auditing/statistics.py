@@ -1,4 +1,4 @@
-"""An audit's arithmetic: effects with their intervals, and tests of error rates."""
+"""An audit's statistics: effects with their intervals, and tests of error rates."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -40,25 +40,25 @@ def decisions(logits: Logits, exclusive: bool) -> NDArray[np.bool_]:
 
 
 def mean_effects(effects: Floats, tests: int) -> dict[str, Floats]:
-    """The means of (texts, labels) effects, with intervals that hold for `tests` labels at once.
+    """The means of (texts, labels) effects, with Bonferroni intervals for `tests` labels.
 
     Effects are skewed: most are small, and a few are huge. Student's interval then misses far more
     often than it says. So each end is worked out as if one more text had opposed it, as strongly as
-    any that was seen. `chance` is the test that goes with the interval, for one label.
+    any that was seen. `p` is the p-value that goes with the interval, for one label.
     """
     count = len(effects)
     largest = np.abs(effects).max(0)
     quantile = stats.t.isf(LEVEL / 2 / tests, count)
     ends = []
-    chances = []
+    p_values = []
     for sign in (1, -1):
         opposed = np.vstack([sign * effects, -largest])
         mean = opposed.mean(0)
         error = np.maximum(opposed.std(0, ddof=1) / np.sqrt(count + 1), 1e-12)
         ends.append(sign * (mean - quantile * error))
-        chances.append(stats.t.sf(mean / error, count))
-    chance = np.minimum(1, 2 * np.minimum(*chances))
-    return {"effect": effects.mean(0), "effect_low": ends[0], "effect_high": ends[1], "p": chance}
+        p_values.append(stats.t.sf(mean / error, count))
+    p_value = np.minimum(1, 2 * np.minimum(*p_values))
+    return {"effect": effects.mean(0), "effect_low": ends[0], "effect_high": ends[1], "p": p_value}
 
 
 def effect_table(
@@ -108,8 +108,8 @@ def effect_table(
     return table
 
 
-def is_evident(effects: pd.DataFrame) -> "pd.Series[bool]":
-    """Whether each row of an `effect_table` shows an effect, allowing for all that were tested."""
+def is_significant(effects: pd.DataFrame) -> "pd.Series[bool]":
+    """Whether each row of an `effect_table` is significant, after correcting for all tests."""
     excludes_zero = (effects["effect_low"] > 0) | (effects["effect_high"] < 0)
     return excludes_zero & (effects["effect_q"] <= LEVEL)
 
@@ -117,9 +117,9 @@ def is_evident(effects: pd.DataFrame) -> "pd.Series[bool]":
 def leading_rows(effects: pd.DataFrame) -> pd.DataFrame:
     """Of an `effect_table`, each concept's row for the label that says most about it.
 
-    That is the label that it evidently favours most, or else the one that it moves most often.
+    That is the label with the largest significant gain, or else the one that it moves most often.
     """
-    favour = effects["effect"].where(is_evident(effects), 0).clip(lower=0)
+    favour = effects["effect"].where(is_significant(effects), 0).clip(lower=0)
     ranked = effects.assign(favour=favour, moves=effects["raises"] + effects["lowers"])
     ranked = ranked.sort_values(["favour", "moves", "effect"], ascending=False, kind="stable")
     return ranked[effects.columns].groupby("concept").head(1)
@@ -127,7 +127,7 @@ def leading_rows(effects: pd.DataFrame) -> pd.DataFrame:
 
 def drivers(effects: pd.DataFrame) -> pd.DataFrame:
     """Of an `effect_table`, the rows of the few concepts that most surely favour each label."""
-    favouring = effects[is_evident(effects) & (effects["effect"] > 0)]
+    favouring = effects[is_significant(effects) & (effects["effect"] > 0)]
     ranked = favouring.sort_values("effect_low", ascending=False, kind="stable")
     return ranked.groupby("label", sort=False).head(_DRIVERS)
 
@@ -141,11 +141,11 @@ def error_columns(occurs: NDArray[np.bool_], wrong: NDArray[np.bool_]) -> pd.Dat
     texts = occurs.sum(0)
     errors = occurs[wrong].sum(0)
     elsewhere = (wrong.sum() - errors, len(wrong) - texts)
-    chances = np.where(texts > 0, fisher_one_sided(errors, texts, *elsewhere), np.nan)
+    p_values = np.where(texts > 0, fisher_one_sided(errors, texts, *elsewhere), np.nan)
     return pd.DataFrame(
         {
             "error_rate": share(errors, texts),
             "error_rate_elsewhere": share(*elsewhere),
-            "error_q": false_discovery_rates(chances),
+            "error_q": false_discovery_rates(p_values),
         }
     )

@@ -1,4 +1,4 @@
-"""A model, opened up: its task, its blocks, and the way from texts to its batches."""
+"""A model with its task and its blocks, and the tokenising and batching of texts for it."""
 
 import copy
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from conceptlayers.backbones.batch import Batch
 from conceptlayers.backbones.blocks import Route, Visit, following, gate_blocks
 from conceptlayers.backbones.tasks import Inputs, Task
-from conceptlayers.backbones.texts import Text, call_tokenizer, clipped, parts_of, twin
+from conceptlayers.backbones.texts import Text, call_tokenizer, clipped, parts_of, tokenizer_view
 from conceptlayers.backbones.tokens import Rows, Tokens, length_batches
 from conceptlayers.errors import check_positive
 from conceptlayers.hardware import Precision, uses_bfloat16
@@ -29,9 +29,9 @@ Module = TypeVar("Module", bound=nn.Module)
 
 def alias(model: Module) -> Module:
     """A copy on the same memory. Changing its device or settings leaves `model` as it is."""
-    twins: dict[int, Any] = {id(p): nn.Parameter(p.data, False) for p in model.parameters()}
+    shared: dict[int, Any] = {id(p): nn.Parameter(p.data, False) for p in model.parameters()}
     tokenizers = (part.tokenizer for part in model.modules() if isinstance(part, Task))
-    return copy.deepcopy(model, twins | {id(each): twin(each) for each in tokenizers})
+    return copy.deepcopy(model, shared | {id(each): tokenizer_view(each) for each in tokenizers})
 
 
 class Backbone(nn.Module):
@@ -40,12 +40,12 @@ class Backbone(nn.Module):
     def __init__(self, task: Task, precision: Precision = "auto") -> None:
         super().__init__()
         self.task = task
-        self.precision: Precision = "float32"  # for the trials
+        self.precision: Precision = "float32"  # for the checks below
         self._openings: dict[str, tuple[list[int], int]] = {}
         frame = task.frame()
         self._closing, self._trims = frame.closing, frame.trims  # of a chat template
         self._closing_ids = self.plain_ids(frame.closing) if frame.closing else []
-        (self._markers,) = self.token_ids([""]) if frame.closing is None else ([],)
+        (self._special_ids,) = self.token_ids([""]) if frame.closing is None else ([],)
         trial = self.trial()
         self._blocks_path = gate_blocks(self.base, trial.inputs)
         with torch.no_grad():
@@ -95,7 +95,7 @@ class Backbone(nn.Module):
         return self.task.semantic_depth(self.depth)
 
     def trial(self) -> Batch:
-        """Two texts on which to try the model. The second is padded."""
+        """A test batch of two texts, for checks of the model. The second is padded."""
         rules = self.task.rules
         return self.batch(self.tokenize([rules.trial, rules.short_trial]), np.arange(2))
 
@@ -133,7 +133,7 @@ class Backbone(nn.Module):
         return joined if isinstance(text, str) else (joined, text[1]), len(joined) - len(first)
 
     def clipped(self, text: Text) -> Text:
-        """The text without most of what lies past the model's reach."""
+        """The text without most of what the model would truncate."""
         return clipped(self.tokenizer, text, self.task.max_length)
 
     def windows(self, text: Text) -> list[tuple[int, Text]]:
@@ -141,7 +141,7 @@ class Backbone(nn.Module):
 
         A text that fits is its own only part, and so is a pair, which must be read together.
         """
-        room = self.task.max_length - len(self._markers) - len(self._closing_ids)
+        room = self.task.max_length - len(self._special_ids) - len(self._closing_ids)
         if not isinstance(text, str) or len((self.prompt_for(text) + text).encode()) < room:
             return [(0, text)]
         plain = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
@@ -167,7 +167,7 @@ class Backbone(nn.Module):
             yield from encoded["input_ids"]
 
     def plain_ids(self, text: str) -> list[int]:
-        """The ids of a piece of a text, with no markers."""
+        """The ids of a piece of a text, with no special tokens."""
         return list(call_tokenizer(self.tokenizer, text, add_special_tokens=False)["input_ids"])
 
     def tokenize(self, texts: Iterable[Text], budget: int | None = None) -> Tokens:
@@ -202,8 +202,8 @@ class Backbone(nn.Module):
         """A batch of inputs that are already padded."""
         ids = inputs["input_ids"]
         body = inputs["attention_mask"].bool()
-        for marker in self._markers:
-            body = body & (ids != marker)
+        for special in self._special_ids:
+            body = body & (ids != special)
         places = torch.arange(ids.shape[1], device=ids.device)
         if self._closing_ids:
             body = body & (places < body.sum(1, keepdim=True) - len(self._closing_ids))
@@ -256,7 +256,7 @@ class Backbone(nn.Module):
     @cached_property
     @torch.no_grad()
     def forgets_tokens(self) -> bool:
-        """Whether the later blocks know of a text only by the states, as a bottleneck needs.
+        """Whether later blocks depend on a text only through the states, as a bottleneck needs.
 
         Some get an earlier block's keys or position bias, or an embedding of each token.
         """
@@ -273,7 +273,7 @@ class Backbone(nn.Module):
         return found[self.depth][batch.mask].allclose(states[self.depth][batch.mask], atol=1e-4)
 
     def route(self, batch: Batch, visit: Visit | None = None) -> Route:
-        """The route that carries a batch on from where it is."""
+        """The route that resumes a batch's forward pass from the depth of its states."""
         bfloat16 = uses_bfloat16(batch.ids.device, self.precision)
         route = Route(start=batch.depth, known=batch.known, bfloat16=bfloat16)
         route.visit = visit or route.visit
@@ -324,7 +324,7 @@ class Backbone(nn.Module):
         while part := list(islice(remaining, _TEXTS_AT_ONCE)):
             encoded = call_tokenizer(self.tokenizer, part, truncation=True, **options)
             for ids in encoded["input_ids"]:
-                if not ids:  # A model can't run on nothing, and some tokenizers add no marker.
+                if not ids:  # A model needs a token, and some tokenizers add none of their own.
                     ids.append(self.task.blank_token)
                 elif self._closing_ids and len(ids) == longest:  # The template's end was cut off.
                     ids[-len(self._closing_ids) :] = self._closing_ids[-longest:]
@@ -351,7 +351,7 @@ class Backbone(nn.Module):
         return self._openings[prompt]
 
     def _unclosed(self, ids: list[int]) -> list[int]:
-        return ids[:-1] if len(ids) > 1 and ids[-1] == self._markers[-1] else ids
+        return ids[:-1] if len(ids) > 1 and ids[-1] == self._special_ids[-1] else ids
 
     def _hides_by_weight(self, batch: Batch) -> bool:
         def last(batch: Batch, route: Route) -> Tensor:

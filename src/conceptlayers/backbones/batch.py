@@ -11,11 +11,11 @@ from conceptlayers.backbones.tokens import Rows
 
 @dataclass(frozen=True)
 class Batch:
-    """Once a batch has its states at some depth, a model carries it on from there."""
+    """Once a batch has its hidden states at some depth, a forward pass resumes from there."""
 
     rows: Rows  # which texts these are
     inputs: dict[str, Any]  # what the model is called with
-    body: Tensor  # (batch, length): the tokens that are neither padding, markers nor a prompt
+    body: Tensor  # (batch, length): the text's own tokens, without special ones or a prompt
     depth: int = 0
     known: Tensor | None = None  # the (batch, length, width) states at `depth`
     sinks: Tensor | None = None  # (batch, length): see `Backbone.carried`

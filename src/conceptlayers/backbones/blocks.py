@@ -2,8 +2,10 @@
 
 Depth `d` means the states after `d` blocks: depth 0 is the embeddings, and the cut 5|6 is depth 5.
 
-Each block gets a gate in front of its `forward`. A gate does nothing unless its thread follows a
-`Route`, which may read or change the states between blocks, skip the first blocks, or stop early.
+Each block's `forward` is wrapped in a *gate*, which does nothing unless its thread follows a
+`Route`: a plan for one forward pass, which may read or change the hidden states between blocks,
+skip the first blocks, or stop early.
+
 The model still makes its own positions, masks and final norm, so no code here knows its family.
 """
 
@@ -19,12 +21,12 @@ from torch import Tensor, nn
 
 from conceptlayers.errors import InputError, first_line
 
-# A depth and the (batch, length, width) states there, to the states that go on.
+# A hook between blocks: from a depth and its (batch, length, width) states, to the states to use.
 Visit = Callable[[int, Tensor], Tensor]
 
 
 class _Stop(Exception):
-    """Ends a model's `forward` once its route has all that it came for."""
+    """Ends a model's `forward` at its route's `stop`."""
 
 
 @dataclass
@@ -77,7 +79,7 @@ class _Gate:
     extras: int | None  # how many values the block returns after its states, if it returns a tuple
     mask_place: int | None  # where the attention mask is among its later positional arguments
     causal: bool  # whether a token attends only to those before it
-    standing: Route | None = None  # for a call that brings no route of its own
+    standing: Route | None = None  # the default, for a call that brings no route of its own
 
     def __call__(self, hidden_states: Tensor, *arguments: Any, **options: Any) -> Any:
         forward = type(self.block).forward
@@ -117,9 +119,8 @@ def _with_weights(mask: Tensor | None, weights: Tensor, causal: bool) -> Tensor:
     bias = weights.log().clamp(min=-1e4)[:, None, None, :]
     if mask is None and not causal:
         return bias
-    if (
-        mask is None
-    ):  # A batch with no padding gets no mask, and attention that has one isn't causal.
+    # A batch with no padding gets no mask, and attention that has one isn't causal.
+    if mask is None:
         length = weights.shape[1]
         mask = torch.ones(length, length, dtype=torch.bool, device=weights.device).tril()
     if mask.dtype == torch.bool:

@@ -30,9 +30,9 @@ class Decoder(Task):
 
     @property
     def prompts(self) -> list[str]:
-        """A text is read after a start marker, or its first word would be an attention sink."""
-        marker: str | None = self.tokenizer.bos_token or self.tokenizer.eos_token
-        return ["" if self.tokenizer.num_special_tokens_to_add() else marker or ""]
+        """A text is read after a start token, or its first word would be an attention sink."""
+        start: str | None = self.tokenizer.bos_token or self.tokenizer.eos_token
+        return ["" if self.tokenizer.num_special_tokens_to_add() else start or ""]
 
     def freeze(self) -> None:
         super().freeze()
@@ -117,9 +117,9 @@ class Decoder(Task):
             if clipped(self.tokenizer, text, self.max_length) != text:
                 room = f"{self.max_length:,} tokens"
                 raise InputError(f"A prompt is too long: the model has room for {room}.")
-            # A chat that the user has put into its template has its markers already.
-            is_marked = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
-            options = {"add_special_tokens": not is_marked, "verbose": False}
+            # A chat that the user has put into its template has its special tokens already.
+            has_start = bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
+            options = {"add_special_tokens": not has_start, "verbose": False}
             ids: list[int] = call_tokenizer(self.tokenizer, text, **options)["input_ids"]
             return ids or [self.blank_token]
         if not _is_chat(prompt):

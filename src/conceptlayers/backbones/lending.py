@@ -1,4 +1,4 @@
-"""Letting a decoder write along a route, by itself or in other people's code."""
+"""Generating with a decoder whose blocks follow a `Route`, here or in other people's code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

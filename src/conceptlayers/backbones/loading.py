@@ -51,30 +51,10 @@ _SUPPORTED = "an encoder, a classifier of texts, pairs or tokens, a masked LM or
 
 
 def load_backbone(
-    source: Any,
-    *,
-    kind: str | None = None,
-    tokenizer: Any = None,
-    revision: str | None = None,
-    device: str = "auto",
-    precision: Precision = "auto",
-    safetensors_only: bool = False,
-    keep_dtype: bool = False,
-    token: str | None = None,
-    rules: Rules | None = None,
+    source: Any, *, precision: Precision = "auto", rules: Rules | None = None, **options: Any
 ) -> Backbone:
-    """A frozen float32 model whose blocks can be reached. The arguments are `load_task`'s."""
-    task = load_task(
-        source,
-        kind=kind,
-        tokenizer=tokenizer,
-        revision=revision,
-        device=device,
-        safetensors_only=safetensors_only,
-        keep_dtype=keep_dtype,
-        token=token,
-        rules=rules,
-    )
+    """A frozen float32 model whose blocks can be reached. The other options are `load_task`'s."""
+    task = load_task(source, rules=rules, **options)
     with quietly(source):
         backbone = Backbone(task, precision).eval()
         if rules is None:

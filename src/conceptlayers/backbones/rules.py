@@ -16,11 +16,10 @@ class Rules:
     trial: str = "The home side won the match in extra time."
     short_trial: str = "Two more words"
     spare_tokens: int = 8  # at the end of each part of a long text, which allow for a cut word
-    # A tokenizer shreds a foreign script or gibberish into pieces of at most so many letters.
+    # A tokenizer splits a foreign script or gibberish into subwords of at most so many letters.
     shred_letters: int = 2
-    short_word_tokens: int = (
-        2  # "wifi" and "tofu" are real words, though their pieces are as short.
-    )
+    # A word of so few tokens is still read: "wifi" and "tofu" have subwords that are as short.
+    short_word_tokens: int = 2
     wide_letters: int = 3  # for a character that is a syllable or a word, as in Chinese
 
     @classmethod

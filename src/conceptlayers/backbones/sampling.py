@@ -1,4 +1,4 @@
-"""From a user's texts, however many, to the tokens that a fit trains on and is judged on."""
+"""From a user's texts, however many, to the sample that a fit trains and is evaluated on."""
 
 import hashlib
 from collections.abc import Iterable
@@ -34,6 +34,6 @@ def sample_texts(
 
 
 def hold_out(texts: list[Text], most: int = _MAX_HELD_OUT) -> tuple[list[Text], list[Text]]:
-    """The texts to fit on, and the tenth of them that is held out to judge the fit."""
+    """The texts to fit on, and the tenth of them that is held out to evaluate the fit."""
     size = min(len(texts) // 10, most)
     return texts[size:], texts[:size]

@@ -1,4 +1,4 @@
-"""What a model is for. Each kind of model is one class, which knows how to call and judge it."""
+"""What a model is for. Each kind of model is one class, which knows how to call and evaluate it."""
 
 from pathlib import Path
 from typing import Any, ClassVar
@@ -29,7 +29,7 @@ class Task(nn.Module):
     output_name: ClassVar[str] = "embeddings"  # what `output` returns
     reads_pairs: ClassVar[bool] = False
     answers_each_token: ClassVar[bool] = False  # or else each text
-    embeds_sentences: bool = False  # whether its embeddings were trained to hold meaning
+    embeds_sentences: bool = False  # whether its embeddings were trained for semantic similarity
     generates: ClassVar[bool] = False
     rules = Rules()  # A saved model brings its own.
     # The model's own attributes, which its users may read and set on a `ConceptModel`.
@@ -309,7 +309,7 @@ class MaskedLanguageModel(Task):
         return masked
 
     def for_welding(self, tokens: Tokens, rng: np.random.Generator) -> Tokens:
-        """The texts with 15% of the tokens between their markers masked."""
+        """The texts with 15% of the tokens between their special tokens masked."""
         ids = tokens.ids.copy()
         for start, inner in zip(tokens.offsets[:-1], tokens.lengths - 2, strict=True):
             places = rng.permutation(inner)[: max(1, round(_MASKED_SHARE * inner))]

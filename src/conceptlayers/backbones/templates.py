@@ -21,7 +21,7 @@ class Frame:
     """What stands before and after a text, as a model reads it."""
 
     opening: str
-    # None for no template. The tokenizer then adds its own markers.
+    # None for no template. The tokenizer then adds its own special tokens.
     closing: str | None = None
     trims: bool = False  # whether the text loses the spaces at its ends
 

@@ -45,7 +45,7 @@ def unshared(tokenizer: Any) -> Iterator[Any]:
         idle.append(own._tokenizer)
 
 
-def twin(tokenizer: Any) -> Any:
+def tokenizer_view(tokenizer: Any) -> Any:
     """A copy with settings of its own, such as its length, on the same vocabulary."""
     own = copy.copy(tokenizer)
     _IDLE[own] = _IDLE.setdefault(tokenizer, [])

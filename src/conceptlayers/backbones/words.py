@@ -40,7 +40,7 @@ class Alignment:
     """Where each of a text's tokens lies in it."""
 
     text: str  # with a pair's parts joined
-    spans: Tensor  # (length, 2): each token's start and end, which are 0 for markers and padding
+    spans: Tensor  # (length, 2): each token's start and end, or 0 for special tokens and padding
     owners: list[tuple[int, int]]  # each token's part of the pair, and its word in that part
     unknown: Tensor  # (length,): whether a token is the one for what the tokenizer doesn't know
     read: list[Span]  # of each part of the pair, the stretch that the model read

@@ -14,7 +14,7 @@ VERSION = 4
 FORMS = ("bottleneck", "attachment", "tagger")
 MANIFEST, CARD = "conceptlayers.json", "README.md"
 # What file managers leave in any folder that they have shown.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _FIELDS = {"format_version": int, "kind": str, "about": dict, "layers": list, "files": dict}
 
 
@@ -86,7 +86,7 @@ def _check_target(folder: Path) -> None:
         if (
             (path.is_symlink() or not path.is_dir())
             and name not in ours
-            and path.name not in _LITTER
+            and path.name not in _SYSTEM_FILES
         ):
             raise InputError(f"Won't save over {folder}: it holds {name}, which isn't a model's.")
 
@@ -105,5 +105,5 @@ def check_writable(target: Path) -> None:
 def files_in(folder: Path) -> list[Path]:
     """The files in a folder, at any depth, without those that are hidden or a file manager's."""
     return sorted(
-        path for path in folder.rglob("[!.]*") if path.is_file() and path.name not in _LITTER
+        path for path in folder.rglob("[!.]*") if path.is_file() and path.name not in _SYSTEM_FILES
     )

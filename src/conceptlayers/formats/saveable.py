@@ -48,7 +48,7 @@ class Saveable(ABC):
             if not overwrite:
                 self._check_replaceable(path, saved_manifest(path))
             manifest = write(path)
-            self._seen = self._seen.noting(path, manifest)
+            self._seen = self._seen.with_version(path, manifest)
 
     def push_to_hub(
         self,
@@ -69,7 +69,7 @@ class Saveable(ABC):
         write = self._saver(link_original)
         check = None if overwrite else self._check_replaceable
         pushed = hub.upload(write, repo_id, check, private, commit_message, token)
-        self._seen = self._seen.noting(pushed.repo_id, pushed.manifest)
+        self._seen = self._seen.with_version(pushed.repo_id, pushed.manifest)
         return pushed.commit
 
     @abstractmethod
@@ -79,7 +79,7 @@ class Saveable(ABC):
     def _loaded_from(self, source: str | os.PathLike[str], folder: Folder) -> None:
         self._linked = folder.linked
         place = str(source) if hub.is_hub_id(source) else folder.path
-        self._seen = KnownVersions().noting(place, folder.manifest)
+        self._seen = KnownVersions().with_version(place, folder.manifest)
 
     def _check_replaceable(self, place: Path | str, manifest: dict[str, Any] | None) -> None:
         """Refuse to save over what this doesn't hold, given the manifest that is at a place."""

@@ -1,4 +1,4 @@
-"""What a model last saw in each folder or repository, so that a save undoes no one else's."""
+"""Optimistic locking: a save is refused if the folder or repository changed since it was read."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ class KnownVersions:
 
     manifests: Mapping[str, str] = field(default_factory=dict)  # by place
 
-    def noting(self, place: Place, manifest: Mapping[str, Any]) -> Self:
+    def with_version(self, place: Place, manifest: Mapping[str, Any]) -> Self:
         """These, and that the model was loaded from a place, or saved there, with this manifest."""
         return type(self)({**self.manifests, _key(place): _digest(manifest)})
 

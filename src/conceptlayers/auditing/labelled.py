@@ -1,4 +1,4 @@
-"""A model's predictions for whole texts, beside the right answers if those are known."""
+"""A model's predictions for whole texts, beside the true labels if those are known."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from conceptlayers.themes.tally import has_text
 
 
 @dataclass(frozen=True)
-class Answers:
+class LabelledPredictions:
     readout: Readout
     logits: Logits  # (texts, outputs)
     labels: list[Any]
@@ -31,18 +31,22 @@ class Answers:
         unedited: Edit,
         head: Any,
         texts: Sequence[Text],
-        right: Iterable[Any] | None,
+        true_labels: Iterable[Any] | None,
         batch_size: int | None = None,
     ) -> Self:
-        """Check the `right` answers, and then predict."""
+        """Check the `true_labels`, and then predict."""
         predictor = Predictor.of(unedited, head, texts, logits=True)
         outputs = unedited.outputs(predictor.readout, texts[:1]).shape[1]
         labels = predictor.labels or list(range(max(2, outputs)))
         exclusive = predictor.exclusive or outputs == 1
         truth = None
-        if right is not None:
-            given: Any = right if isinstance(right, pd.DataFrame | np.ndarray) else list(right)
-            # Bare logits don't say whether a text may have several labels, but the answers do.
+        if true_labels is not None:
+            given: Any = (
+                true_labels
+                if isinstance(true_labels, pd.DataFrame | np.ndarray)
+                else list(true_labels)
+            )
+            # Bare logits don't say whether a text may have several labels, but the true labels do.
             exclusive = exclusive and not (
                 predictor.may_overlap and outputs > 1 and has_sets(given)
             )
