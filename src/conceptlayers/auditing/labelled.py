@@ -41,11 +41,8 @@ class LabelledPredictions:
         exclusive = predictor.exclusive or outputs == 1
         truth = None
         if true_labels is not None:
-            given: Any = (
-                true_labels
-                if isinstance(true_labels, pd.DataFrame | np.ndarray)
-                else list(true_labels)
-            )
+            is_table = isinstance(true_labels, pd.DataFrame | np.ndarray)
+            given: Any = true_labels if is_table else list(true_labels)
             # Bare logits don't say whether a text may have several labels, but the true labels do.
             exclusive = exclusive and not (
                 predictor.may_overlap and outputs > 1 and has_sets(given)

@@ -4,9 +4,8 @@ Depth `d` means the states after `d` blocks: depth 0 is the embeddings, and the 
 
 Each block's `forward` is wrapped in a *gate*, which does nothing unless its thread follows a
 `Route`: a plan for one forward pass, which may read or change the hidden states between blocks,
-skip the first blocks, or stop early.
-
-The model still makes its own positions, masks and final norm, so no code here knows its family.
+skip the first blocks, or stop early. The model still makes its own positions, masks and final norm,
+so no code here knows its family.
 """
 
 import inspect
