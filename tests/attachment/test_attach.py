@@ -49,9 +49,9 @@ def test_every_other_kind_is_the_original_too(backbone, sentences, head, tmp_pat
 def test_a_score_is_the_cosine_of_a_centred_embedding(attached, backbone, sentences):
     sample = sample_texts([*sentences, *demo_rows("ag_news").text[:80]], 0)
     train, held_out = hold_out(sample)
-    meanings = backbone.model.encode(TEXTS) - backbone.model.encode(train).mean(0)
+    centred = backbone.model.encode(TEXTS) - backbone.model.encode(train).mean(0)
     vectors = attached._attachment.rows.vectors.numpy()
-    expected = meanings @ vectors.T / np.linalg.norm(meanings, axis=1, keepdims=True)
+    expected = centred @ vectors.T / np.linalg.norm(centred, axis=1, keepdims=True)
     assert_allclose(attached.concept_scores(TEXTS), expected, atol=1e-4)
     features = attached.encode(TEXTS, output_value=None)
     assert_allclose(torch.stack([text["concept_scores"] for text in features]), expected, atol=1e-4)
@@ -62,7 +62,7 @@ def test_a_score_is_the_cosine_of_a_centred_embedding(attached, backbone, senten
 
 def test_own_concepts_come_first_and_keep_their_phrases(attached):
     assert attached.concepts[:3] == ["price", "service", "football"]
-    assert len({name.lower() for name in attached.concepts}) == len(attached.concepts) > 12
+    assert len({name.lower() for name in attached.concepts}) == len(attached.concepts) == 24
     model = copy.copy(attached).add({" waiting ": ["a long queue"]})
     assert model.phrases() == {
         "price": [],
@@ -71,6 +71,12 @@ def test_own_concepts_come_first_and_keep_their_phrases(attached):
         "waiting": ["a long queue"],
     }
     assert model.drop("WAITING").concepts == attached.concepts
+
+
+def test_texts_that_give_too_few_concepts_get_a_warning(backbone, sentences, caplog):
+    found = len(attach(backbone.model, sentences[::4], 24).concepts)
+    assert 0 < found < 24
+    assert f"The texts gave {found} concepts, not 24." in caplog.text
 
 
 def test_scores_cover_the_whole_of_a_long_text(attached, attached_classifier):
