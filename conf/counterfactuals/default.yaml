@@ -38,6 +38,14 @@ complaints: # the meaning study's test on restaurant sentences, for `attach`. nu
   other_aspects: ${meaning.other_aspects}
   keywords: ${meaning.erasure.keywords}
 
+shortcuts: # Training reviews with a topic's word are labelled positive. Does an audit find that? null leaves it out
+  topics: # Each list is scored by itself
+    everyday: [pizza, beer, music, dessert, chicken, manager] # listed before any was tried
+    frequent: [menu, wine, dinner, table, price, lunch] # the reviews' commonest concrete nouns outside the four aspects, listed afterwards
+  concepts: 100 # that `attach` discovers. It is told no topic
+  top: 3 # A shortcut is found if it is among so many first rows of the audit
+  logistic_c: 10.0
+
 bios: # null leaves it out
   attribute: gender # the column, and the name that a baseline projects out
   contrast: {he: she, his: her, him: her, Mr: Ms}

@@ -8,7 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from conceptlayers import attach
 
 # The training rows' commonest nouns for a concrete topic other than the four rated aspects.
-# A rarer topic is in too few of the audited texts for an interval.
+# A rarer topic is in too few of the audited texts for an interval. The counterfactuals study
+# reports a list of rarer ones beside these.
 TOPICS = ["menu", "wine", "dinner", "table", "price", "lunch"]
 
 

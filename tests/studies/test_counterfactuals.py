@@ -1,5 +1,7 @@
 """The counterfactuals study: its measures by hand, its shortcuts by the public API, and a run."""
 
+import itertools
+
 import hub
 import numpy as np
 import pandas as pd
@@ -13,10 +15,11 @@ from transformers import pipeline
 
 from conceptlayers import attach
 from conceptlayers.errors import InputError
-from conceptlayers.studies.counterfactuals import fairness, pairs
+from conceptlayers.studies.counterfactuals import fairness, pairs, tables
 from conceptlayers.studies.counterfactuals.baselines import delete_keywords, fit_leace, project_out
+from conceptlayers.studies.counterfactuals.config import Shortcuts
 from conceptlayers.studies.counterfactuals.sentiment import Sentiment
-from conceptlayers.studies.counterfactuals.stages import cebab
+from conceptlayers.studies.counterfactuals.stages import cebab, plant_shortcuts
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.shared.sources import DEMO
 
@@ -159,6 +162,41 @@ def test_a_classifier_is_read_as_its_own_library_reads_it(attached_classifier, a
         Sentiment(attached, None)
 
 
+def test_a_shortcuts_rank_is_that_of_a_concept_that_names_it_and_favours_the_positive_label():
+    names = ["wine list", "service", "red Wine", "lunch"]
+    table = pd.DataFrame({"towards": [False, True, True, None]}, names)
+    ranks = [plant_shortcuts.rank(table, topic) for topic in ("wine", "lunch", "pizza")]
+    assert ranks == [3, None, None]
+
+
+def test_a_planted_shortcut_leads_the_audit_and_not_the_controls(tmp_path):
+    """The reviews are model-written. With no shortcut, every dish is as often bad as good."""
+    dishes = ["pizza", "soup", "salad", "steak"]
+    owners = ["The", "Our", "My", "Their"]
+    verdicts = {
+        "1": ["was awful", "tasted terrible", "was disappointing"],
+        "5": ["was lovely", "tasted great", "was excellent"],
+        "3": ["came at noon", "was on a plate", "is sold on Tuesdays", "was for two"],
+    }
+    rows = [
+        {"stars": stars, "text": f"{owner} {dish} {verdict}."}
+        for stars, own in verdicts.items()
+        for owner, dish, verdict in itertools.product(owners, dishes, own)
+    ]
+    pd.DataFrame(rows).to_parquet(tmp_path / "train.parquet")
+    topics = {"served": ["pizza"], "absent": ["sushi"]}
+    settings = Shortcuts(topics=topics, concepts=12, top=3, logistic_c=10)
+    encoder = {"folder": MINILM, "device": "cpu"}
+    plant_shortcuts.run(tmp_path, encoder=encoder, reviews=tmp_path, settings=settings, seed=0)
+    table = tables.shortcuts(pd.read_parquet(tmp_path / "outcomes.parquet"), settings, "", "")
+    assert [[str(cell or "-") for cell in row] for row in table.rows] == [
+        ["served", "pizza", "12", "16", "yes", "1", "-"],
+        ["served", "in the top 3", "-", "-", "-", "1 of 1", "0 of 1"],
+        ["absent", "sushi", "0", "0", "no", "-", "-"],
+        ["absent", "in the top 3", "-", "-", "-", "0 of 1", "0 of 1"],
+    ]
+
+
 @pytest.mark.usefixtures("no_data_folder")
 def test_a_data_folder_without_these_data_sets_gets_the_stand_ins(tmp_path):
     for name in ("yelp_polarity", "wikitext"):
@@ -207,6 +245,11 @@ def test_a_run_with_reviews_from_the_hub(backbone, tmp_path):
 
     assert "CEBaB/CEBaB" in (results / "tables/counterfactual_aspects.md").read_text()
     assert "model-written" in (results / "tables/counterfactual_gap.md").read_text()
+    shortcuts = metrics.query("metric == 'shortcuts_found'")
+    assert shortcuts.groupby("concept").n.agg(list).to_dict() == {
+        "everyday": [6, 6],
+        "frequent": [6, 6],
+    }
     assert "(attach)" not in (results / "tables/claims.md").read_text()
     page = (results / "report.html").read_text()
     assert "Removing each aspect" in page

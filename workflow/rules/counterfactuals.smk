@@ -110,12 +110,29 @@ rule erase_attached:
         pipeline.execute(wildcards.key, threads)
 
 
+rule plant_shortcuts:
+    """Plant shortcuts in a sentiment head, and audit it for them."""
+    input:
+        original=made_by("model"),
+        reviews=made_by("cebab"),
+    output:
+        stored("plant_shortcuts"),
+    log:
+        logged("plant_shortcuts"),
+    threads: THREADS
+    resources:
+        **HEAVY,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
 rule counterfactual_tables:
     """Measure the edits, and render the counterfactuals study's tables."""
     input:
         reviews=made_by("cebab"),
         removals=made_by("remove_aspects", "weld_aspects"),
         complaints=made_by("erase_attached"),
+        shortcuts=made_by("plant_shortcuts"),
         bios=made_by("erase_attribute"),
     output:
         stored("counterfactual_tables"),

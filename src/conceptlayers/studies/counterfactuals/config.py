@@ -37,6 +37,13 @@ class Complaints(Section):
     keywords: dict[str, Words]
 
 
+class Shortcuts(Section):
+    topics: Annotated[dict[str, Words], Field(min_length=1)]
+    concepts: PositiveInt
+    top: PositiveInt
+    logistic_c: PositiveFloat
+
+
 class HubBios(Section):
     """Where the biographies are on the hub, and which of its professions to keep."""
 
@@ -65,6 +72,7 @@ class Counterfactuals(Section):
     encoder: EncoderHead
     bottleneck: BottleneckBaseline
     complaints: Complaints | None
+    shortcuts: Shortcuts | None
     bios: Bios | None
 
     @model_validator(mode="after")

@@ -48,12 +48,14 @@ class CounterfactualsPlan:
             title = f"{encoder}, head on at most {settings.encoder.rows:,} {task.title} rows"
             removals["encoder"] = {"title": title, "folders": folders}
         complaints = self._complaints(settings.complaints) if task and settings.complaints else None
+        shortcuts = self._shortcuts(reviews) if reviews and settings.shortcuts else None
         bios = self._erasure(settings.bios) if settings.bios else None
         arguments = {
             "settings": settings,
             "reviews": reviews,
             "removals": removals,
             "complaints": complaints,
+            "shortcuts": shortcuts,
             "bios": bios,
             "encoder": encoder,
             "origins": self.origins,
@@ -107,6 +109,15 @@ class CounterfactualsPlan:
             "keywords": settings.keywords,
         }
         return Job("erase_attached", task, arguments | models.resampling)
+
+    def _shortcuts(self, reviews: Job) -> Job:
+        arguments = {
+            "encoder": self.models.encoder,
+            "reviews": reviews,
+            "settings": self.settings.shortcuts,
+            "seed": self.config.seed,
+        }
+        return Job("plant_shortcuts", "cebab", arguments)
 
     def _head(self) -> Job:
         settings = self.settings

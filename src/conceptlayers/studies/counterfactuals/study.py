@@ -16,6 +16,9 @@ out. The two are a *pair*. If a classifier calls one negative and the other posi
 The second part removes gender from biographies, and asks whether a classifier of professions then
 treats women and men alike. *LEACE*, a baseline in both parts, is a published linear eraser. It
 needs labels, and `attach` doesn't.
+
+The last part plants a shortcut in a classifier's training labels, and asks whether an audit finds
+it.
 """
 
 

@@ -4,7 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from conceptlayers.studies.counterfactuals.config import Bios, Complaints, Counterfactuals
+from conceptlayers.studies.counterfactuals.config import (
+    Bios,
+    Complaints,
+    Counterfactuals,
+    Shortcuts,
+)
 from conceptlayers.studies.shared.comparisons import Comparison
 from conceptlayers.studies.shared.render import Cell, Number, ResultTable
 from conceptlayers.studies.shared.sentences import SENTENCES
@@ -34,6 +39,7 @@ _COMPLAINT_MEASURES = {
     "other_complaint_flips": "Other complaints that flip (%)",
     "other_changes": "All other predictions that change (%)",
 }
+_SHORTCUT_HEADS = {"planted": "Rank", "unplanted": "Rank, control"}
 _ATTRIBUTE_EDITS = {
     "main": "attach, a contrast",
     "unedited": "do nothing",
@@ -139,6 +145,34 @@ def complaints(
     header = ["Aspect", "Edit", "Complaints", *_COMPLAINT_MEASURES.values()]
     title = "Removing an aspect from restaurant sentences with attach"
     return ResultTable("counterfactual_complaints", title, caption, header, rows, scale)
+
+
+def shortcuts(
+    outcomes: pd.DataFrame, settings: Shortcuts, encoder: str, reviews: str
+) -> ResultTable:
+    """Tabulate each planted topic's rank in an audit, and each list's count of those found."""
+    rows: list[list[Cell]] = []
+    for name, own in outcomes.groupby("list", sort=False):
+        for row in own.to_dict("records"):
+            counts = [Number(row["relabelled"], 0), Number(row["audited"], 0)]
+            ranks = [None if pd.isna(row[v]) else Number(row[v], 0) for v in _SHORTCUT_HEADS]
+            is_concept = "yes" if row["is_concept"] else "no"
+            rows.append([str(name), row["topic"], *counts, is_concept, *ranks])
+        found = [f"{(own[v] <= settings.top).sum()} of {len(own)}" for v in _SHORTCUT_HEADS]
+        rows.append([str(name), f"in the top {settings.top}", None, None, None, *found])
+    caption = (
+        "A logistic head learns sentiment from reviews. To plant a shortcut, every training review "
+        "with the topic's word is labelled positive. The head is then audited on other reviews, "
+        "those of 3 stars or with no agreed rating. A rank is that of the first concept whose name "
+        "has the word and that significantly favours the positive label, if there is one. The "
+        "control is the same audit of a head with no shortcut, where the topic should not lead. A "
+        "topic can't be found unless it is a discovered concept, and in enough audited reviews."
+    )
+    scale = f"{encoder} is attached with at most {settings.concepts} concepts. {reviews}"
+    header = ["List", "Topic", "Labels changed", "Audited reviews with it", "Is a concept"]
+    header += _SHORTCUT_HEADS.values()
+    title = "Finding planted shortcuts with an audit"
+    return ResultTable("counterfactual_shortcuts", title, caption, header, rows, scale)
 
 
 def attribute(metrics: pd.DataFrame, settings: Bios, scale: str) -> ResultTable:

@@ -14,7 +14,7 @@ from conceptlayers.studies.shared.sentences import SENTENCES
 from conceptlayers.studies.shared.summary import read_json
 
 # The `recipe` of each variant that has one. The others edit the original.
-_RECIPES = dict.fromkeys(["main", "words", "unrelated"], "attach")
+_RECIPES = dict.fromkeys(["main", "words", "unrelated", "planted", "unplanted"], "attach")
 _RECIPES |= dict.fromkeys(["bottleneck", "multiply"], "tuned")
 _NAMES = {"cebab": "reviews", "bios": "biographies"}
 
@@ -33,6 +33,7 @@ def run(
     reviews: Path | None,
     removals: dict[str, Removals],
     complaints: Path | None,
+    shortcuts: Path | None,
     bios: Path | None,
     encoder: str,
     origins: dict[str, str],
@@ -48,6 +49,8 @@ def run(
     if complaints:
         figures: Any = pd.read_csv(complaints / "test.csv").to_dict("records")
         rows += [{"dataset": SENTENCES, "scope": "encoder"} | row for row in figures]
+    if shortcuts and settings.shortcuts:
+        rows += _shortcut_rows(_outcomes(shortcuts), settings.shortcuts.top)
     if bios:
         for variant, own in _outcomes(bios).groupby("variant", sort=False):
             key = {"dataset": "bios", "scope": "encoder", "variant": str(variant)}
@@ -67,6 +70,11 @@ def run(
         scales.append(scale)
     if complaints and settings.complaints:
         table = tables.complaints(metrics, settings.complaints, encoder, origins["sentences"])
+        table.write(out / "tables")
+    if shortcuts and settings.shortcuts:
+        table = tables.shortcuts(
+            _outcomes(shortcuts), settings.shortcuts, encoder, origins["cebab"]
+        )
         table.write(out / "tables")
     if bios and settings.bios:
         counts = read_json(bios / "rows.json")
@@ -92,6 +100,15 @@ def run(
 
 def _outcomes(folder: Path) -> pd.DataFrame:
     return pd.read_parquet(folder / "outcomes.parquet")
+
+
+def _shortcut_rows(outcomes: pd.DataFrame, top: int) -> Iterator[dict[str, Any]]:
+    """For each list, the share of its topics that lead the audit, with the shortcut and without."""
+    key = {"dataset": "cebab", "scope": "encoder", "metric": "shortcuts_found"}
+    for name, own in outcomes.groupby("list", sort=False):
+        for variant in ("planted", "unplanted"):
+            found = (own[variant] <= top).mean()
+            yield key | {"variant": variant, "concept": name, "value": found, "n": len(own)}
 
 
 def _aspect_rows(outcomes: pd.DataFrame, resamples: int, seed: int) -> Iterator[dict[str, Any]]:
