@@ -17,7 +17,7 @@ from torch import Tensor
 from conceptlayers.attachment.decoder_states import baseline_state
 from conceptlayers.attachment.scores import Embedder, embed_texts
 from conceptlayers.attachment.state import Attachment
-from conceptlayers.attachment.word_lists import WordList
+from conceptlayers.attachment.word_lists import LONGEST
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.formats.folder import Folder
 from conceptlayers.formats.hub import is_hub_id
@@ -61,8 +61,7 @@ class MappedEncoder(TransformerEncoder):
         return Vocabulary.of(self.model.tokenizer)
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        centred = embed_texts(self.model, self.embedder, texts, len(self.centre))
-        return (centred + self.centre).numpy()
+        return (embed_texts(self.model, self.embedder, texts) + self.centre).numpy()
 
     def moved(self, old: Backbone, new: Backbone) -> Self:
         moved = super().moved(old, new)
@@ -144,8 +143,8 @@ def upgraded(folder: Folder, original: Backbone) -> tuple[dict[str, Any], dict[s
         "background": "spread",
     }.items():
         tensors |= prefixed(f"{now}.", under(f"{before}.", old))
-    for name, empty in zip(("spellings", "word_weights"), WordList({}).packed(0), strict=True):
-        tensors[f"rows.{name}"] = torch.stack(len(concepts) * [empty])
+    tensors["rows.spellings"] = torch.zeros(len(concepts), 0, LONGEST, dtype=torch.int32)
+    tensors["rows.word_weights"] = torch.zeros(len(concepts), 0)
     depths = setup["steering_depths"]
     decoder = None
     if original.task.generates:

@@ -87,15 +87,10 @@ class AttachedModel(Tagging, ConceptModel):
         A score says how much the whole text is about a concept. `tag` says whether any part is.
         """
         attachment = self._at(cut)
-        vectors = attachment.rows.vectors
         centred = embed_texts(
-            attachment.backbone,
-            attachment.embedder,
-            self._texts(texts),
-            vectors.shape[1],
-            batch_size,
+            attachment.backbone, attachment.embedder, self._texts(texts), batch_size
         )
-        scores = normalize(centred) @ vectors.T
+        scores = normalize(centred) @ attachment.rows.vectors.T
         return pd.DataFrame(scores.numpy(), index_of(texts), attachment.names)
 
     def word_scores(self, text: Text, *, cut: int | None = None) -> pd.DataFrame:

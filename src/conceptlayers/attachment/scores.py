@@ -94,15 +94,12 @@ Embedder = PoolingEmbedder | LinearEmbedder
 
 
 def embed_texts(
-    backbone: Backbone,
-    embedder: Embedder,
-    texts: Sequence[Text],
-    size: int,
-    batch_size: int | None = None,
+    backbone: Backbone, embedder: Embedder, texts: Sequence[Text], batch_size: int | None = None
 ) -> Tensor:
     """The (texts, size) centred embeddings. A long text's is a weighted mean of its windows'."""
     parts = [(row, part) for row, text in enumerate(texts) for _, part in backbone.windows(text)]
     rows = torch.tensor([row for row, _ in parts], dtype=torch.long)
+    size = len(embedder.centre if isinstance(embedder, PoolingEmbedder) else embedder.weight.T)
     sums = torch.zeros(len(texts), size)
     totals = torch.zeros(len(texts), 1)
     for batch, found in _read(backbone, embedder, [part for _, part in parts], batch_size):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import torch
 
@@ -25,14 +24,14 @@ def predictions(
     task = edit.backbone.task
     if task.labels is None:
         raise InputError(f"Only a classifier predicts, and this is a {task.title}.")
-    values = np.empty((len(texts), len(task.labels)), np.float32)
+    if not texts:
+        return pd.DataFrame(index=index, columns=task.labels, dtype="float32")
+    if not task.answers_each_token:
+        return pd.DataFrame(edit.outputs(readout, texts, batch_size), index, task.labels)
     tagged: dict[int, pd.DataFrame] = {}
     rewritten = edit.rewrite(texts)
     for batch in edit.batches(rewritten, batch_size):
         outputs = edit.run(readout, batch).cpu()
-        if not task.answers_each_token:
-            values[batch.rows] = outputs.numpy()
-            continue
         for row, tokens, body in zip(batch.rows, outputs, batch.body, strict=True):
             # Taggers are trained on the first piece of each word.
             words = Alignment.of(edit.backbone, rewritten[row].text, body).all_words()
@@ -40,7 +39,5 @@ def predictions(
             spans = [(source(start), source(end - 1) + 1) for start, end in words.spans]
             words = Words(joined(texts[row]), spans, words.members)
             tagged[row] = words.table(tokens[words.first_tokens], task.labels)
-    if tagged:
-        keys = range(len(texts)) if index is None else index
-        return pd.concat([tagged[row] for row in sorted(tagged)], keys=keys, names=["text"])
-    return pd.DataFrame(values, index, task.labels)
+    keys = range(len(texts)) if index is None else index
+    return pd.concat([tagged[row] for row in sorted(tagged)], keys=keys, names=["text"])
