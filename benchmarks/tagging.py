@@ -10,7 +10,8 @@ from transformers import pipeline
 from benchmarks.setting import Setting
 from benchmarks.timing import CPU_TIME, Row, alternate, medians, ratio, seconds
 from conceptlayers import attach, find_themes
-from conceptlayers.themes.sentiment import DEFAULT_MODEL, Sentiment
+from conceptlayers.tagging.nli import DEFAULT_JUDGE
+from conceptlayers.themes.sentiment import Sentiment
 
 # Each corpus's concepts, and how many of its texts the encoders read in a round.
 CORPORA = {
@@ -34,7 +35,7 @@ def tagging(setting: Setting) -> Iterator[Row]:
 
 def themes(setting: Setting) -> Iterator[Row]:
     texts = texts_of(setting, "hotel_reviews", "train")
-    Sentiment.load(DEFAULT_MODEL, "cpu")  # Downloading it is no part of the work.
+    Sentiment.load(DEFAULT_JUDGE, "cpu")  # Downloading it is no part of the work.
     Sentiment.load.cache_clear()
     ours = seconds(lambda: find_themes(texts, device="cpu").to_html(), CPU_TIME)
     encode = setting.peer.encode

@@ -18,12 +18,14 @@ if TYPE_CHECKING:
     from conceptlayers.fill_mask.tree import Concept, Ranking
     from conceptlayers.model import ConceptModel
     from conceptlayers.tagger.tagger import Tagger, find_themes
+    from conceptlayers.tagging.chat import ChatJudge
     from conceptlayers.themes.result import Themes
 
 __all__ = [
     "AttachedModel",
     "Audit",
     "BottleneckModel",
+    "ChatJudge",
     "Concept",
     "ConceptFeatures",
     "ConceptFillMask",
@@ -51,6 +53,7 @@ _HOMES = {
     "Audit": "auditing.audit",
     "Themes": "themes.result",
     **dict.fromkeys(["Tagger", "find_themes"], "tagger.tagger"),
+    "ChatJudge": "tagging.chat",
     "load_head": "bottleneck.heads",
     "attach": "attachment.attach",
     "conceptualize": "bottleneck.conceptualize",

@@ -16,8 +16,8 @@ from conceptlayers.studies.engine.sweeps import expand, split_overrides
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.registry import STUDIES
 from conceptlayers.studies.shared.sources import DEMO
+from conceptlayers.tagging.nli import DEFAULT_JUDGE
 from conceptlayers.tagging.protocols import DEFAULT_ENCODER
-from conceptlayers.themes.sentiment import DEFAULT_MODEL
 
 pytestmark = pytest.mark.usefixtures("no_data_folder")
 
@@ -233,7 +233,7 @@ def test_both_recipes_get_the_same_edits(plan):
 
 def test_the_readers_models_are_the_librarys_and_are_pinned(plan):
     reader = load_config(ROOT / "conf").reader
-    assert (reader.encoder.name, reader.nli.name) == (DEFAULT_ENCODER, DEFAULT_MODEL)
+    assert (reader.encoder.name, reader.nli.name) == (DEFAULT_ENCODER, DEFAULT_JUDGE)
     jobs = [job for job in plan().jobs.values() if job.stage == "attach_classes"]
     assert {job.arguments["reader"].label for job in jobs} == {DEFAULT_ENCODER}
 

@@ -10,6 +10,7 @@ from samples import MINILM, ROOT, demo_rows
 from sklearn.metrics import f1_score
 
 from conceptlayers import ConceptModel, InputError, attach
+from conceptlayers.tagging.spelling import Speller
 
 PRICE = "The pasta was lovely, but the prices are far too high."
 CASES = pd.read_csv(ROOT / "tests/tagging/passages.tsv", sep="\t", keep_default_na=False)
@@ -147,3 +148,31 @@ def test_another_language_gets_no_concept_and_the_fit_says_why(
 def test_no_texts_give_empty_tables(attached):
     assert attached.tag([]).shape == (0, len(attached.concepts))
     assert attached.mentions(iter([])).shape == attached.doubtful("price", []).shape == (0, 6)
+
+
+@pytest.mark.parametrize(
+    ("typo", "meant"),
+    [("The servise was terrible", "The service was terrible"), ("Too expensiv", "Too expensive")],
+)
+def test_a_typo_is_read_as_the_common_word_that_was_meant(on_cebab, typo, meant):
+    found = on_cebab.mentions([typo, meant]).groupby("row").probability.agg(list)
+    assert found[0] == pytest.approx(found[1])
+
+
+def test_a_rare_word_is_no_typo():
+    assert (
+        Speller(["tasted", "charge"]).respelt("toasted charger chrage") == "toasted charger charge"
+    )
+
+
+def test_foreign_dishes_and_initials_are_no_foreign_language(attached):
+    texts = [
+        "Amazing gnocchi, tiramisu, bruschetta.",
+        "NA",
+        "Ottimo cibo, servizio lento, conto alto",
+    ]
+    assert attached.readable(texts) == [True, True, False]
+
+
+def test_a_new_concept_does_not_take_unrelated_passages(on_cebab):
+    assert not on_cebab.tag(["Give it a try", "I returned the car"]).wifi.any()

@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptlayers.tagging.splitting import Grammar, split
-
-GRAMMAR = Grammar.packaged()
+from conceptlayers.tagging.splitting import GRAMMAR, split
 
 
 def passages(text):
-    return [text[start:end] for start, end, _ in split(text, GRAMMAR)]
+    return [text[start:end] for start, end, _ in split(text)]
 
 
 @pytest.mark.parametrize(
@@ -27,6 +25,10 @@ def passages(text):
         "• Lovely pasta • far too expensive",
         "Lovely pasta - far too expensive",
         "Lovely pasta\N{EM DASH}far too expensive",
+        "Lovely pasta / far too expensive",
+        "Lovely pasta * far too expensive",
+        "Lovely pasta 😋 far too expensive",
+        "Lovely pasta\n\nOn 3 May, Luigi wrote:\n> How was\n> our food?\n\nfar too expensive",
         "Lovely pasta | far too expensive",
         "Lovely pasta; far too expensive",
         "Lovely pasta, far too expensive",
@@ -53,6 +55,8 @@ def test_layout_divides(text):
         ["The staff were lovely", " but ", "parking is expensive and hard to find", "."],
         ["The screen is bright", " and ", "the battery lasts all day", "."],
         ["The room was clean", " and ", "the staff friendly", "."],
+        ["Great food", " despite ", "the rude staff", "."],
+        ["food was great", " ", "service was terrible"],
         ["Perfect location", " ", "This is a great hotel", "."],
         ["The soup was good", ".", "The bread was not", "."],
         ["We came at 5 p.m", ". ", "They were closed", "."],
@@ -71,6 +75,9 @@ def test_a_passage_ends_where_the_subject_turns(expected):
         "The food and the service were great",
         "I had the soup and the salad",
         "Clean, comfortable rooms",
+        "The service was anything but good",
+        "I had the soup / salad",
+        "Food 👍",
         "The pasta (far too expensive) was lovely",
         "We stayed at The Grand for a week",
         "Fish &amp; chips is on the menu",
@@ -83,7 +90,12 @@ def test_what_belongs_together_stays_together(text):
 
 def test_a_passage_knows_whether_it_leans_on_the_one_before():
     text = "It rained. We had steak. It was cold. The wine was fine, but too warm."
-    assert [leans for _, _, leans in split(text, GRAMMAR)] == [False, False, True, False, True]
+    assert [leans for _, _, leans in split(text)] == [False, False, True, False, True]
+
+
+def test_they_are_not_what_was_lovely():
+    texts = ["The dessert was lovely, but they were rude.", "The fries were late. They were cold."]
+    assert [split(text)[1][2] for text in texts] == [False, True]
 
 
 PIECES = [
@@ -99,7 +111,7 @@ UNTIDY = st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.text(m
 def test_no_word_is_lost_or_read_twice(text):
     end = 0
     gaps = []
-    for first, last, _ in split(text, GRAMMAR):
+    for first, last, _ in split(text):
         assert end <= first < last <= len(text)
         assert last - first <= 321
         gaps.append(text[end:first])
@@ -107,7 +119,3 @@ def test_no_word_is_lost_or_read_twice(text):
     between = re.sub(r"</?[a-zA-Z][^<>]*>|\\n|\d\d?[.)] ", " ", "\0".join([*gaps, text[end:]]))
     joining = GRAMMAR.turns | GRAMMAR.additions | {"even"}
     assert set(re.findall(r"[^\W_]+", between.lower())) <= joining
-
-
-def test_a_saved_grammar_is_the_same():
-    assert Grammar.of(GRAMMAR.lists()) == GRAMMAR

@@ -9,6 +9,8 @@ from samples import MINILM, demo_rows
 from sklearn.metrics import f1_score
 
 from conceptlayers import ConceptModel, InputError, attach
+from conceptlayers.tagging import storing
+from conceptlayers.tagging.arrays import unit
 
 YES = ["It cost an arm and a leg", "Nice view. The bill made me wince."]
 NO = ["The price of fame is a long queue", "A prize-winning chef"]
@@ -71,7 +73,49 @@ def test_right_answers_to_doubtful_passages_help_and_wrong_ones_do_not(attached,
     assert (score() > before) == gains
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("whole_texts", [False, True])
+def test_right_answers_do_no_harm_if_all_are_yes_or_whole_documents(attached, whole_texts):
+    rows = demo_rows("restaurant_aspects")
+    given, unseen = rows[::2], rows[1::2]
+    yes, others = given.text[given.price.notna()].tolist(), given.text[given.price.isna()].tolist()
+    no = []
+    if whole_texts:
+        yes = [" ".join([*others[at : at + 4], text]) for at, text in enumerate(yes)]
+        no = [" ".join(others[-at - 6 : -at - 1]) for at in range(len(yes))]
+    taught = copy.copy(attached).teach("price", yes, no)
+    before, after = (
+        f1_score(unseen.price.notna(), each.tag(unseen.text).price) for each in (attached, taught)
+    )
+    assert after > before - 0.02
+    assert not taught.tag("Great food").price.item()
+
+
+def test_it_says_what_changed(attached, caplog):
+    texts = [*YES, *NO]
+    wrong = (attached.tag(texts).price != [True, True, False, False]).sum()
+    copy.copy(attached).teach("price", YES, NO)
+    assert f"wrong on {wrong} of these 4 answers, and is now wrong on 0" in caplog.text
+
+
+def test_doubtful_passages_can_be_judged_and_some_are_sure(attached, sentences):
+    asked = attached.doubtful("price", ["99", "25 ozs", "$5", *sentences], 20)
+    assert asked.passage.str.split().str.len().min() >= 3
+    assert 2 <= (asked.probability > 0.7).sum() < 10
+
+
+@pytest.mark.parametrize("text", [*YES[:1], *NO, "The price was too high"])
+def test_a_lesson_of_one_sentence_does_not_save_its_embedding(attached, text):
+    reader = copy.copy(attached).teach("price", no=text)._reader
+    (embedding,) = reader.embed([text])
+    size = len(embedding)
+    _, tensors = storing.stored(reader)
+    saved = [each[..., :size] for name, each in tensors.items() if name.startswith("concepts.")]
+    lessons = [each for each in saved if each.shape == (size,)]
+    assert len(lessons) == 1
+    assert abs(unit(lessons[0]) @ embedding) < 0.85
+
+
+@pytest.mark.full
 def test_counter_examples_tell_two_intents_apart(real_data):
     rows = pd.read_parquet(real_data / "banking77/train.parquet").sample(3000, random_state=0)
     kind = rows.intent.str.lower().map({"request_refund": "yes", "refund_not_showing_up": "no"})

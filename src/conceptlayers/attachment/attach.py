@@ -14,6 +14,9 @@ from conceptlayers.ontology.vocabulary import TEXTS, Ontology, Vocabulary, is_te
 from conceptlayers.tagging.concepts import OwnConcepts
 from conceptlayers.tagging.encoder import TransformerEncoder
 from conceptlayers.tagging.fitting import draw_texts, measure_fidelity, wanted_concepts
+from conceptlayers.tagging.judges import QUESTIONS, JudgeChoice, Judges
+from conceptlayers.tagging.nli import NliJudge
+from conceptlayers.tagging.protocols import DEFAULT_ENCODER
 
 
 def attach(
@@ -23,6 +26,8 @@ def attach(
     *,
     include: OwnConcepts = (),
     ontology: Ontology = TEXTS,
+    judge: JudgeChoice = True,
+    questions: int = QUESTIONS,
     encoder: str | os.PathLike[str] | None = None,
     prompts: Mapping[str, str] | None = None,
     tokenizer: Any = None,
@@ -40,9 +45,12 @@ def attach(
         include: Concepts of your own, in the same forms. The rest are found around them.
         ontology: Where the rest come from. By default they are discovered in the texts, and mostly
             named in their words. `conceptualize` lists the other choices.
+        judge: As for `Tagger.fit`.
+        questions: As for `Tagger.fit`.
         encoder: The sentence encoder that reads passages for a model that is none
             itself. The default, all-MiniLM-L6-v2, reads English only.
-        prompts: Named prompts for a sentence encoder that doesn't bring its own, such as E5.
+        prompts: Named prompts for a sentence encoder that doesn't bring its own, such as E5. They
+            are the model's, or else the `encoder`'s.
         tokenizer: For a transformers object whose tokenizer can't be found by its name.
         seed: For the sample of the texts, and for what a decoder writes.
         device: "cpu", "cuda" or "mps". By default, the best there is.
@@ -50,8 +58,9 @@ def attach(
     check_whole(seed=seed)
     check_prompts(prompts or {})
     own, count = wanted_concepts(concepts, include, ontology)
-    borrowed = None if encoder is None else str(TransformerEncoder.named(encoder, device).source)
+    borrowed = None if encoder is None else TransformerEncoder.named(encoder, device)
     check_loadable(model, device)
+    judges = Judges.of(judge, questions, NliJudge(device=device))
     vocabulary = None if count == len(own) or is_texts(ontology) else Vocabulary.of(ontology)
     train, held_out = ([], []) if texts is None else draw_texts(texts, seed)
 
@@ -59,17 +68,23 @@ def attach(
         model, tokenizer=tokenizer, device=device, precision="float32", keep_dtype=True
     )
     check_offsets(backbone.tokenizer)
+    is_own_encoder = backbone.task.embeds_sentences and borrowed is None
+    reading = borrowed or TransformerEncoder(backbone if is_own_encoder else DEFAULT_ENCODER)
+    reading.device = str(backbone.device)
     if prompts:
-        backbone.task.add_prompts(dict(prompts))
+        prompted = (
+            borrowed.backbone if borrowed and not backbone.task.embeds_sentences else backbone
+        )
+        prompted.task.add_prompts(dict(prompts))
     if texts is None:
-        attachment = fit_without_texts(backbone, borrowed, own, count, vocabulary, seed)
+        attachment = fit_without_texts(backbone, reading, own, count, judges, vocabulary, seed)
         fidelity = {}
     else:
         held_out, train = (
             list(checked_texts(part, backbone.task.reads_pairs)) for part in (held_out, train)
         )
-        corpus, sample = encode_corpus(backbone, train, borrowed)
-        attachment = fit_attachment(corpus, sample, own, count, vocabulary)
+        corpus, sample = encode_corpus(backbone, train, reading)
+        attachment = fit_attachment(corpus, sample, own, count, judges, vocabulary)
         fidelity = measure_fidelity(attachment.reader, held_out)
 
     about = {

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch.nn.functional import normalize
 
@@ -19,28 +20,23 @@ from conceptlayers.errors import InputError
 from conceptlayers.io.progress import progress
 from conceptlayers.ontology.twins import without_twins
 from conceptlayers.ontology.vocabulary import Vocabulary
-from conceptlayers.tagging.concepts import NamedConcept, cosine_classifier
+from conceptlayers.tagging.background import Examples
+from conceptlayers.tagging.concepts import NamedConcept
 from conceptlayers.tagging.discovery import discover
 from conceptlayers.tagging.encoder import TransformerEncoder
 from conceptlayers.tagging.fitting import check_count
-from conceptlayers.tagging.matching import match
-from conceptlayers.tagging.protocols import DEFAULT_ENCODER
+from conceptlayers.tagging.judges import Judges
+from conceptlayers.tagging.learning import learn
 from conceptlayers.tagging.sample import PassageSample, affordable
 
-# Without texts, a passage mentions a concept if it is near one of the concept's clearer words.
-_CLEAR_WORD = 0.3  # the least weight of such a word
-_WORD_MATCH = 0.44  # the least cosine with it
 # Attention spreads each passage over the whole text, so it must be weighed in an early block.
 _CUT_SHARE = 1 / 6
 
 
 def encode_corpus(
-    backbone: Backbone, texts: Sequence[Text], borrowed: str | None = None
+    backbone: Backbone, texts: Sequence[Text], encoder: TransformerEncoder
 ) -> tuple[EncodedCorpus, PassageSample]:
     """Read the texts as wholes with the model, and their passages with a sentence encoder."""
-    is_encoder = backbone.task.embeds_sentences and borrowed is None
-    source = backbone if is_encoder else borrowed or DEFAULT_ENCODER
-    encoder = TransformerEncoder(source, device=str(backbone.device))
     texts = affordable(texts)
     corpus = EncodedCorpus.of(backbone, encoder, texts)
     # A short message is its own only passage, and is not read again.
@@ -55,13 +51,14 @@ def fit_attachment(
     sample: PassageSample,
     own: Sequence[NamedConcept],
     count: int,
+    judges: Judges,
     vocabulary: Vocabulary | None = None,
     finder: WordFinder | None = None,
-    mentioned: Sequence[bool] | None = None,
+    examples: Examples | None = None,
 ) -> Attachment:
     """Make the user's `own` concepts, and then others up to `count`.
 
-    `mentioned` says which of their own are fitted to the texts: by default, those found there.
+    Their own are learnt from the sample. If that is not of their texts, `examples` stand in.
     """
     steering, settings = _fit_steering(corpus)
     blank = Attachment(
@@ -76,10 +73,13 @@ def fit_attachment(
     finder = finder or WordFinder(corpus.model, corpus.encoder)
     fitter = VectorFitter(blank, finder, corpus.strings, corpus.centred)
 
-    concepts = match(own, sample.blank)
-    rows = fitter.named(concepts, mentioned or sample.mentioned(concepts)) if own else []
+    concepts = learn(own, sample.blank, examples or sample.examples, judges)
+    mentioned = [False] * len(own) if examples else sample.mentioned(concepts)
+    rows = fitter.named(concepts, mentioned)
     if count > len(own):
-        further, their_rows = _further_concepts(fitter, sample, own, count - len(own), vocabulary)
+        further, their_rows = _further_concepts(
+            fitter, sample, own, count - len(own), judges, vocabulary
+        )
         concepts += further
         rows += their_rows
     check_count(len(concepts), count, sample)
@@ -90,22 +90,22 @@ def fit_attachment(
 @torch.no_grad()
 def fit_without_texts(
     backbone: Backbone,
-    borrowed: str | None,
+    encoder: TransformerEncoder,
     own: Sequence[NamedConcept],
     count: int,
+    judges: Judges,
     vocabulary: Vocabulary | None,
     seed: int,
 ) -> Attachment:
     """Fit a decoder on general prose, and on its own passages if it is to find concepts in them."""
     if not backbone.task.generates:
         raise InputError(f"A {backbone.task.title} needs texts. Only a decoder does without.")
-    encoder = TransformerEncoder(borrowed or DEFAULT_ENCODER, device=str(backbone.device))
     finder = WordFinder(backbone, encoder)
     texts = synthetic.general_texts().sentences
     if count > len(own):
         texts = texts + synthetic.generated_passages(backbone, seed)
     topical = []
-    classifiers = {}
+    own_words: list[str] = []
     for concept in (each for each in own if not each.pairs):
         phrases = [concept.name, *concept.phrases]
         words = finder.words(
@@ -113,20 +113,14 @@ def fit_without_texts(
         )
         # Scores are mapped from the decoder's states, so the map must meet the concept's words.
         topical += synthetic.topic_sentences(phrases, [*words])
-        # No texts widen the name, so its words do: "striker" is far from the bare word "sports".
-        clear = [word for word, weight in words.items() if weight >= _CLEAR_WORD]
-        classifiers[concept.name] = tuple(
-            cosine_classifier(v, _WORD_MATCH) for v in finder.embed(clear).numpy()
-        )
+        own_words += words
 
     corpus = EncodedCorpus.of(backbone, encoder, [*topical, *texts])
     sample = PassageSample.of(texts, encoder)
-    fitted = fit_attachment(corpus, sample, own, count, vocabulary, finder, len(own) * [False])
-    widened = [
-        replace(concept, classifiers=concept.classifiers + classifiers.get(concept.name, ()))
-        for concept in fitted.reader.concepts
-    ]
-    return replace(fitted, reader=fitted.reader.with_concepts(widened))
+    # The general prose says little of any concept, so the judge is asked about its words too.
+    strings = [*sample.passages.strings, *own_words]
+    examples = Examples(strings, np.arange(len(strings)), strings, sample.blank.embed(strings))
+    return fit_attachment(corpus, sample, own, count, judges, vocabulary, finder, examples)
 
 
 def _fit_steering(corpus: EncodedCorpus) -> tuple[Steering, EditSettings]:
@@ -145,6 +139,7 @@ def _further_concepts(
     sample: PassageSample,
     own: Sequence[NamedConcept],
     count: int,
+    judges: Judges,
     vocabulary: Vocabulary | None,
 ) -> tuple[list[NamedConcept], list[ConceptRows]]:
     """At most `count` concepts beside the user's: discovered, or else chosen from a vocabulary."""
@@ -155,5 +150,5 @@ def _further_concepts(
         return [each.concept for each in found], rows
     described = {concept.name: [concept.name] for concept in own}
     candidates = without_twins(fitter.attachment.encoder.backbone, described, vocabulary.candidates)
-    concepts = match(fitter.choose(count, candidates), sample.blank)
+    concepts = learn(fitter.choose(count, candidates), sample.blank, sample.examples, judges)
     return concepts, fitter.named(concepts, sample.mentioned(concepts))

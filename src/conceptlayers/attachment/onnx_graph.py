@@ -17,7 +17,7 @@ from conceptlayers.backbones.batch import Batch
 from conceptlayers.edits import Amounts
 from conceptlayers.errors import InputError
 from conceptlayers.formats.onnx import Graph
-from conceptlayers.tagging.splitting import Grammar
+from conceptlayers.tagging.splitting import GRAMMAR
 from conceptlayers.tagging.static import StaticEmbeddings
 
 _STOPS = frozenset(".!?…;\n")
@@ -27,7 +27,7 @@ _PAUSES = frozenset(",:()\u2013\u2014")
 class TokenPassages:
     """Splits token ids into passages, by a (vocabulary,) lookup table for each class of word."""
 
-    def __init__(self, words: list[str], continues: Tensor, grammar: Grammar) -> None:
+    def __init__(self, words: list[str], continues: Tensor) -> None:
         def table(test: Callable[[str], bool]) -> Tensor:
             return torch.tensor(list(map(test, words)))
 
@@ -38,17 +38,17 @@ class TokenPassages:
         self.is_word = table(lambda word: any(map(str.isalnum, word)))
         self.is_digit = table(str.isdigit)
         self.is_stop = ~table(_STOPS.isdisjoint) & ~self.is_word
-        self.is_contrastive = listed(grammar.turns)
-        self.is_pause = (~table(_PAUSES.isdisjoint) & ~self.is_word) | listed(grammar.additions)
-        self.is_abbreviation = listed(grammar.abbreviations) | (
+        self.is_contrastive = listed(GRAMMAR.turns)
+        self.is_pause = (~table(_PAUSES.isdisjoint) & ~self.is_word) | listed(GRAMMAR.additions)
+        self.is_abbreviation = listed(GRAMMAR.abbreviations) | (
             table(lambda word: len(word) == 1 and word.isalpha()) & ~continues
         )
-        self.is_subject = listed(grammar.subjects)
-        self.is_verb = listed(grammar.copulas | grammar.verbs)
-        self.is_adjective = listed(grammar.adjectives)
-        self.is_pronoun = listed(grammar.pronouns)
+        self.is_subject = listed(GRAMMAR.subjects)
+        self.is_verb = listed(GRAMMAR.copulas | GRAMMAR.verbs)
+        self.is_adjective = listed(GRAMMAR.adjectives)
+        self.is_pronoun = listed(GRAMMAR.pronouns)
         self.may_be_noun = (
-            self.is_word & ~continues & ~listed(grammar.function_words | grammar.adjectives)
+            self.is_word & ~continues & ~listed(GRAMMAR.function_words | GRAMMAR.adjectives)
         )
 
     def forward(self, ids: Tensor, body: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -90,13 +90,18 @@ class AttachedGraph(Graph):
             )
         self.attachment = attachment
         reader = attachment.reader
+        if statements := [concept.name for concept in reader.concepts if concept.judges]:
+            raise InputError(
+                f"An ONNX graph holds no judge, so it can't tell {statements} from their denials. "
+                "Drop these concepts before the export."
+            )
         tokenizer = backbone.tokenizer
         pieces = [
             piece or "" for piece in tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
         ]
         decoded = tokenizer.backend_tokenizer.decode_batch([[each] for each in range(len(pieces))])
         words = [word.removeprefix("##").strip(" ").lower() for word in decoded]
-        self.passages = TokenPassages(words, _continuing(pieces, words), reader.settings.grammar)
+        self.passages = TokenPassages(words, _continuing(pieces, words))
 
         static = reader.static or StaticEmbeddings.general(reader.encoder, reader.background)
         vectors = torch.from_numpy(static.vectors(reader.encoder))

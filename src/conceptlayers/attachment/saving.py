@@ -17,7 +17,7 @@ from conceptlayers.formats.tensors import prefixed, under
 from conceptlayers.formats.writing import Contents
 from conceptlayers.tagging import storing
 from conceptlayers.tagging.encoder import TransformerEncoder
-from conceptlayers.tagging.saving import reader_contents
+from conceptlayers.tagging.saving import judge_contents, load_judges, reader_contents
 
 # The names in saved folders, which never change, by the names in the code. First come the prefixes
 # of an attachment's parts, and then the tensors and decoder settings whose two names differ.
@@ -50,11 +50,17 @@ def contents(attachment: Attachment, linked: bool) -> Contents:
     settings = asdict(attachment.settings)
     settings["decoder"] = settings["decoder"] and _renamed(settings["decoder"], _SAVED_NAMES)
     borrowed, copied = migration.saved_encoder(attachment) or _saved_encoder(attachment, linked)
+    judges, copies = judge_contents(attachment.reader, linked)
     entries = {
         "layers": [{"cut": attachment.settings.cut, **listing}],
-        "attachment": {"settings": settings, "encoder": borrowed, "reader": reader},
+        "attachment": {
+            "settings": settings,
+            "encoder": borrowed,
+            "reader": reader,
+            "judges": judges,
+        },
     }
-    return Contents("attachment", attachment.backbone, entries, tensors, copied)
+    return Contents("attachment", attachment.backbone, entries, tensors, copied, copies)
 
 
 def restore(original: Backbone, folder: Folder) -> Attachment:
@@ -74,7 +80,8 @@ def restore(original: Backbone, folder: Folder) -> Attachment:
     migrated = migration.restored_encoder(original, folder, borrowed, embedder, statistics.centre)
     encoder = migrated or _restored_encoder(original, folder, borrowed)
     arrays = {name: tensor.numpy() for name, tensor in under("reader.", tensors).items()}
-    reader = storing.restored(entry["reader"], arrays, encoder)
+    judges = load_judges(folder, str(original.device))
+    reader = storing.restored(entry["reader"], arrays, encoder, judges)
     if len(rows.vectors) != len(reader.concepts):
         raise InputError(
             f"There are {len(reader.concepts)} concept names for {len(rows.vectors)} vectors."

@@ -21,6 +21,7 @@ class Rules:
     # A word of so few tokens is still read: "wifi" and "tofu" have subwords that are as short.
     short_word_tokens: int = 2
     wide_letters: int = 3  # for a character that is a syllable or a word, as in Chinese
+    reading_prompt: str = ""  # with which concepts are read, in place of the documents' prompt
 
     @classmethod
     def unsaved(cls, generates: bool) -> "Rules":

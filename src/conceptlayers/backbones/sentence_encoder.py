@@ -1,7 +1,9 @@
 """The task of a sentence-transformers model, which keeps its pooling, prompts and `encode`."""
 
 import copy
+import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from conceptlayers.errors import InputError, check_characters, check_positive
 # sentence-transformers keeps a tensor for each text of a call, so long inputs go in parts.
 _PART = 4096
 _ANY_LENGTH = 2**20
+_E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?$")
 _DOCUMENT = ("document", "passage", "corpus")  # the prompts that `encode_document` looks for
 # With these options, the parts' results are arrays that can be joined.
 _JOINABLE = {
@@ -74,7 +77,8 @@ class SentenceEncoder(Task):
         named = {name: prompt or "" for name, prompt in self.model.prompts.items()}
         default = named.get(self.model.default_prompt_name or "", "")
         if self.rules.follows_library:
-            first = default or next((named[name] for name in _DOCUMENT if name in named), "")
+            documents = next((named[name] for name in _DOCUMENT if name in named), "")
+            first = default or documents or self.rules.reading_prompt
         else:
             first = default or next(filter(None, named.values()), "")
         return [self.frame(prompt).opening for prompt in dict.fromkeys([first, *named.values()])]
@@ -98,7 +102,15 @@ class SentenceEncoder(Task):
         return self._frames[prompt]
 
     def add_prompts(self, prompts: dict[str, str]) -> None:
+        """Concepts are read with the documents' prompt among them, or else with the first."""
         self.model.prompts = {**self.model.prompts, **prompts}
+        chosen = next(prompts[name] for name in (*_DOCUMENT, *prompts) if name in prompts)
+        self.rules = replace(self.rules, reading_prompt=chosen)
+
+    def assume_prompt(self) -> None:
+        """E5 was trained with a prefix on every text, but doesn't bring it."""
+        if not any(self.prompts) and _E5.search(Path(self.transformer.name_or_path).name):
+            self.rules = replace(self.rules, reading_prompt="query: ")
 
     def check_setting(self, name: str, value: Any) -> None:
         if name == "prompts":

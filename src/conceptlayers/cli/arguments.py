@@ -64,6 +64,7 @@ def _attach(add: Add) -> None:
     add("file", nargs="?", help=f"{FILES}. A decoder needs none")
     flags.fitting(add, default_ontology="texts")
     flags.contrasts(add)
+    flags.judge(add)
     add(
         "--encoder",
         metavar="ID",
@@ -78,6 +79,7 @@ def _add(add: Add) -> None:
     add("include", nargs="*", metavar="NAME", help="a concept")
     flags.definitions(add)
     flags.contrasts(add)
+    flags.judge(add)
     add("--file", help="texts like those of the fit, with which a concept scores better")
     flags.column(add)
     flags.other_folder(add)
@@ -162,6 +164,7 @@ def _themes(add: Add) -> None:
     add("--concepts", type=at_least(1), metavar="N", help="how many themes (default: 30)")
     add("--include", action="append", default=[], metavar="NAME", help="a theme; repeatable")
     flags.definitions(add)
+    flags.judge(add)
     add("--encoder", metavar="ID", help="a sentence encoder (default: all-MiniLM-L6-v2, English)")
     add("--seed", type=at_least(0))
     add("--save", type=output_path, metavar="FOLDER", help="keep the tagger, in a new folder")

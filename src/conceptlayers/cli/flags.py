@@ -13,6 +13,7 @@ FILES = "text lines, CSV, TSV, Excel, JSON, Parquet or a folder of .txt; - is st
 def fitting(add: Add, default_ontology: str) -> None:
     """What `attach` and `fit` both take."""
     add("--out", type=Path, required=True, help="the folder to save the model in")
+    overwrite(add)
     column(add)
     add(
         "--model",
@@ -38,6 +39,18 @@ def definitions(add: Add) -> None:
     _repeated(add, "--define", ("NAME", "TEXT"), about)
 
 
+def judge(add: Add) -> None:
+    add(
+        "--judge",
+        metavar="ID|URL|none",
+        help="who teaches your concepts: an NLI model, or the address of an OpenAI-compatible "
+        "server, which is sent some passages (default: a small NLI model)",
+    )
+    add("--judge-model", metavar="NAME", help="the chat model, if that server has several")
+    about = "the most that a chat model is asked for each concept (default: 200)"
+    add("--questions", type=at_least(1), metavar="N", help=about)
+
+
 def contrasts(add: Add) -> None:
     about = "a concept of word pairs, as in gender he she; repeat a name for more pairs"
     _repeated(add, "--contrast", ("NAME", "WORD", "OTHER"), about)
@@ -55,6 +68,11 @@ def saved_model(add: Add, default: str | None = None) -> None:
 
 def other_folder(add: Add) -> None:
     add("--out", type=Path, help="where to save the changed model (default: in its own folder)")
+    overwrite(add)
+
+
+def overwrite(add: Add) -> None:
+    add("--overwrite", action="store_true", help="replace another model that is saved in --out")
 
 
 def column(add: Add) -> None:

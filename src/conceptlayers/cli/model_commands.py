@@ -26,7 +26,7 @@ _NAMES_SHOWN = 20
 
 
 def attach(options: Namespace) -> None:
-    check_target(options.out)
+    _check_replaceable(options.out, options)
     texts = texts_of(options.file, options) if options.file else None
     own = own_concepts(options)
     if options.link_original:
@@ -34,14 +34,20 @@ def attach(options: Namespace) -> None:
     # Without texts, no concepts can be discovered beside the user's own.
     count = options.concepts or (len(own) if own and texts is None else _CONCEPTS)
     model = conceptlayers.attach(
-        options.model, texts, count, include=own, encoder=options.encoder, **_shared(options)
+        options.model,
+        texts,
+        count,
+        include=own,
+        encoder=options.encoder,
+        **_shared(options),
+        **judging(options),
     )
-    model.save_pretrained(options.out, link_original=options.link_original)
+    _save(model, options, link_original=options.link_original)
     _report_fit(model, options)
 
 
 def fit(options: Namespace) -> None:
-    check_target(options.out)
+    _check_replaceable(options.out, options)
     texts = texts_of(options.file, options)
     model = conceptlayers.conceptualize(
         options.model,
@@ -53,7 +59,7 @@ def fit(options: Namespace) -> None:
         weld_tokens=options.weld_tokens,
         **_shared(options),
     )
-    model.save_pretrained(options.out)
+    _save(model, options)
     _report_fit(model, options)
 
 
@@ -64,7 +70,7 @@ def add(options: Namespace) -> None:
         raise InputError("Name at least one concept to add.")
     texts = texts_of(options.file, options) if options.file else None
     with revised(options) as model:
-        model.add(concepts, texts)
+        model.add(concepts, texts, **judging(options))
 
 
 def drop(options: Namespace) -> None:
@@ -90,9 +96,10 @@ def revised(options: Namespace) -> Iterator["AttachedModel | Tagger"]:
     """
     out = revision_target(options)
     with writing(out):
+        revision_target(options)  # Another command may have saved there while this one waited.
         model = cast("AttachedModel | Tagger", load_whole(options))
         yield model
-        model.save_pretrained(out)
+        model.save_pretrained(out, overwrite=options.overwrite)
     if options.json:
         print(json.dumps({"out": str(out), "concepts": model.concepts}))
     else:
@@ -103,6 +110,19 @@ def _shared(options: Namespace) -> dict[str, Any]:
     """The arguments that `attach` and `conceptualize` both take as they are."""
     given = {name: getattr(options, name) for name in ("ontology", "seed", "device")}
     return given | {"prompts": dict(options.prompt)}
+
+
+def judging(options: Namespace) -> dict[str, Any]:
+    """The arguments `judge` and `questions`, where the user gave them."""
+    judge = False if options.judge == "none" else options.judge
+    if options.judge_model:
+        if not str(judge).startswith("http"):
+            raise InputError(
+                "--judge-model names a model on a server. Give its address as --judge."
+            )
+        judge = conceptlayers.ChatJudge(judge, options.judge_model)
+    given = {"judge": judge, "questions": options.questions}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def own_concepts(options: Namespace) -> dict[str, Any]:
@@ -132,10 +152,37 @@ def revision_target(options: Namespace) -> Path:
     if not options.out and is_hub_id(options.source):
         raise InputError(f"{options.source} is on the hub, so name a folder for it with --out.")
     out: Path = options.out or options.model
-    check_target(out)
-    if (replaced := saved_manifest(out)) and form_of(options) == "tagger" != replaced["form"]:
-        raise InputError(f"{out} holds a model, which a tagger would replace. Name another --out.")
+    if out.resolve() == Path(options.model).resolve():
+        check_target(out)
+    else:
+        _check_replaceable(out, options)
     return out
+
+
+def _check_replaceable(out: Path, options: Namespace) -> None:
+    """Refuse to save over anything but a model, and over one that holds a person's work."""
+    check_target(out)
+    replaced = None if options.overwrite else saved_manifest(out)
+    if replaced and _is_taught(replaced):
+        raise InputError(
+            f"{out} holds another model, whose lessons would be lost. Name another --out, or pass "
+            "--overwrite."
+        )
+    if replaced and "source" in options and form_of(options) == "tagger" != replaced["form"]:
+        raise InputError(f"{out} holds a model, which a tagger would replace. Name another --out.")
+
+
+def _is_taught(entry: object) -> bool:
+    """Whether any concept in a part of a manifest has had answers."""
+    if isinstance(entry, dict):
+        return bool(entry.get("answers")) or _is_taught([*entry.values()])
+    return isinstance(entry, list) and any(map(_is_taught, entry))
+
+
+def _save(model: "ConceptModel", options: Namespace, **how: Any) -> None:
+    with writing(options.out):
+        _check_replaceable(options.out, options)  # It may have been taught during the fit.
+        model.save_pretrained(options.out, **how)
 
 
 def _report_fit(model: "ConceptModel", options: Namespace) -> None:

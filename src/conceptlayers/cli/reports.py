@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from conceptlayers.cli import output
 from conceptlayers.cli.inputs import load_model, load_tagger
-from conceptlayers.cli.model_commands import own_concepts
+from conceptlayers.cli.model_commands import judging, own_concepts
 from conceptlayers.cli.text_commands import check_classifier
 from conceptlayers.errors import InputError
 from conceptlayers.formats.manifest import check_target, saved_manifest, writing
@@ -25,6 +25,7 @@ def themes(options: Namespace) -> None:
     own = own_concepts(options)
     given = {name: getattr(options, name) for name in ("concepts", "encoder", "seed")}
     fitting = {name: value for name, value in given.items() if value is not None}
+    fitting |= judging(options)
     if options.source is not None and (own or fitting):
         raise InputError(
             "With --model, the themes are that model's concepts. Change them with `add` or `drop`."

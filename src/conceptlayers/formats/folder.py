@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from conceptlayers.backbones.backbone import Backbone
     from conceptlayers.hardware import Precision
 
-ORIGINAL, ENCODER = "original", "encoder"
+ORIGINAL, ENCODER, JUDGES = "original", "encoder", "judges"
+MODELS = (ORIGINAL, ENCODER, JUDGES)
 WEIGHTS = "concepts.safetensors"
 # All that a model's own folder may hold: its libraries would unpickle or import other files.
 _DATA = {".json", ".safetensors", ".txt", ".model", ".jinja"}
@@ -40,7 +41,7 @@ class Folder:
         for name, digest in manifest["files"].items():
             if not (path / name).is_file() or checksum(path / name) != digest:
                 raise InputError(f"{path} is damaged: {name} is missing or has changed.")
-        for part in (ORIGINAL, ENCODER):
+        for part in MODELS:
             check_holds_no_code(path / part)
             for file in files_in(path / part):  # A model's library may act on any file there.
                 name = file.relative_to(path).as_posix()

@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,17 @@ from torch import Tensor
 
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.checks import check_savable
+from conceptlayers.backbones.tasks import Task
 from conceptlayers.formats.card import earlier_in, model_card
-from conceptlayers.formats.folder import ENCODER, ORIGINAL, WEIGHTS, check_holds_no_code, checksum
+from conceptlayers.formats.folder import (
+    ENCODER,
+    JUDGES,
+    MODELS,
+    ORIGINAL,
+    WEIGHTS,
+    check_holds_no_code,
+    checksum,
+)
 from conceptlayers.formats.manifest import CARD, MANIFEST, VERSION, check_target, writing
 from conceptlayers.formats.paths import last_name, remove_paths
 from conceptlayers.io.files import atomic_path, link_or_copy
@@ -31,6 +40,7 @@ class Contents:
     entries: dict[str, Any]  # of the manifest
     tensors: dict[str, Tensor]
     encoder: Backbone | None = None  # a second model that it needs
+    judges: Mapping[int, Task] = field(default_factory=dict)  # to copy, by their places
 
 
 def save(
@@ -54,10 +64,12 @@ def save(
             hidden = shutil.ignore_patterns(".*")
             shutil.copytree(original, draft / ORIGINAL, ignore=hidden, copy_function=link_or_copy)
         elif not linked:
-            _save_model(contents.original, draft / ORIGINAL)
+            _save_model(contents.original.task, draft / ORIGINAL)
         if contents.encoder:
-            _save_model(contents.encoder, draft / ENCODER)
-        for part in (ORIGINAL, ENCODER):  # What could never be loaded is refused now.
+            _save_model(contents.encoder.task, draft / ENCODER)
+        for place, judge in contents.judges.items():
+            _save_model(judge, draft / JUDGES / str(place))
+        for part in MODELS:  # What could never be loaded is refused now.
             check_holds_no_code(draft / part)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
@@ -79,9 +91,9 @@ def save(
     return manifest
 
 
-def _save_model(backbone: Backbone, folder: Path) -> None:
-    check_savable(backbone.task)
-    backbone.task.save(folder)
+def _save_model(task: Task, folder: Path) -> None:
+    check_savable(task)
+    task.save(folder)
     remove_paths(folder)
 
 

@@ -10,9 +10,12 @@ import pandas as pd
 from conceptlayers.backbones.texts import Text, index_of
 from conceptlayers.errors import check_positive
 from conceptlayers.io.progress import is_silenced
-from conceptlayers.tagging import revising, teaching
+from conceptlayers.tagging import revising
 from conceptlayers.tagging.concepts import NamedConcept, OwnConcepts, define
+from conceptlayers.tagging.doubtful import doubtful
+from conceptlayers.tagging.judges import QUESTIONS, JudgeChoice, Judges
 from conceptlayers.tagging.languages import report_unreadable
+from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.reader import Reader, Reading
 
 if TYPE_CHECKING:
@@ -31,6 +34,14 @@ class Tagging(ABC):
     def concepts(self) -> list[str]:
         """Your concepts, and then those that were found in the texts, the commonest first."""
         return list(self._reader.names)
+
+    @property
+    def statements(self) -> list[str]:
+        """The concepts that a judge helps to read, since a passage on their subject may deny them.
+
+        They take longer to tag than the others, which are topics.
+        """
+        return [concept.name for concept in self._reader.concepts if concept.judges]
 
     def tag(self, texts: str | Iterable[Text], *, fast: bool = False) -> pd.DataFrame:
         """Whether each text (row) mentions each concept (column).
@@ -92,12 +103,24 @@ class Tagging(ABC):
         """For each text, whether it is in a language that the encoder can find concepts in."""
         return self._reader.readable(self._stream(texts))
 
-    def add(self, concepts: OwnConcepts, texts: Iterable[Text] | None = None) -> Self:
+    def add(
+        self,
+        concepts: OwnConcepts,
+        texts: Iterable[Text] | None = None,
+        *,
+        judge: JudgeChoice = True,
+        questions: int = QUESTIONS,
+    ) -> Self:
         """Add concepts, in the forms that a fit takes, and return this object.
 
-        With `texts` like those of the fit, the new concepts are fitted to them too.
+        With `texts` like those of the fit, the new concepts are learnt from their passages. Without
+        any, they are learnt from the fitted texts' topics and common words. `judge` and `questions`
+        are as for `Tagger.fit`, but a judge that the concepts hold already is the default.
         """
-        return self._revise(revising.added(self._reader, self._defined(concepts), texts))
+        reader = self._reader
+        default = next(iter(reader.judges), NliJudge(device=reader.encoder.device))
+        judges = Judges.of(judge, questions, default)
+        return self._revise(revising.added(reader, self._defined(concepts), texts, judges))
 
     def drop(self, names: str | Iterable[str]) -> Self:
         """Remove concepts, and return this object."""
@@ -116,7 +139,7 @@ class Tagging(ABC):
         check_positive(n=n)
         reader = self._reader
         asked = revising.teachable(reader, concept)
-        return teaching.doubtful(reader, asked, self._stream(texts), n)
+        return doubtful(reader, asked, self._stream(texts), n)
 
     def teach(
         self, concept: str, yes: str | Iterable[Text] = (), no: str | Iterable[Text] = ()
@@ -124,7 +147,8 @@ class Tagging(ABC):
         """Correct what a concept matches, and return this object.
 
         A `yes` text has some passage about the concept, and a `no` text has none. The texts
-        themselves are not kept. Teaching can go on at any time, also after loading.
+        themselves are not kept. Teaching can go on at any time, also after loading. A note
+        says what changed.
         """
         answers = list(self._stream(yes)), list(self._stream(no))
         return self._revise(revising.taught(self._reader, concept, *answers))

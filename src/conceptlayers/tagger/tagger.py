@@ -1,4 +1,4 @@
-"""`Tagger`: finding named concepts in texts, with no model but a sentence encoder."""
+"""`Tagger`: finding named concepts in texts, with a sentence encoder and a judge."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -16,6 +16,8 @@ from conceptlayers.io.files import read_whole
 from conceptlayers.tagger.methods import Tagging
 from conceptlayers.tagging.concepts import NamedConcept, OwnConcepts, define
 from conceptlayers.tagging.explaining import explanation
+from conceptlayers.tagging.judges import QUESTIONS, JudgeChoice, Judges
+from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.protocols import DEFAULT_ENCODER
 from conceptlayers.tagging.reader import Reader
 from conceptlayers.tagging.revising import Revision
@@ -44,6 +46,8 @@ class Tagger(Tagging, Saveable):
         concepts: int | OwnConcepts = 30,
         *,
         include: OwnConcepts = (),
+        judge: JudgeChoice = True,
+        questions: int = QUESTIONS,
         encoder: str | os.PathLike[str] = DEFAULT_ENCODER,
         seed: int = 0,
         device: str = "auto",
@@ -55,6 +59,11 @@ class Tagger(Tagging, Saveable):
             concepts: How many concepts there are to be. Or exactly which: names, or a mapping from
                 each name to a definition or a list of example phrases.
             include: Concepts of your own, in the same forms. The rest are discovered in the texts.
+            judge: Who says whether a passage mentions a concept, so that it can be learnt. True is
+                a small NLI model, and False is none. It may also be another NLI model's hub id or
+                folder, a `ChatJudge` or its address, or any function from a concept and a list of
+                texts to a probability or a boolean for each.
+            questions: The most passages that a function or a chat model is asked for each concept.
             encoder: The sentence encoder that reads passages. The default reads English only.
             seed: For the sample of the texts.
             device: "cpu", "cuda" or "mps". By default, the best there is.
@@ -67,8 +76,9 @@ class Tagger(Tagging, Saveable):
         own, count = fitting.wanted_concepts(concepts, include)
         _check_no_contrast(own)
         model = TransformerEncoder.named(encoder, device)
+        judges = Judges.of(judge, questions, NliJudge(device=device))
         train, held_out = fitting.draw_texts(checked_texts(texts), seed)
-        reader = fitting.fit_reader(train, model, own, count)
+        reader = fitting.fit_reader(train, model, own, count, judges)
         fidelity = fitting.measure_fidelity(reader, held_out)
         return cls(reader, {"original": name_of(encoder, model.backbone), "fidelity": fidelity})
 
@@ -147,6 +157,8 @@ def find_themes(
     concepts: int = 30,
     include: OwnConcepts = (),
     sentiment: "Choice" = True,
+    judge: JudgeChoice = True,
+    questions: int = QUESTIONS,
     encoder: str | os.PathLike[str] = DEFAULT_ENCODER,
     seed: int = 0,
     device: str = "auto",
@@ -159,11 +171,14 @@ def find_themes(
         concepts: How many themes there are to be, at most. All of `include` are kept.
         include: Themes of your own, in the forms that `Tagger.fit` takes.
         sentiment: False for none, or the hub id or folder of another classifier to judge it.
+        judge: As for `Tagger.fit`.
+        questions: As for `Tagger.fit`.
         encoder: The sentence encoder that reads passages. The default reads English only.
         seed: For the sample of the texts.
         device: "cpu", "cuda" or "mps". By default, the best there is.
     """
     options: dict[str, Any] = {"encoder": encoder, "seed": seed, "device": device}
+    options |= {"judge": judge, "questions": questions}
     return fit_and_summarise(texts, by, concepts, include, sentiment, **options)[1]
 
 

@@ -4,11 +4,13 @@ None of it is one text's: each topic and each word comes from several.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conceptlayers.tagging.arrays import Floats, unit
 from conceptlayers.tagging.passages import Passages
@@ -19,6 +21,19 @@ FEWEST_TEXTS = 5  # that a topic, a word or a token must occur in to be saved
 _PASSAGES_A_TOPIC = 20
 _MOST_TOPICS = 400
 _MOST_WORDS = 2000
+_SIMULATED = 2000  # passages
+_WORDS_A_TOPIC = 3
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Passages from which concepts are learnt."""
+
+    texts: Sequence[str]  # They tell the language better than a passage does.
+    rows: NDArray[np.int64]  # (passages,): the place of its text
+    strings: Sequence[str]
+    embeddings: Floats  # (passages, size), centred
+    is_simulated: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +63,33 @@ class Background:
 
         It is the covariance to the minus `power`, with `floor` times the mean variance added.
         """
-        variances, axes = self._principal_axes
+        variances, axes = self.principal_axes
         whitening: Floats = (axes * (variances / variances.mean() + floor) ** -power) @ axes.T
         return whitening
 
     @cached_property
-    def _principal_axes(self) -> tuple[Floats, Floats]:
+    def principal_axes(self) -> tuple[Floats, Floats]:
+        """The (size,) variances, the largest last, and their axes as (size, size) columns."""
         variances, axes = np.linalg.eigh(self.covariance)
         return variances.clip(min=1e-12), axes
+
+    @cached_property
+    def simulated(self) -> Examples:
+        """Stand-ins for the fitted passages: each is a topic plus noise, with the topic's words."""
+        random = np.random.default_rng(0)
+        variances, axes = self.principal_axes
+        noise = unit(random.standard_normal((_SIMULATED, len(axes))) * variances**0.5 @ axes.T)
+        if not len(self.topics):
+            return Examples([], np.empty(0, np.int64), [], noise.astype(np.float32))
+        drawn = random.choice(len(self.topics), _SIMULATED, p=self.sizes / self.sizes.sum())
+        means = self.topics[drawn]
+        rest = (1 - np.square(means).sum(1, keepdims=True)).clip(min=0) ** 0.5
+        nearest = np.argsort(-self.topics @ self.word_vectors.T)[:, :_WORDS_A_TOPIC]
+        labels = [", ".join(self.words[word] for word in own) for own in nearest]
+        embeddings = unit(means + rest * noise).astype(np.float32)
+        return Examples(
+            labels, drawn, [labels[topic] for topic in drawn], embeddings, is_simulated=True
+        )
 
 
 def _topics(passages: Passages, embeddings: Floats) -> tuple[Floats, Floats]:

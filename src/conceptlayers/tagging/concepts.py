@@ -8,6 +8,7 @@ from typing import Literal
 from conceptlayers.errors import InputError, check_characters
 from conceptlayers.ontology.descriptions import describe, name_key
 from conceptlayers.tagging.arrays import Floats
+from conceptlayers.tagging.nli import NliJudge
 
 WordPairs = Mapping[str, str]
 # Names alone, or each name with a definition, example phrases, or the word pairs of a contrast.
@@ -25,19 +26,36 @@ class LinearClassifier:
     weights: Floats  # (size,)
     bias: float
 
+    def of(self, embeddings: Floats) -> Floats:
+        return embeddings @ self.weights + self.bias
+
+    def scaled(self, factor: float, shift: float = 0) -> "LinearClassifier":
+        """The classifier whose logit is this one's times `factor`, plus `shift`."""
+        return LinearClassifier(float(factor) * self.weights, float(factor * self.bias + shift))
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """All that is kept of a user's answers: a Gaussian posterior over a correction of the logit."""
+    """All that is kept of a user's answers: a linear correction of the logit."""
 
     weights: Floats  # (size + 2,): for a passage's centred embedding, its untaught logit, and 1
-    precision: Floats  # (size + 2, size + 2): the inverse of those weights' covariance
-    answers: int
+    answers: int  # that a person gave
+
+
+@dataclass(frozen=True, eq=False)
+class Judging:
+    """How a judge takes part in reading a statement: `weight` times its log odds are added."""
+
+    judge: NliJudge
+    wordings: tuple[str, ...]  # They stay as they are when the concept is renamed.
+    weight: float
+    lowest: float  # It is asked about the passages whose logit is over this, and denies the rest.
+    ceiling: float  # of the classifiers' logit, so that the judge's "no" prevails over them
 
 
 @dataclass(frozen=True, eq=False)
 class NamedConcept:
-    """A passage's logit is the highest of its classifiers' or parts', plus its lesson's."""
+    """A passage's logit is the highest of its classifiers' or parts', plus the other terms."""
 
     name: str
     origin: Origin = "user"
@@ -48,6 +66,18 @@ class NamedConcept:
     classifiers: tuple[LinearClassifier, ...] = ()
     parts: tuple["NamedConcept", ...] = ()  # the concepts that were merged into it
     lesson: Lesson | None = None
+    judging: Judging | None = None
+
+    @property
+    def answers(self) -> int:
+        """How many answers a person has taught it."""
+        return self.lesson.answers if self.lesson else 0
+
+    @property
+    def judges(self) -> list[NliJudge]:
+        """Those that reading it needs."""
+        own = [self.judging.judge] if self.judging else []
+        return own + [judge for part in self.parts for judge in part.judges]
 
 
 def cosine_classifier(direction: Floats, cosine: float) -> LinearClassifier:

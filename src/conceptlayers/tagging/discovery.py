@@ -17,12 +17,12 @@ from torch.nn.functional import normalize
 from conceptlayers.tagging.background import Background
 from conceptlayers.tagging.clusters import TEXTS_PER_CONCEPT, find_clusters
 from conceptlayers.tagging.concepts import LinearClassifier, NamedConcept
-from conceptlayers.tagging.matching import discriminant
 from conceptlayers.tagging.naming import Namer, opinion_words
 from conceptlayers.tagging.passages import Passages
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.sample import PassageSample
 from conceptlayers.tagging.settings import ReadingSettings
+from conceptlayers.tagging.splitting import GRAMMAR
 from conceptlayers.words import STOP_WORDS, WORD, content_stems, fold, is_content_word
 
 _MOST_UNITS = 10_000
@@ -55,7 +55,7 @@ class Units:
     def of(cls, passages: Passages, embeddings: Tensor, settings: ReadingSettings) -> Self:
         """Choose the units, and leave out greetings, signatures and repeats."""
         words = [WORD.findall(string) for string in passages.strings]
-        opinions = opinion_words(settings.grammar)
+        opinions = opinion_words(GRAMMAR)
         judging = [not opinions.isdisjoint(map(fold, own)) for own in words]
         telling = torch.tensor(_telling(passages, words, settings.language), dtype=torch.bool)
         rows = torch.from_numpy(passages.rows)
@@ -188,9 +188,9 @@ def _without_opinions(embeddings: Tensor, encoder: Encoder) -> Tensor:
 
 def _classifier(embeddings: Tensor, inside: Tensor, background: Background) -> LinearClassifier:
     """The classifier of the passages `inside` a concept. It finds about as many as there are."""
-    weights = _SLOPE * discriminant(
-        embeddings[inside].mean(0) - embeddings[~inside].mean(0), background
-    )
+    difference = embeddings[inside].mean(0) - embeddings[~inside].mean(0)
+    weights = torch.from_numpy(background.whitening(floor=2, power=1)) @ difference
+    weights *= _SLOPE / (weights @ difference)
     scores = (embeddings @ weights).sort(descending=True).values
     count = min(int(inside.sum()), len(scores) - 1)
     return LinearClassifier(weights.numpy(), -float(scores[count - 1 : count + 1].mean()))

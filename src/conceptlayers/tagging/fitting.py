@@ -14,7 +14,8 @@ from conceptlayers.ontology.descriptions import name_key
 from conceptlayers.ontology.vocabulary import TEXTS, Ontology, concept_count
 from conceptlayers.tagging.concepts import NamedConcept, OwnConcepts, define
 from conceptlayers.tagging.discovery import discover
-from conceptlayers.tagging.matching import match
+from conceptlayers.tagging.judges import Judges
+from conceptlayers.tagging.learning import learn
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.reader import Reader
 from conceptlayers.tagging.sample import LONGEST_TEXT, PassageSample
@@ -39,11 +40,11 @@ def draw_texts(texts: Iterable[Text], seed: int) -> tuple[list[Text], list[Text]
 
 
 def fit_reader(
-    texts: Sequence[Text], encoder: Encoder, own: Sequence[NamedConcept], count: int
+    texts: Sequence[Text], encoder: Encoder, own: Sequence[NamedConcept], count: int, judges: Judges
 ) -> Reader:
     """Learn the user's `own` concepts from the texts' passages, and discover more up to `count`."""
     sample = PassageSample.of(texts, encoder)
-    concepts = match(own, sample.blank)
+    concepts = learn(own, sample.blank, sample.examples, judges)
     sample.mentioned(concepts)  # This warns of any that no text has.
     concepts += [each.concept for each in discover(sample, count - len(own), own)]
     check_count(len(concepts), count, sample)

@@ -67,6 +67,7 @@ class LanguageCheck:
     """Tells the texts that an encoder can read, given the languages that it knows."""
 
     def __init__(self, vocabulary: Vocabulary, known: tuple[str, ...]) -> None:
+        self.known = known
         self._vocabulary = vocabulary
         self._reads_chinese = "chinese" in known
         self._is_english = "english" in known and len(known) < _MULTILINGUAL
@@ -84,7 +85,11 @@ class LanguageCheck:
         """The evidence of a string, which has no spaces but may have several words."""
         words = [] if spaced.isascii() and _CODE.search(spaced) else _words(spaced)
         ids = self._vocabulary.ids([word.lower() if word.isupper() else word for word in words])
-        return sum(map(self._of_word, words, ids))
+        evidence = sum(map(self._of_word, words, ids))
+        # An initialism belongs to no language, and a list of dishes has words from many.
+        is_initialism = spaced.isupper() and len(spaced.strip(".")) <= 2
+        is_listed = spaced.endswith(",") and evidence > _FOREIGN * _NAME_SHARE
+        return max(evidence, 0) if spaced.isascii() and (is_initialism or is_listed) else evidence
 
     def _of_word(self, word: str, ids: list[int]) -> float:
         is_unknown = self._vocabulary.unknown_id in ids

@@ -19,7 +19,7 @@ from conceptlayers.tagging.lexicon import categories_of, is_topic, lexicon
 from conceptlayers.tagging.phrases import Phrase, PhraseIndex, index_phrases
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.settings import ReadingSettings
-from conceptlayers.tagging.splitting import Grammar
+from conceptlayers.tagging.splitting import GRAMMAR, Grammar
 from conceptlayers.tagging.wordings import plain_word
 from conceptlayers.words import STOP_WORDS, WORD, content_stems, fold
 
@@ -251,7 +251,7 @@ class Namer:
             return is_subject and share >= 0.4
         if self.nouns is not None:
             return phrase in self.nouns and share >= _RAREST_NOUN
-        judges = not opinion_words(self.settings.grammar).isdisjoint(phrase)
+        judges = not opinion_words(GRAMMAR).isdisjoint(phrase)
         stop_words = STOP_WORDS[self.settings.language]
         is_vague = all(word in lexicon().vague or word in stop_words for word in phrase)
         return not is_vague and not (
@@ -306,7 +306,7 @@ class Namer:
 
 def _with_qualities(index: PhraseIndex, strings: Sequence[str]) -> PhraseIndex:
     """The index, as if each unit that says "clean" or "dirty" had the noun "cleanliness" too."""
-    opinions = opinion_words(Grammar.packaged())
+    opinions = opinion_words(GRAMMAR)
     judged = {(name,): opinions & {*gloss} for name, gloss in lexicon().glosses.items()}
     qualities = {name: words for name, words in judged.items() if len(words) > 1}
     of_text = []
@@ -323,7 +323,7 @@ def _noun_phrases(
     strings: Sequence[str], index: PhraseIndex, settings: ReadingSettings
 ) -> frozenset[Phrase]:
     """The phrases of one or two words that name a thing: they often follow "the" or "great"."""
-    grammar = settings.grammar
+    grammar = GRAMMAR
     before_nouns = grammar.determiners | grammar.adjectives
     uses: Counter[Phrase] = Counter()
     as_noun: Counter[Phrase] = Counter()

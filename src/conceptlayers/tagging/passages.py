@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conceptlayers.backbones.texts import Text, joined, parts_of
-from conceptlayers.tagging.splitting import Grammar, split
+from conceptlayers.tagging.splitting import split
 
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|(?:https?://|www\.)\S+|(?<!\S)[^\s@]+@\S+\.\S+")
 _STOPS = (".", "?", "!")
@@ -29,7 +29,7 @@ class Passages:
     strings: list[str]  # as the encoder gets it: with its full stop, and without links or tags
 
     @classmethod
-    def of(cls, texts: Sequence[Text], grammar: Grammar, readable: Sequence[bool]) -> Self:
+    def of(cls, texts: Sequence[Text], readable: Sequence[bool]) -> Self:
         """Split those of the texts that are `readable`."""
         numbers: list[int] = []  # the four of each passage, end to end
         strings: list[str] = []
@@ -38,7 +38,7 @@ class Passages:
             for part in parts_of(text) if readable[row] else ():
                 has_markup = _may_have_markup(part)
                 first = len(strings)
-                for start, end, refers_back in split(part, grammar):
+                for start, end, refers_back in split(part):
                     string = part[start : end + (part[end : end + 1] in _STOPS)]
                     if has_markup:
                         string = html.unescape(_MARKUP.sub("", string)).strip()
@@ -64,6 +64,11 @@ class Passages:
         arrays = (self.rows[places], self.starts[places], self.ends[places])
         strings = [self.strings[place] for place in places]
         return type(self)(self.texts, self.readable, *arrays, np.zeros(len(places), bool), strings)
+
+    def wholes(self) -> list[str]:
+        """Each passage's whole text."""
+        texts = list(map(joined, self.texts))
+        return [texts[row] for row in self.rows.tolist()]
 
     def quote(self, place: int) -> str:
         """A passage as it stands in its text."""

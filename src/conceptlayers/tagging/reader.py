@@ -16,10 +16,12 @@ from conceptlayers.tagging.arrays import Floats, unit
 from conceptlayers.tagging.background import Background
 from conceptlayers.tagging.concepts import NamedConcept
 from conceptlayers.tagging.languages import LanguageCheck
+from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.passages import Passages
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.scoring import NEVER, Scorer
 from conceptlayers.tagging.settings import ReadingSettings
+from conceptlayers.tagging.spelling import Speller
 from conceptlayers.tagging.static import StaticEmbeddings, StaticEncoder
 
 # Texts are read in batches of about so many characters, which bounds the memory.
@@ -80,6 +82,11 @@ class Reader:
     def names(self) -> list[str]:
         return [concept.name for concept in self.concepts]
 
+    @cached_property
+    def judges(self) -> list[NliJudge]:
+        """The different judges that reading needs."""
+        return list(dict.fromkeys(judge for each in self.concepts for judge in each.judges))
+
     def concept(self, name: str) -> NamedConcept:
         """The concept that a name means, in any letter case."""
         return self.concepts[self.names.index(find_name(name, self.names))]
@@ -109,7 +116,7 @@ class Reader:
 
     def split(self, texts: Sequence[Text]) -> Passages:
         """The passages of those texts that the encoder can read."""
-        return Passages.of(texts, self.settings.grammar, self.readable(texts))
+        return Passages.of(texts, self.readable(texts))
 
     def embed(self, strings: Sequence[str], fast: bool = False) -> Floats:
         """The (strings, size) centred embeddings. `fast` takes static ones where it trusts them."""
@@ -118,15 +125,19 @@ class Reader:
             if len(places := np.flatnonzero(is_distrusted)):
                 embeddings[places] = self.embed([strings[place] for place in places.tolist()])
             return embeddings
+        if self.settings.respells and self.settings.language == "english":
+            strings = list(map(self._speller.respelt, strings))
         centre = self.background.centre
         return unit(embed_once(self.encoder, strings, self.embedded) - centre)
 
     def score(self, passages: Passages, embeddings: Floats) -> Reading:
         """Find the concepts of passages, given their (passages, size) centred embeddings."""
-        logits = self.scorer.score(embeddings, passages.strings)
-        # A passage such as "It was cold" has the concepts of the one before.
+        wholes = passages.wholes() if self.judges else ()
+        logits = self.scorer.score(embeddings, passages.strings, wholes)
+        # A passage such as "It was cold" has the topics of the one before, but not its statements.
         later = np.flatnonzero(passages.refers_back)
-        logits[later] = np.maximum(logits[later], logits[later - 1] - self.settings.reference_cost)
+        costs = [np.inf if each.judges else self.settings.reference_cost for each in self.concepts]
+        logits[later] = np.maximum(logits[later], logits[later - 1] - costs)
         return Reading(0, passages, self.settings, self.names, logits)
 
     @cached_property
@@ -140,6 +151,10 @@ class Reader:
     @cached_property
     def _languages(self) -> LanguageCheck:
         return LanguageCheck(self.encoder.vocabulary, self.settings.readable)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.background.words)
 
     @cached_property
     def _static_encoder(self) -> StaticEncoder:

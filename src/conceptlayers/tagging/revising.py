@@ -10,6 +10,8 @@ from conceptlayers.errors import InputError, check_characters
 from conceptlayers.ontology.descriptions import find_name, name_key
 from conceptlayers.tagging import teaching
 from conceptlayers.tagging.concepts import NamedConcept
+from conceptlayers.tagging.judges import Judges
+from conceptlayers.tagging.learning import learn
 from conceptlayers.tagging.reader import Reader
 from conceptlayers.tagging.sample import LONGEST_TEXT, PassageSample
 
@@ -28,23 +30,24 @@ class Revision:
     mentioned: Sequence[bool] = ()  # for each new concept, whether those texts mention it
 
 
-def added(reader: Reader, concepts: list[NamedConcept], texts: Iterable[Text] | None) -> Revision:
+def added(
+    reader: Reader, concepts: list[NamedConcept], texts: Iterable[Text] | None, judges: Judges
+) -> Revision:
     """Put more concepts at the end. Each replaces a discovered one of its name."""
-    from conceptlayers.tagging.matching import match  # It imports torch.
-
     if not concepts:
         raise InputError("Name at least one concept to add.")
     keys = {name_key(concept.name) for concept in concepts}
     replaced = [old for old in reader.concepts if name_key(old.name) in keys]
     for old in replaced:
-        if old.origin == "user" or old.lesson:
+        if old.origin == "user" or old.answers:
             raise InputError(f"There is already a concept {old.name!r}. Drop it first.")
 
     sample = None
     if texts is not None:
         sampled = sample_texts(texts, 0, fewest=1, characters=LONGEST_TEXT)
         sample = PassageSample.for_reader(sampled, reader)
-    concepts = match(concepts, sample.blank if sample else reader)
+    examples = sample.examples if sample else reader.background.simulated
+    concepts = learn(concepts, reader, examples, judges)
     mentioned = sample.mentioned(concepts) if sample else [False] * len(concepts)
     for old in replaced:
         logger.warning("Your %r replaces the discovered concept of that name.", old.name)

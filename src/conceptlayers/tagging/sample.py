@@ -10,7 +10,7 @@ import numpy as np
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError
 from conceptlayers.tagging.arrays import Floats, unit
-from conceptlayers.tagging.background import FEWEST_TEXTS, Background
+from conceptlayers.tagging.background import FEWEST_TEXTS, Background, Examples
 from conceptlayers.tagging.concepts import NamedConcept
 from conceptlayers.tagging.languages import LanguageCheck, known_languages
 from conceptlayers.tagging.passages import Passages
@@ -30,6 +30,7 @@ _FEWEST_LONG_TEXTS = 200
 _MOST_PASSAGES = 40_000
 LONGEST_TEXT = 100_000  # characters that a fit reads of one text
 _LARGE_CORPUS = 500  # In so many texts one mention may be chance, so it takes three.
+_JUDGED = 40  # of the likeliest passages, to tell whether the texts have a statement
 _UNREADABLE_SHARE = 0.05  # from which the user is told
 
 
@@ -49,11 +50,11 @@ class PassageSample:
         texts = affordable(texts)
         settings = ReadingSettings(readable=known_languages(encoder.vocabulary))
         check = LanguageCheck(encoder.vocabulary, settings.readable)
-        passages = Passages.of(texts, settings.grammar, check.readable(list(map(joined, texts))))
+        passages = Passages.of(texts, check.readable(list(map(joined, texts))))
         _report_unreadable(passages)
         if passages.readable.sum() < FEWEST_TEXTS:  # They still show what is usual for the encoder.
             passages = replace(
-                Passages.of(texts, settings.grammar, [True] * len(texts)),
+                Passages.of(texts, [True] * len(texts)),
                 readable=passages.readable,
             )
         if len(passages) < FEWEST_TEXTS:
@@ -89,10 +90,21 @@ class PassageSample:
         """Whether the encoder can read enough of the texts to find anything in them."""
         return bool(self.passages.readable.sum() >= min(FEWEST_TEXTS, len(self.passages.texts)))
 
+    @property
+    def examples(self) -> Examples:
+        texts = list(map(joined, self.passages.texts))
+        return Examples(texts, self.passages.rows, self.passages.strings, self.embeddings)
+
     def counts(self, concepts: Iterable[NamedConcept]) -> list[int]:
-        """How many of the texts mention each concept."""
-        reading = self.blank.with_concepts(concepts).score(self.passages, self.embeddings)
-        counts: list[int] = (reading.strongest()[self.passages.readable] > 0).sum(0).tolist()
+        """How many of the texts mention each concept, or at least, where a judge has to read."""
+        counts = []
+        for concept in concepts:
+            reader = self.blank.with_concepts([concept])
+            places = np.arange(len(self.passages))
+            if concept.judges:
+                places = np.sort(np.argsort(reader.scorer.score(self.embeddings)[:, 0])[-_JUDGED:])
+            reading = reader.score(self.passages.take(places), self.embeddings[places])
+            counts.append(int((reading.strongest()[self.passages.readable] > 0).sum()))
         return counts
 
     def mentioned(self, concepts: Sequence[NamedConcept]) -> list[bool]:

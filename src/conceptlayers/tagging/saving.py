@@ -7,12 +7,18 @@ from typing import Any
 
 import torch
 
+from conceptlayers.backbones.backbone import alias
+from conceptlayers.backbones.loading import cached_revision
+from conceptlayers.backbones.tasks import Task
 from conceptlayers.errors import InputError
-from conceptlayers.formats.folder import Folder, damage_reported
+from conceptlayers.formats.folder import JUDGES, Folder, damage_reported
+from conceptlayers.formats.hub import is_hub_id
 from conceptlayers.formats.writing import Contents, save
 from conceptlayers.tagging import storing
 from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.reader import Reader
+from conceptlayers.tagging.text_classifier import TextClassifier
 
 
 def reader_contents(reader: Reader) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -29,8 +35,40 @@ def tagger_saver(reader: Reader, about: dict[str, Any]) -> Callable[[Path], dict
     if type(encoder) is not TransformerEncoder:
         raise InputError("This tagger reads through a model of format 2. Save that whole model.")
     entry, listing, tensors = reader_contents(reader)
-    entries = {"layers": [listing], "tagger": {"reader": entry}}
-    return partial(save, Contents("tagger", encoder.backbone, entries, tensors), about)
+    judges, copies = judge_contents(reader, linked=False)
+    entries = {"layers": [listing], "tagger": {"reader": entry, "judges": judges}}
+    contents = Contents("tagger", encoder.backbone, entries, tensors, judges=copies)
+    return partial(save, contents, about)
+
+
+def judge_contents(reader: Reader, linked: bool) -> tuple[list[dict[str, Any]], dict[int, Task]]:
+    """The manifest's entries for the judges that reading needs, and those to copy, by their places.
+
+    A `linked` folder names a judge that came from the hub. No path is ever named.
+    """
+    entries: list[dict[str, Any]] = []
+    copies = {}
+    for place, judge in enumerate(reader.judges):
+        if linked and is_hub_id(judge.source):
+            revision = judge.revision or cached_revision(judge.source)
+            entries.append({"name": judge.source, "revision": revision})
+        else:
+            entries.append({"copied": True})
+            copies[place] = alias(judge.model.task).half()
+    return entries, copies
+
+
+def load_judges(folder: Folder, device: str) -> list[NliJudge]:
+    """They are loaded at once: later, the folder and its hub token may be gone."""
+    judges = []
+    for place, entry in enumerate(folder.manifest[folder.manifest["form"]].get("judges", [])):
+        source = entry.get("name") or str(folder.path / JUDGES / str(place))
+        judge = NliJudge(source, device, entry.get("revision"))
+        judge.model = TextClassifier(
+            source, device, revision=judge.revision, token=folder.token, safetensors_only=True
+        )
+        judges.append(judge)
+    return judges
 
 
 def reads_alone(manifest: dict[str, Any]) -> bool:
@@ -48,4 +86,5 @@ def load_reader(folder: Folder, device: str) -> Reader:
     backbone = folder.encoder(borrowed, device) if borrowed else folder.original(device, None)
     with damage_reported(folder.path):
         arrays = folder.tensors("numpy", "reader.")
-        return storing.restored(entry["reader"], arrays, TransformerEncoder(backbone))
+        judges = load_judges(folder, device)
+        return storing.restored(entry["reader"], arrays, TransformerEncoder(backbone), judges)

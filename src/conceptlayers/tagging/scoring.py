@@ -1,18 +1,19 @@
 """From passages' centred embeddings and words to the logit that they mention each concept."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from conceptlayers.tagging.arrays import Floats
-from conceptlayers.tagging.concepts import LinearClassifier, NamedConcept
+from conceptlayers.tagging.concepts import Judging, LinearClassifier, NamedConcept
 from conceptlayers.tagging.settings import ReadingSettings
 from conceptlayers.words import CACHED_WORDS, WORD, fold, stem
 
 NEVER = -20.0  # the logit of a concept that has no classifier
+_DENIAL = -8.0  # the log odds of a judge's plain "no"
 
 
 class Scorer:
@@ -42,18 +43,28 @@ class Scorer:
             self._keyword_owners[row, place] = 1
         self.stems_of_word = lru_cache(CACHED_WORDS)(self._stems_of_word)
 
-    def score(self, embeddings: Floats, strings: Sequence[str] = ()) -> Floats:
-        """The (passages, concepts) logits. Without the passages' strings, no keyword counts."""
+    def score(
+        self, embeddings: Floats, strings: Sequence[str] = (), texts: Sequence[str] = ()
+    ) -> Floats:
+        """The (passages, concepts) logits.
+
+        Without the passages' `strings`, no keyword counts. Without each one's whole text, by which
+        its language is told, no judge is asked.
+        """
         has_stem = np.zeros((len(embeddings), len(self.stems)), np.float32)
         for place, string in enumerate(strings if self.stems else ()):
             for column in chain.from_iterable(map(self.stems_of_word, string.split())):
                 has_stem[place, column] = 1
         if not self.concepts:
             return np.empty((len(embeddings), 0), np.float32)
-        logits: Floats = self.forward(np, embeddings, has_stem)
+        logits: Floats = self.forward(
+            np, embeddings, has_stem, partial(self.judged, strings, texts)
+        )
         return logits
 
-    def forward(self, xp: Any, embeddings: Any, has_stem: Any) -> Any:
+    def forward(
+        self, xp: Any, embeddings: Any, has_stem: Any, ask: Callable[..., Floats] | None = None
+    ) -> Any:
         """The (..., concepts) logits of (..., size) embeddings and (..., stems) ones and zeros.
 
         `xp` is the arrays' library: NumPy, or torch for an ONNX graph.
@@ -70,11 +81,29 @@ class Scorer:
             else:
                 logit = xp.amax(classified[..., self._columns[place]], -1)
                 logit = logit + self.settings.keyword_bonus * keywords[..., place]
+            if node.judging:
+                logit = logit.clip(max=node.judging.ceiling)
             if node.lesson:
                 weights = xp.asarray(node.lesson.weights)
                 logit = logit + embeddings @ weights[:-2] + logit * weights[-2] + weights[-1]
+            if node.judging and ask:
+                logit = logit + node.judging.weight * ask(node.judging, logit)
             logits[node] = logit
         return xp.stack([logits[concept] for concept in self.concepts], -1)
+
+    def judged(
+        self, strings: Sequence[str], texts: Sequence[str], judging: Judging, logits: Floats
+    ) -> Floats:
+        """The judge's log odds for each passage. They are 0 in a language that it doesn't know."""
+        if not texts:
+            return np.zeros_like(logits)
+        odds = np.full_like(logits, _DENIAL)
+        if len(asked := np.flatnonzero(logits > judging.lowest)):
+            odds[asked] = 0
+            judge = judging.judge
+            asked = asked[judge.readable([texts[at] for at in asked], self.settings.language)]
+            odds[asked] = judge.is_about(judging.wordings, [strings[at] for at in asked])
+        return odds
 
     def _stems_of_word(self, spaced: str) -> tuple[int, ...]:
         """The places in `stems` of those that a string without spaces has."""

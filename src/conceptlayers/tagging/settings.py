@@ -1,13 +1,11 @@
 """What decides how a text is read, beside the concepts. It is saved with the model."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
-
-from conceptlayers.tagging.splitting import Grammar
 
 
 @dataclass(frozen=True)
@@ -25,17 +23,16 @@ class ReadingSettings:
     # whose own logit for such a concept is above minus `fast_margin`.
     fast_unfamiliar: float = 10.0
     fast_margin: float = 1.0
-    grammar: Grammar = field(default_factory=Grammar.packaged)
+    respells: bool = True  # whether a typo of one of the texts' common words is read as that word
 
     def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float64]:
         """The probability that people would call each of these a mention."""
         probabilities: NDArray[np.float64] = expit(logits.astype(np.float64) / self.temperature)
         return probabilities
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"grammar": self.grammar.lists()}
-
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        grammar = Grammar.of(saved["grammar"])
-        return replace(cls(**saved), grammar=grammar, readable=tuple(saved["readable"]))
+        """Format 3 respelt nothing. It also saved the splitter's lists, which have been mended."""
+        kept = {"respells": False} | saved | {"readable": tuple(saved["readable"])}
+        kept.pop("grammar", None)
+        return cls(**kept)

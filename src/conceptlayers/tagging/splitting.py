@@ -9,8 +9,8 @@ passages are plain tuples, which are several times quicker to make than named on
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from itertools import dropwhile
 from typing import Self
@@ -29,12 +29,14 @@ _DASHES = "\u2013\u2014"
 _BULLETS = "•·▪●◦‣►✓✔"
 _CLOSING_QUOTES = "\"'\u2019\u201d»"
 _WIDE_STOPS = "\u3002\uff01\uff1f\uff1b"
+_EMOJI = "[\u2600-\u27bf\u2b50\U0001f300-\U0001faff\ufe0f\u200d]"
 # The marks at which a passage may end, the commonest first.
 _MARKS = {
     "stop": rf"[.!?…]++[{_CLOSING_QUOTES}]*+",
     "comma": r",(?!\d)|\uff0c",
     "line": r"[\n\r]\s*",
     "layout": rf"[\t\f\v\u2028\u2029|{_BULLETS}{_WIDE_STOPS}]|\\n|{_BLOCK_TAG}",
+    "separator": rf"(?<= )[/*]++(?= )|{_EMOJI}++(?= *\w)",
     "tag": _TAG,
     "semicolon": r";(?=\s)",
     "dash": rf"(?<=\s)[-{_DASHES}]++(?=\s)|--++|\u2014|(?<=\w)-(?= (?!and |or |to ))",
@@ -46,6 +48,10 @@ _MARKS = {
 _AFTER_TITLE = ("The", "This", "There", "We", "Our", "My", "It", "Very", "Stayed")
 _SENTENCE_ENDS = frozenset({"stop", "line", "layout", "semicolon", "title"})
 _EDGES = f" \t\n\r\f\v\xa0.,;:!?…*_#>=~()[]-{_DASHES}{_BULLETS}{_WIDE_STOPS}"
+# In "anything but good", the "but" means "except".
+_BEFORE_EXCEPT = frozenset({"anything", "nothing", "everything", "all", "help"})
+# A mail that is quoted in a reply: its header, and the lines that start with ">" after that.
+_QUOTED_MAIL = re.compile(r"^(?:On .*\n?.*|.*)wrote:\s*(?:^>.*\n?)+", re.MULTILINE)
 _BRACKETS = {")": "(", "]": "["}
 _TRAILING_TAG = re.compile(rf"{_TAG}$")
 _PRESENT = re.compile(r"\w\w[^su']s$")  # as in "the battery lasts"
@@ -77,20 +83,10 @@ class Grammar:
     adjectives: frozenset[str]
 
     @classmethod
-    def of(cls, lists: Mapping[str, str]) -> Self:
-        """The grammar whose lists are these, with spaces between their words."""
-        return cls(**{name: frozenset(words.split()) for name, words in lists.items()})
-
-    @classmethod
-    @cache
     def packaged(cls) -> Self:
-        """The grammar that a new model gets."""
         source = files("conceptlayers.tagging").joinpath("grammar.toml")
-        return cls.of(tomllib.loads(source.read_text(encoding="utf-8")))
-
-    def lists(self) -> dict[str, str]:
-        """What `of` takes."""
-        return {each.name: " ".join(sorted(getattr(self, each.name))) for each in fields(self)}
+        lists = tomllib.loads(source.read_text(encoding="utf-8"))
+        return cls(**{name: frozenset(words.split()) for name, words in lists.items()})
 
     @cached_property
     def boundary(self) -> re.Pattern[str]:
@@ -104,6 +100,13 @@ class Grammar:
         initials = re.escape(small + small.upper() + "".join(word[0] for word in _AFTER_TITLE))
         # The two look-aheads only save time: most places fail on them, before any kind is tried.
         return re.compile(rf" (?=[{initials}])(?:{_named(words)})|(?=[^\w ])(?:{_named(_MARKS)})")
+
+    @cached_property
+    def run_on(self) -> re.Pattern[str]:
+        """Finds a verdict such as "was great", if a `subject` and its own "was" follow at once."""
+        copula, opener, adjective = map(_any_of, (self.copulas, self.openers, self.adjectives))
+        following = rf"(?= (?:the )?(?P<subject>\w+) (?:{copula}) )"
+        return re.compile(rf" (?:{copula})(?: (?:{opener}))* (?:{adjective}){following}")
 
     @cached_property
     def lead_in(self) -> re.Pattern[str]:
@@ -135,55 +138,72 @@ def _named(patterns: Mapping[str, str]) -> str:
     return "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
 
 
-def split(text: str, grammar: Grammar) -> list[Passage]:
+GRAMMAR = Grammar.packaged()
+
+
+def split(text: str) -> list[Passage]:
     """A text's passages, in order. They don't overlap."""
+    if "wrote:" in text:
+        text = _QUOTED_MAIL.sub(lambda quoted: "\n" * len(quoted[0]), text)
     passages: list[Passage] = []
-    for start, end, refers_back in _clauses(text, _pieces(text, grammar), grammar):
+    for start, end, refers_back in _clauses(text, _pieces(text)):
         while start < end:
             cut = end if end - start <= _LONGEST else _cut(text, start, end)
-            first, last = _trimmed(text, start, cut, grammar)
+            first, last = _trimmed(text, start, cut)
             if _LETTER_OR_DIGIT.search(text, first, last):
                 passages.append((first, last, refers_back and bool(passages)))
             start = cut
     return passages
 
 
-def _pieces(text: str, grammar: Grammar) -> list[_Piece]:
+def _pieces(text: str) -> list[_Piece]:
     """Cut a text at each real boundary."""
     pieces = []
     start = line_start = 0
     after = "line"
-    for found in grammar.boundary.finditer(text):
+    for found in GRAMMAR.boundary.finditer(text):
         kind = found.lastgroup or ""
         if kind == "stop":
-            divides = _ends_sentence(text, start, found, grammar)
+            divides = _ends_sentence(text, start, found)
         elif kind == "line":
-            divides = not _is_wrapped(text, line_start, found, grammar)
+            divides = not _is_wrapped(text, line_start, found)
             line_start = found.end()
         elif kind == "title":  # but not "at The Ritz"
-            divides = _word_before(text, found.start()) not in grammar.function_words
+            divides = _word_before(text, found.start()) not in GRAMMAR.function_words
+        elif kind == "turn":
+            divides = _word_before(text, found.start()) not in _BEFORE_EXCEPT
         elif kind == "semicolon":  # but not "&amp;"
             divides = {"&", "#"}.isdisjoint(_word_before(text, found.start()))
         else:
             divides = kind != "tag"
         if divides:
-            pieces.append((start, found.start(), after))
+            pieces += _without_run_ons(text, (start, found.start(), after))
             start, after = found.end(), kind
-    pieces.append((start, len(text), after))
-    return pieces
+    return pieces + _without_run_ons(text, (start, len(text), after))
 
 
-def _is_wrapped(text: str, line_start: int, found: re.Match[str], grammar: Grammar) -> bool:
+def _without_run_ons(text: str, piece: _Piece) -> list[_Piece]:
+    """Cut a piece such as "food was great service was terrible" after each verdict."""
+    start, end, after = piece
+    pieces = []
+    for found in GRAMMAR.run_on.finditer(text, start, end):
+        if found["subject"].lower() not in GRAMMAR.no_nouns:
+            pieces.append((start, found.end(), after))
+            start, after = found.end(), "comma"
+    return [*pieces, (start, end, after)]
+
+
+def _is_wrapped(text: str, line_start: int, found: re.Match[str]) -> bool:
     """Whether a sentence goes on after a line break."""
     if found[0].count("\n") > 1 or not text[found.end() : found.end() + 1].isalnum():
         return False
     last = _word_before(text, found.start())
     is_long = found.start() - line_start >= _WRAPPED_LINE
-    leads_on = last in grammar.determiners or last in grammar.additions
-    return leads_on or (is_long and (text[found.end()].islower() or last in grammar.function_words))
+    leads_on = last in GRAMMAR.determiners or last in GRAMMAR.additions
+    return leads_on or (is_long and (text[found.end()].islower() or last in GRAMMAR.function_words))
 
 
-def _ends_sentence(text: str, start: int, found: re.Match[str], grammar: Grammar) -> bool:
+def _ends_sentence(text: str, start: int, found: re.Match[str]) -> bool:
     """Whether the stop of a piece from `start` is one. That of "approx. 5" or "a.com" isn't."""
     place, end = found.span()
     before = _word_before(text, place)
@@ -198,7 +218,7 @@ def _ends_sentence(text: str, start: int, found: re.Match[str], grammar: Grammar
         return before.endswith(".m") and following[1:].isupper()
     if before.isdigit():  # It may number a list's item.
         return place - start > 2 or text[max(0, start - 1) : start] not in "\n>"
-    return not (before in grammar.abbreviations or (before == "no" and following[1:].isdigit()))
+    return not (before in GRAMMAR.abbreviations or (before == "no" and following[1:].isdigit()))
 
 
 def _word_before(text: str, place: int) -> str:
@@ -207,7 +227,7 @@ def _word_before(text: str, place: int) -> str:
     return text[place - 80 if place > 80 else 0 : place].rsplit(None, 1)[-1].lstrip("(\"'").lower()
 
 
-def _clauses(text: str, pieces: list[_Piece], grammar: Grammar) -> list[Passage]:
+def _clauses(text: str, pieces: list[_Piece]) -> list[Passage]:
     """Join the pieces of each sentence, line or bullet wherever the subject stays the same."""
     clauses: list[Passage] = []
     first = 0  # the place of this sentence's first clause
@@ -218,19 +238,19 @@ def _clauses(text: str, pieces: list[_Piece], grammar: Grammar) -> list[Passage]
         words = core = text[start:end].lower().replace("\u2019", "'").split()
         if not words:
             continue
-        if words[0] in grammar.openers:
-            core = list(dropwhile(grammar.openers.__contains__, words)) or words
+        if words[0] in GRAMMAR.openers:
+            core = list(dropwhile(GRAMMAR.openers.__contains__, words)) or words
         if len(clauses) == first:
-            clauses.append((start, end, core[0] in grammar.pronouns))
+            clauses.append((start, end, _refers_back(core, said)))
             said = words
-        elif after == "closing" and not _has_subject(core, grammar):
+        elif after == "closing" and not _has_subject(core):
             # The brackets interrupted a clause, which now goes on.
             if len(clauses) > first + 1 and text[clauses[-1][0] - 1] in "([":
                 clauses.pop()
             clauses[-1] = _extended(clauses[-1], end)
-        elif _starts_anew(said, words, core, after, grammar):
-            is_fragment = after == "turn" and not _has_subject(core, grammar)
-            clauses.append((start, end, is_fragment or core[0] in grammar.pronouns))
+        elif _starts_anew(said, words, core, after):
+            is_fragment = after == "turn" and not _has_subject(core)
+            clauses.append((start, end, is_fragment or _refers_back(core, said)))
             said = words
         else:
             clauses[-1] = _extended(clauses[-1], end)
@@ -238,82 +258,86 @@ def _clauses(text: str, pieces: list[_Piece], grammar: Grammar) -> list[Passage]
     return clauses
 
 
+def _refers_back(words: list[str], said: list[str]) -> bool:
+    """Whether words open with a pronoun for what was `said`. "They" are not what "was lovely"."""
+    is_singular = "was" in said or "is" in said
+    return words[0] in GRAMMAR.pronouns and not (is_singular and words[0].startswith("they"))
+
+
 def _extended(clause: Passage, end: int) -> Passage:
     start, _, refers_back = clause
     return start, end, refers_back
 
 
-def _starts_anew(
-    said: list[str], words: list[str], core: list[str], after: str, grammar: Grammar
-) -> bool:
+def _starts_anew(said: list[str], words: list[str], core: list[str], after: str) -> bool:
     """Whether a piece's `words` start a passage. Its `core` lacks any "also" or "very"."""
     if after in ("dash", "opening"):
-        return (len(words) > 1 or words[0] in grammar.adjectives) and len(said) > 1
+        return (len(words) > 1 or words[0] in GRAMMAR.adjectives) and len(said) > 1
+    if after == "separator":  # but not "soup / salad"
+        return len(said) > 1 and len(words) > 1
     if after == "turn":
         return len(said) > 1
-    if not _is_complete(said, grammar):
+    if not _is_complete(said):
         return False
-    if after == "colon" or _has_subject(core, grammar):
+    if after == "colon" or _has_subject(core):
         return True
     # In a list of verdicts, as in "lovely pasta, far too expensive", each stands alone.
-    is_verdict = core[0] in grammar.adjectives and len(core) < len(words)
-    return is_verdict and grammar.finite.isdisjoint(said)
+    is_verdict = core[0] in GRAMMAR.adjectives and len(core) < len(words)
+    return is_verdict and GRAMMAR.finite.isdisjoint(said)
 
 
-def _is_complete(words: list[str], grammar: Grammar) -> bool:
+def _is_complete(words: list[str]) -> bool:
     """Whether words say something by themselves. "The food" and "it has large" wait for more."""
-    has_verb = not grammar.finite.isdisjoint(words)
-    if words[-1] in grammar.adjectives:
-        if len(words) > 1 and words[-2] in grammar.determiners:
+    has_verb = not GRAMMAR.finite.isdisjoint(words)
+    if words[-1] in GRAMMAR.adjectives:
+        if len(words) > 1 and words[-2] in GRAMMAR.determiners:
             return False
-        is_predicate = not grammar.copulas.isdisjoint(words) or words[0] in grammar.subjects
-        return is_predicate or (not has_verb and _has_noun(words, grammar))
+        is_predicate = not GRAMMAR.copulas.isdisjoint(words) or words[0] in GRAMMAR.subjects
+        return is_predicate or (not has_verb and _has_noun(words))
     if has_verb or len(words) >= _ENOUGH_WORDS:
         return True
-    has_verdict = not grammar.adjectives.isdisjoint(words) or any(map(_is_past_tense, words))
+    has_verdict = not GRAMMAR.adjectives.isdisjoint(words) or any(map(_is_past_tense, words))
     return len(words) > 1 and has_verdict
 
 
-def _has_subject(words: list[str], grammar: Grammar) -> bool:
+def _has_subject(words: list[str]) -> bool:
     """Whether words name what they speak of, and say something of it."""
     first = words[0]
-    if first in grammar.subjects:
+    if first in GRAMMAR.subjects:
         return len(words) > 1
-    if first in grammar.relatives or first in grammar.finite:
+    if first in GRAMMAR.relatives or first in GRAMMAR.finite:
         return False
-    if first in grammar.subordinators:  # as in "for dessert we had cake"
-        return not grammar.subjects.isdisjoint(words[2:])
-    if first.endswith(("ed", "ing")) and grammar.copulas.isdisjoint(words[1:2]):
+    if first in GRAMMAR.subordinators:  # as in "for dessert we had cake"
+        return not GRAMMAR.subjects.isdisjoint(words[2:])
+    if first.endswith(("ed", "ing")) and GRAMMAR.copulas.isdisjoint(words[1:2]):
         return False  # as in "ignored us", but not "parking is hard"
-    return _has_own_verb(words, grammar) or _is_verdict(words, grammar)
+    return _has_own_verb(words) or _is_verdict(words)
 
 
-def _has_own_verb(words: list[str], grammar: Grammar) -> bool:
+def _has_own_verb(words: list[str]) -> bool:
     """Whether a verb follows a noun. An inner clause's, as in "forgot that we were", doesn't."""
     for place, word in enumerate(words[1:_ENOUGH_WORDS], 1):
-        if word in grammar.subjects or word in grammar.relatives or word == "to":
+        if word in GRAMMAR.subjects or word in GRAMMAR.relatives or word == "to":
             return False
-        is_past = _is_past_tense(word) and words[place - 1] not in grammar.determiners
-        is_present = place == 2 and words[0] in grammar.determiners and _PRESENT.search(word)
-        if word in grammar.finite or is_past or (is_present and _has_noun(words[1:2], grammar)):
-            return words[0] in grammar.determiners or _has_noun(words[:place], grammar)
+        is_past = _is_past_tense(word) and words[place - 1] not in GRAMMAR.determiners
+        is_present = place == 2 and words[0] in GRAMMAR.determiners and _PRESENT.search(word)
+        if word in GRAMMAR.finite or is_past or (is_present and _has_noun(words[1:2])):
+            return words[0] in GRAMMAR.determiners or _has_noun(words[:place])
     return False
 
 
-def _is_verdict(words: list[str], grammar: Grammar) -> bool:
+def _is_verdict(words: list[str]) -> bool:
     """Whether words judge a thing with no verb, as in "terrible service" or "staff friendly"."""
-    words = list(dropwhile(grammar.determiners.__contains__, words))
-    after_adjectives = list(dropwhile(grammar.adjectives.__contains__, words))
+    words = list(dropwhile(GRAMMAR.determiners.__contains__, words))
+    after_adjectives = list(dropwhile(GRAMMAR.adjectives.__contains__, words))
     if len(after_adjectives) < len(words):
-        return _has_noun(after_adjectives[:1], grammar)
-    return (
-        2 <= len(words) <= 4 and words[-1] in grammar.adjectives and _has_noun(words[:1], grammar)
-    )
+        return _has_noun(after_adjectives[:1])
+    return 2 <= len(words) <= 4 and words[-1] in GRAMMAR.adjectives and _has_noun(words[:1])
 
 
-def _has_noun(words: list[str], grammar: Grammar) -> bool:
+def _has_noun(words: list[str]) -> bool:
     """Whether one of the words may be a noun, as no list has it."""
-    return not grammar.no_nouns.issuperset(words)
+    return not GRAMMAR.no_nouns.issuperset(words)
 
 
 def _is_past_tense(word: str) -> bool:
@@ -327,9 +351,9 @@ def _cut(text: str, start: int, end: int) -> int:
     return next((place for place in places if place > 0), limits[1])
 
 
-def _trimmed(text: str, start: int, limit: int, grammar: Grammar) -> tuple[int, int]:
+def _trimmed(text: str, start: int, limit: int) -> tuple[int, int]:
     """A stretch without the punctuation, bullets, tags and conjunctions at its ends."""
-    if lead_in := grammar.lead_in.match(text, start, limit):
+    if lead_in := GRAMMAR.lead_in.match(text, start, limit):
         start = lead_in.end()
     end = start + len(text[start:limit].rstrip(_EDGES))
     while text[end : end + 1] == ">" and (tag := _TRAILING_TAG.search(text, start, end + 1)):

@@ -1,7 +1,7 @@
 """A reader as JSON and named tensors, for a model's folder."""
 
-from collections.abc import Mapping
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from conceptlayers.errors import InputError
 from conceptlayers.formats.tensors import under
 from conceptlayers.tagging.background import Background
-from conceptlayers.tagging.concepts import Lesson, LinearClassifier, NamedConcept
+from conceptlayers.tagging.concepts import Judging, Lesson, LinearClassifier, NamedConcept
+from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.reader import Reader
 from conceptlayers.tagging.settings import ReadingSettings
@@ -19,15 +20,15 @@ from conceptlayers.words import STOP_WORDS
 
 
 def stored(reader: Reader) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """All of a reader but its encoder."""
+    """All of a reader but its encoder and its judges, which it names by their places."""
     tensors = _tensors_of(reader.background, "background.")
     if reader.static:
         tensors |= _tensors_of(reader.static, "table.")
     entry = {
-        "settings": reader.settings.to_json(),
+        "settings": asdict(reader.settings),
         "words": reader.background.words,
         "concepts": [
-            _stored_concept(concept, f"concepts.{place}.", tensors)
+            _stored_concept(concept, f"concepts.{place}.", tensors, reader.judges)
             for place, concept in enumerate(reader.concepts)
         ],
     }
@@ -35,7 +36,10 @@ def stored(reader: Reader) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
 
 
 def restored(
-    entry: Mapping[str, Any], tensors: Mapping[str, NDArray[Any]], encoder: Encoder
+    entry: Mapping[str, Any],
+    tensors: Mapping[str, NDArray[Any]],
+    encoder: Encoder,
+    judges: Sequence[NliJudge],
 ) -> Reader:
     """The reader that `stored` gave these for."""
     settings = ReadingSettings.from_json(entry["settings"])
@@ -44,7 +48,7 @@ def restored(
     background = Background(words=tuple(entry["words"]), **under("background.", tensors))
     static = under("table.", tensors)
     concepts = tuple(
-        _restored_concept(concept, under(f"concepts.{place}.", tensors))
+        _restored_concept(concept, under(f"concepts.{place}.", tensors), judges)
         for place, concept in enumerate(entry["concepts"])
     )
     return Reader(
@@ -53,7 +57,7 @@ def restored(
 
 
 def _stored_concept(
-    concept: NamedConcept, prefix: str, tensors: dict[str, NDArray[Any]]
+    concept: NamedConcept, prefix: str, tensors: dict[str, NDArray[Any]], judges: Sequence[NliJudge]
 ) -> dict[str, Any]:
     """A concept's entry. Its tensors are added to `tensors`."""
     if concept.classifiers:
@@ -63,25 +67,31 @@ def _stored_concept(
         )
     if concept.lesson:
         tensors |= _tensors_of(concept.lesson, f"{prefix}lesson.")
+    judging = concept.judging
     return {
         "name": concept.name,
         "origin": concept.origin,
         "phrases": concept.phrases,
         "pairs": concept.pairs,
         "keywords": concept.keywords,
-        "answers": concept.lesson.answers if concept.lesson else 0,
+        "answers": concept.answers,
+        "judging": judging and vars(judging) | {"judge": judges.index(judging.judge)},
         "parts": [
-            _stored_concept(part, f"{prefix}parts.{place}.", tensors)
+            _stored_concept(part, f"{prefix}parts.{place}.", tensors, judges)
             for place, part in enumerate(concept.parts)
         ],
     }
 
 
 def _restored_concept(
-    entry: Mapping[str, Any], tensors: Mapping[str, NDArray[Any]]
+    entry: Mapping[str, Any], tensors: Mapping[str, NDArray[Any]], judges: Sequence[NliJudge]
 ) -> NamedConcept:
     rows = zip(tensors.get("weights", ()), tensors.get("biases", ()), strict=True)
-    lesson = under("lesson.", tensors)
+    # Format 3 also has a lesson's precision, which gave its texts away and is not needed.
+    lesson = tensors.get("lesson.weights")
+    if judging := entry.get("judging"):
+        linked = {"judge": judges[judging["judge"]], "wordings": tuple(judging["wordings"])}
+        judging = Judging(**judging | linked)
     return NamedConcept(
         name=entry["name"],
         origin=entry["origin"],
@@ -90,10 +100,11 @@ def _restored_concept(
         keywords=tuple(map(tuple, entry["keywords"])),
         classifiers=tuple(LinearClassifier(weights, float(bias)) for weights, bias in rows),
         parts=tuple(
-            _restored_concept(part, under(f"parts.{place}.", tensors))
+            _restored_concept(part, under(f"parts.{place}.", tensors), judges)
             for place, part in enumerate(entry["parts"])
         ),
-        lesson=Lesson(**lesson, answers=entry["answers"]) if lesson else None,
+        lesson=None if lesson is None else Lesson(lesson, entry["answers"]),
+        judging=judging,
     )
 
 

@@ -1,155 +1,110 @@
-"""Correcting a concept from a user's answers, and choosing the passages to ask about.
+"""Correcting a concept by a person's answers. No text is kept, and teaching can go on later."""
 
-A lesson is a Bayesian logistic regression that is added to the concept's logit. It keeps only its
-weights and their precision (Laplace's approximation), which are the prior of the next answers. So
-teaching goes on after loading, although no text is kept.
-"""
-
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-from scipy.linalg import block_diag
 from scipy.special import expit
 
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError
+from conceptlayers.io.progress import is_silenced
 from conceptlayers.ontology.descriptions import name_key
-from conceptlayers.tagging.arrays import Floats, unit
-from conceptlayers.tagging.background import Background
-from conceptlayers.tagging.concepts import Lesson, NamedConcept
+from conceptlayers.tagging.arrays import Floats
+from conceptlayers.tagging.concepts import NamedConcept
+from conceptlayers.tagging.lessons import Answers, Correction, Prior
 from conceptlayers.tagging.passages import Passages
 from conceptlayers.tagging.reader import Reader
 
-Doubles = NDArray[np.float64]
+logger = logging.getLogger(__name__)
 
-_STEPS = 30
-_SHORTLIST = 300  # the passages that `doubtful` reads exactly
-
-# The prior's standard deviations, in logits:
-_USUAL_SPREAD = 1.5  # for a typical passage, along the ways in which the fitted texts vary
-_NOVEL_SPREAD = 4.0  # for any passage, also one that is unlike all of them
-_SCALE_SPREAD = 0.2  # of the factor on the untaught logit
-_SHIFT_SPREAD = 0.5  # of the intercept
-# The weight of an answer that the lesson still gets wrong grows up to this.
-_LARGEST_WEIGHT = 5.0
-# A few examples must not spread to the texts' other topics. So a topic whose untaught logit is
-# under this limit gets a squared hinge penalty for rising above it, with this weight.
-_TOPIC_LIMIT = -2.0
-_TOPIC_PENALTY = 0.03
+PERSON = Prior(passage=90, intercept=4)
+OWN_JUDGE = replace(PERSON, judge=0.1)  # It gives enough answers to overrule the NLI judge.
+_INFORMATION = 0.11  # of an earlier answer
+_FEW = 5  # Fewer answers weigh as much as so many, since each was given to be followed.
+# People choose their examples, so these say nothing of how common a concept is. Simulated passages
+# therefore keep their present answers, with a total weight of so much for each answer, plus so much
+# for each answer if all are yes or all are no.
+_ANCHOR = 0.7
+_ONE_SIDED_ANCHOR = 4.0
 
 
 def taught(
     reader: Reader, concept: NamedConcept, yes: Sequence[Text], no: Sequence[Text]
 ) -> NamedConcept:
     """The concept after more answers. A `yes` text has a passage about it, and a `no` has none."""
-    passages = _checked_passages(reader, yes, no)
-    embeddings = reader.embed(passages.strings)
-    features = _features(reader, concept, embeddings, passages.strings)
-    is_yes = passages.rows < len(yes)
-
-    before = concept.lesson or _blank(reader.background)
-    prior = before.precision.astype(np.float64)
-    weights = start = before.weights.astype(np.float64)
-    boosts = np.ones(len(features))
-    topics = _other_topics(reader, concept, embeddings[is_yes])
-    for step in range(_STEPS):
-        logits = features[:, -2] + features @ weights
-        probabilities = expit(logits)
-        # A `yes` is shared among its text's passages, of which the likeliest get most.
-        odds = (probabilities**2).clip(1e-300)
-        counts = np.where(is_yes, odds / np.bincount(passages.rows, odds)[passages.rows], 1)
-        if step >= _STEPS // 3:
-            is_wrong = np.where(is_yes, logits < 0.5, logits > -0.5)
-            boosts = (boosts * (1 + is_wrong / 4)).clip(max=_LARGEST_WEIGHT)
-        counts *= boosts
-        gradient = features.T @ (counts * (is_yes - probabilities)) - prior @ (weights - start)
-        # This curvature bounds the loss from above (Jaakkola and Jordan), so no step overshoots.
-        sizes = np.abs(logits).clip(1e-9)
-        curvature = counts * np.tanh(sizes / 2) / (2 * sizes)
-        hessian = prior + features.T @ (curvature[:, None] * features)
-        excess = topics @ weights + topics[:, -2] - _TOPIC_LIMIT
-        raised = topics[excess > 0]
-        gradient -= _TOPIC_PENALTY * raised.T @ excess[excess > 0]
-        weights = weights + np.linalg.solve(hessian + _TOPIC_PENALTY * raised.T @ raised, gradient)
-    curvature = counts * probabilities * (1 - probabilities)
-    precision = prior + features.T @ (curvature[:, None] * features)
-    answers = before.answers + len(yes) + len(no)
-    lesson = Lesson(weights.astype(np.float32), precision.astype(np.float32), answers)
-    return replace(concept, lesson=lesson)
-
-
-def doubtful(
-    reader: Reader, concept: NamedConcept, texts: Iterable[Text], count: int
-) -> pd.DataFrame:
-    """The passages whose answers would teach most: near the threshold, and unlike each other."""
     reader = reader.with_concepts([concept])
-    table, passages = _shortlist(reader, texts, max(_SHORTLIST, 4 * count))
-    embeddings = reader.embed(passages)
-    logits = reader.scorer.score(embeddings, passages)[:, 0]
-    table["probability"] = reader.settings.probabilities(logits)
-    features = _features(reader, concept, embeddings, passages)
-    projected = features @ np.linalg.inv((concept.lesson or _blank(reader.background)).precision)
-    chosen: list[int] = []
-    for _ in range(min(count, len(table))):
-        variances = (projected * features).sum(1)
-        doubt = -np.abs(logits) / np.sqrt(variances) + np.log(variances) / 2
-        doubt[chosen] = -np.inf
-        chosen.append(best := int(doubt.argmax()))
-        # Whatever its answer will be, passages like it will then be less in doubt.
-        projected -= np.outer(features @ projected[best], projected[best]) / (variances[best] + 2)
-    return table.iloc[chosen].reset_index(drop=True)
+    answers = _answers(reader, _checked_passages(reader, yes, no), len(yes))
+    correction = _correction(reader, answers)
+    after = answers.log_odds + correction.of(answers.embeddings)
+    simulated = reader.background.simulated.embeddings
+    usual = reader.scorer.score(simulated)[:, 0] / reader.settings.temperature
+    logger.log(
+        logging.INFO if is_silenced() else logging.WARNING,  # which is shown by default
+        "%r was wrong on %d of these %d answers, and is now wrong on %d. About %.1f%% of the "
+        "passages in texts like the fitted ones become mentions, and %.1f%% stop being mentions.",
+        concept.name,
+        _mistakes(answers, answers.log_odds),
+        len(answers.targets),
+        _mistakes(answers, after),
+        100 * np.mean((usual <= 0) & (usual + correction.of(simulated) > 0)),
+        100 * np.mean((usual > 0) & (usual + correction.of(simulated) <= 0)),
+    )
+    return correction.added_to(concept, reader.settings.temperature, len(answers.targets))
 
 
-def _shortlist(reader: Reader, texts: Iterable[Text], count: int) -> tuple[pd.DataFrame, list[str]]:
-    """The different passages that fast reading puts nearest to the threshold, and their strings."""
-    tables: list[pd.DataFrame] = []
-    for reading in reader.read(texts, fast=True):
-        # A passage that refers to the one before can't be judged alone.
-        (alone,) = np.nonzero(~reading.passages.refers_back)
-        distances = np.abs(reading.logits[alone, 0])
-        table = pd.DataFrame(
-            {"string": reading.passages.take(alone).strings, "distance": distances}
-        )
-        nearest = table.drop_duplicates("string").nsmallest(count, "distance")
-        places = alone[nearest.index]
-        found = reading.table(places, np.zeros_like(places)).join(nearest.reset_index(drop=True))
-        found = pd.concat([*tables, found], ignore_index=True)
-        tables = [found[~found["passage"].map(name_key).duplicated()].nsmallest(count, "distance")]
-    return tables[0].drop(columns=["string", "distance"]), tables[0]["string"].tolist()
+def with_examples(reader: Reader, concept: NamedConcept) -> NamedConcept:
+    """The concept after its own phrases were taught as yes."""
+    reader = reader.with_concepts([concept])
+    passages = reader.split(concept.phrases)
+    if not len(passages):
+        return concept
+    correction = _correction(reader, _answers(reader, passages, len(concept.phrases)))
+    return correction.added_to(concept, reader.settings.temperature)
 
 
-def _features(
-    reader: Reader, concept: NamedConcept, embeddings: Floats, strings: Sequence[str] = ()
-) -> Doubles:
-    """(passages, size + 2): what a lesson's weights apply to."""
-    scorer = reader.with_concepts([replace(concept, lesson=None)]).scorer
-    untaught = scorer.score(embeddings, strings)
-    return np.column_stack([embeddings, untaught, np.ones(len(embeddings))])
+def answers_about(
+    reader: Reader, embeddings: Floats, strings: Sequence[str], texts: Sequence[str] = ()
+) -> Answers:
+    """What a reader of one concept makes of passages, as answers whose targets are still 0."""
+    (concept,) = reader.concepts
+    texts = texts or strings
+    # Its own judge is asked below. The judges of a merged concept's parts are asked here.
+    logits = reader.scorer.score(embeddings, strings, () if concept.judging else texts)[:, 0]
+    odds = np.zeros_like(logits)
+    if concept.judging:
+        # Each passage is judged, so that a lesson can make a candidate of one that was none.
+        judging = replace(concept.judging, lowest=-np.inf)
+        odds = reader.scorer.judged(strings, texts, judging, logits)
+        logits = logits + concept.judging.weight * odds
+    answers = Answers.of_passages(embeddings, logits / reader.settings.temperature, 0 * logits)
+    return replace(answers, judged=odds)
 
 
-def _other_topics(reader: Reader, concept: NamedConcept, examples: Floats) -> Doubles:
-    """(topics, size + 2): the features of the topics that the untaught concept is far from.
-
-    The topics of the `examples`, which are the `yes` passages' embeddings, are left out.
-    """
-    topics = unit(reader.background.topics)
-    features = _features(reader, concept, topics)
-    is_other = features[:, -2] < _TOPIC_LIMIT
-    if len(topics):  # A model of format 2 may have none.
-        is_other[(examples @ topics.T).argmax(1)] = False
-    return features[is_other]
+def _answers(reader: Reader, passages: Passages, yes: int) -> Answers:
+    """The answers about some texts, of which the first `yes` are yes."""
+    strings = passages.strings
+    known = answers_about(reader, reader.embed(strings), strings, passages.wholes())
+    texts, rows = np.unique(passages.rows, return_inverse=True)
+    weights = np.full(len(texts), max(1, _FEW / len(texts)), np.float32)
+    return replace(known, rows=rows, targets=(texts < yes).astype(np.float32), weights=weights)
 
 
-def _blank(background: Background) -> Lesson:
-    """The lesson of no answers, which is the prior."""
-    usual = background.covariance.astype(np.float64)
-    spread = _USUAL_SPREAD**2 * usual / np.square(usual).sum()
-    spread += _NOVEL_SPREAD**2 * np.eye(len(usual))
-    precision = block_diag(np.linalg.inv(spread), _SCALE_SPREAD**-2, _SHIFT_SPREAD**-2)
-    return Lesson(np.zeros(len(precision), np.float32), precision.astype(np.float32), answers=0)
+def _correction(reader: Reader, answers: Answers) -> Correction:
+    (concept,) = reader.concepts
+    simulated = reader.background.simulated.embeddings
+    usual = reader.scorer.score(simulated)[:, 0] / reader.settings.temperature
+    one_sided = (2 * answers.targets.mean() - 1) ** 2
+    total = len(answers.targets) * (_ANCHOR + _ONE_SIDED_ANCHOR * one_sided)
+    anchors = Answers.of_passages(simulated, usual, expit(usual), total / len(usual))
+    prior = replace(PERSON, information=_INFORMATION * concept.answers)
+    return Correction.fit(answers + anchors, prior, reader.background)
+
+
+def _mistakes(answers: Answers, log_odds: Floats) -> int:
+    is_tagged = np.bincount(answers.rows, log_odds > 0) > 0
+    return int((is_tagged != answers.targets).sum())
 
 
 def _checked_passages(reader: Reader, yes: Sequence[Text], no: Sequence[Text]) -> Passages:

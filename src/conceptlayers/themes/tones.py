@@ -14,6 +14,7 @@ from conceptlayers.themes.budget import affordable_sample
 from conceptlayers.themes.grouping import Groups
 from conceptlayers.themes.sentiment import Sentiment
 from conceptlayers.themes.tally import Tally
+from conceptlayers.words import language_of
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +60,8 @@ def with_sentiment(
     if len(mentions):
         sentiment = Sentiment.load(model, device)
         places, rows = pd.factorize(mentions["row"])
-        readable = np.array(sentiment.readable([joined(texts[row]) for row in rows]))
+        wholes = [joined(texts[row]) for row in rows]
+        readable = np.array(sentiment.model.readable(wholes, language_of(wholes[:1000])))
         if not readable.all():
             logger.warning(
                 "%d of %d texts get no sentiment, as its model doesn't know their language. Name "

@@ -1,5 +1,6 @@
-"""An encoder that embeds no text twice, so that a design can be tried again and again."""
+"""Models that answer no question twice, so that a design can be tried again and again."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 
 from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.nli import NliJudge
 
 
 class VectorCache:
@@ -37,3 +39,19 @@ class CachedEncoder(TransformerEncoder):
     def embed_names(self, texts: Sequence[str]) -> Floats:
         embed = super().embed_names
         return self._cache.get(texts, embed) if len(texts) else embed(texts)
+
+
+class CachedJudge(NliJudge):
+    def __init__(self, source: str, device: str, file: Path | None = None) -> None:
+        super().__init__(source, device)
+        self._cache = VectorCache(file)
+
+    def entails(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        entails = super().entails
+
+        def compute(keys: list[str]) -> Floats:
+            return entails([tuple(json.loads(key)) for key in keys])
+
+        return (
+            self._cache.get([*map(json.dumps, pairs)], compute)[:, 0] if pairs else entails(pairs)
+        )

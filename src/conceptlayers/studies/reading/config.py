@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from conceptlayers.studies.shared.config import Config, Name, Section
 
-Measure = Literal["tags", "themes", "sentiment", "classes"]
+Measure = Literal["tags", "themes", "sentiment", "classes", "setfit"]
 
 
 class LabelledSet(Section):

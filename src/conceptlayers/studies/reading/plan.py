@@ -54,13 +54,16 @@ def _jobs(
     def job(stage: str, own: Arguments) -> Job:
         return Job(stage, name, shared | own, content, ((name, content),))
 
+    nli = {"nli": models.model_job(config.reader.nli)}
     if "tags" in labelled.measures:
-        yield job("find_mentions", settings.model_dump(include={"answers", "answers_a_round"}))
-        yield job("tag_baselines", {})
+        teaching = settings.model_dump(include={"answers", "answers_a_round"})
+        with_setfit = "setfit" in labelled.measures and bool(find_spec("setfit"))
+        yield job("find_mentions", nli | teaching | {"with_setfit": with_setfit})
+        yield job("tag_baselines", nli)
     if "themes" in labelled.measures:
         with_bertopic = {"with_bertopic": bool(labelled.concepts and find_spec("bertopic"))}
         yield job("discover_themes", settings.model_dump(include=_THEME_KEYS) | with_bertopic)
     if "sentiment" in labelled.measures:
-        yield job("judge_sentiment", {"nli": models.model_job(config.reader.nli)})
+        yield job("judge_sentiment", nli)
     if "classes" in labelled.measures:
         yield job("predict_classes", {"class_concepts": settings.class_concepts})

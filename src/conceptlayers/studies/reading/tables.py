@@ -10,8 +10,12 @@ from conceptlayers.studies.shared.render import Cell, Number, ResultTable
 from conceptlayers.studies.shared.summary import matching, number
 
 MEAN = "mean"  # the `dataset` of a figure over all sets
-_TAGGERS = {"main": "by name", "no_glosses": "without glosses", "fast": "fast=True"}
-_BASELINES = {"keywords": "keyword search", "plain_cosine": "plain cosine"}
+_TAGGERS = {"main": "by name", "added": "added without texts", "fast": "fast=True"}
+_BASELINES = {
+    "keywords": "keyword search",
+    "plain_cosine": "plain cosine",
+    "judge_alone": "the judge alone",
+}
 _CLUSTERINGS = {
     "whole_texts": "k-means on whole texts",
     "passages": "k-means on our passages",
@@ -46,7 +50,8 @@ class ReadingTables:
 
     def tags(self) -> ResultTable:
         """Tabulate each method's macro F1 on each set, and its mean over them."""
-        methods = _TAGGERS | {"taught": f"after {self.answers} answers"} | _BASELINES
+        methods = _TAGGERS | _BASELINES | {"taught": f"after {self.answers} answers"}
+        methods["setfit"] = "SetFit on those answers"
         methods["labelled_head"] = "a head with all labels"
         scores = matching(self.metrics, metric="macro_f1")
         rows: list[list[Cell]] = []

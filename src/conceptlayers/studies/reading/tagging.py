@@ -20,20 +20,22 @@ def probabilities(tagger: Tagger, texts: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(reader.settings.probabilities(logits), texts, reader.names)
 
 
-def taught(tagger: Tagger, train: pd.DataFrame, answers: int, a_round: int) -> Tagger:
-    """A copy of the tagger after so many of people's answers for each concept.
+def taught(
+    tagger: Tagger, train: pd.DataFrame, answers: int, a_round: int
+) -> tuple[Tagger, dict[str, "pd.Series[bool]"]]:
+    """A copy of the tagger after so many of people's answers for each concept, and the answers.
 
     It asks about passages of the training rows, and people's label of the passage's text answers.
     """
     tagger = copy.copy(tagger)
-    for name in train:
-        unasked = train[~train.index.duplicated()][name].dropna().astype(bool)
-        for given in range(0, answers, a_round):
-            if unasked.empty:
-                break
-            doubtful = tagger.doubtful(str(name), unasked.index, min(a_round, answers - given))
+    given = {}
+    for name in map(str, train):
+        unasked = labels = train[~train.index.duplicated()][name].dropna().astype(bool)
+        for count in range(0, answers, a_round):
+            doubtful = tagger.doubtful(name, unasked.index, min(a_round, answers - count))
             asked = unasked.iloc[doubtful["row"].unique()]
             if len(asked):
-                tagger.teach(str(name), yes=asked.index[asked], no=asked.index[~asked])
+                tagger.teach(name, yes=asked.index[asked], no=asked.index[~asked])
             unasked = unasked.drop(asked.index)
-    return tagger
+        given[name] = labels.drop(unasked.index)
+    return tagger, given

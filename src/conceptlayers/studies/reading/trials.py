@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pandas as pd
 import yaml
 
-from conceptlayers.studies.reading.caching import CachedEncoder
+from conceptlayers.studies.reading.caching import CachedEncoder, CachedJudge
 from conceptlayers.studies.reading.config import Reading
 from conceptlayers.studies.reading.measures import macro_f1, paired
 from conceptlayers.studies.reading.sets import Task, read_tasks
@@ -19,6 +19,8 @@ from conceptlayers.studies.shared.sources import data_file
 from conceptlayers.tagger.tagger import Tagger
 from conceptlayers.tagging.concepts import define
 from conceptlayers.tagging.fitting import draw_texts, fit_reader
+from conceptlayers.tagging.judges import Judges
+from conceptlayers.tagging.nli import DEFAULT_JUDGE
 from conceptlayers.tagging.protocols import DEFAULT_ENCODER
 
 
@@ -34,6 +36,7 @@ class Trials:
     ) -> None:
         Path(cache).mkdir(parents=True, exist_ok=True)
         self.encoder = CachedEncoder(encoder, "auto", Path(cache, f"{quote(encoder, safe='')}.db"))
+        self.judge = CachedJudge(DEFAULT_JUDGE, "auto", Path(cache, "judge.db"))
         self.tasks: dict[tuple[str, str], list[Task]] = {}  # by corpus and set
         reading = Reading.model_validate(yaml.safe_load(Path(settings).read_bytes()))
         for name, labelled in reading.sets.items():
@@ -44,9 +47,10 @@ class Trials:
                 self.tasks[folder.name, name] = read_tasks(labelled, files, for_design=True)
 
     def fit(self, task: Task) -> Tagger:
-        """What `Tagger.fit` makes of a task's names, with the cached encoder."""
+        """What `Tagger.fit` makes of a task's names, with the cached models."""
         texts, _ = draw_texts(task.train.index, seed=0)
-        return Tagger(fit_reader(texts, self.encoder, define(task.names), len(task.names)), {})
+        own = define(task.names)
+        return Tagger(fit_reader(texts, self.encoder, own, len(own), Judges(self.judge)), {})
 
     def library(self, task: Task) -> pd.DataFrame:
         """The design that the library has now."""

@@ -1,31 +1,32 @@
 """Fit a tagger by its concepts' names, and compare its tags with people's, untaught and taught."""
 
+import copy
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from conceptlayers.studies.reading import measures
+from conceptlayers.io.progress import silenced
+from conceptlayers.studies.reading import baselines, measures
 from conceptlayers.studies.reading.config import LabelledSet
 from conceptlayers.studies.reading.sets import read_tasks
 from conceptlayers.studies.reading.tagging import probabilities, taught
 from conceptlayers.studies.shared.metrics import estimate
 from conceptlayers.tagger.tagger import Tagger
-from conceptlayers.tagging.concepts import define
-from conceptlayers.tagging.matching import MatchingSettings, match
 
 
 def run(
     out: Path,
     *,
     model: Path,
+    nli: Path,
     files: list[Path],
     labelled: LabelledSet,
     answers: int,
     answers_a_round: int,
+    with_setfit: bool,
     resamples: int,
     seed: int,
     device: str,
@@ -34,17 +35,21 @@ def run(
     found = defaultdict(list)
     for task in tasks:
         texts = task.test.index
-        tagger = Tagger.fit(task.train.index, task.names, encoder=model, seed=seed, device=device)
+        tagger = Tagger.fit(
+            task.train.index, task.names, judge=nli, encoder=model, seed=seed, device=device
+        )
         found["main"].append(probabilities(tagger, texts))
         found["fast"].append(tagger.tag(texts, fast=True))
-        reader = tagger._reader
-        unaided = match(define(task.names), reader, MatchingSettings(lexicon=False))
-        found["no_glosses"].append(
-            probabilities(Tagger(replace(reader, concepts=tuple(unaided)), {}), texts)
-        )
+        # `add` gets no texts, so it learns from what the fit kept of them.
+        unrelated = copy.copy(tagger).rename({name: f"old {name}" for name in task.names})
+        added = unrelated.add(task.names, judge=nli).drop(unrelated.concepts[: len(task.names)])
+        found["added"].append(probabilities(added, texts))
         if answers:
-            learner = taught(tagger, task.train, answers, answers_a_round)
+            with silenced():
+                learner, given = taught(tagger, task.train, answers, answers_a_round)
             found["taught"].append(probabilities(learner, texts))
+            if with_setfit:
+                found["setfit"].append(baselines.setfit(task, given, model))
 
     truth = [task.test for task in tasks]
     figures = {"macro_f1": measures.macro_f1, "share_error": measures.share_error}

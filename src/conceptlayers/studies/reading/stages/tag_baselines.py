@@ -12,12 +12,14 @@ from conceptlayers.studies.reading.config import LabelledSet
 from conceptlayers.studies.reading.measures import macro_f1, paired
 from conceptlayers.studies.reading.sets import Task, read_tasks
 from conceptlayers.studies.shared.metrics import estimate
+from conceptlayers.tagging.nli import NliJudge
 
 
 def run(
     out: Path,
     *,
     model: Path,
+    nli: Path,
     files: list[Path],
     labelled: LabelledSet,
     resamples: int,
@@ -29,6 +31,7 @@ def run(
     methods: dict[str, Callable[[Task], pd.DataFrame]] = {
         "keywords": baselines.keyword_search,
         "plain_cosine": partial(baselines.plain_cosine, embed=embed),
+        "judge_alone": partial(baselines.judge_alone, judge=NliJudge(str(nli), device)),
         "labelled_head": partial(baselines.labelled_head, embed=embed),
     }
     metrics = []
