@@ -78,7 +78,7 @@ def fit_attachment(
     rows = fitter.named(concepts, mentioned)
     if count > len(own):
         further, their_rows = _further_concepts(
-            fitter, sample, own, count - len(own), judges, vocabulary
+            fitter, sample, concepts, count - len(own), judges, vocabulary
         )
         concepts += further
         rows += their_rows
@@ -144,9 +144,9 @@ def _further_concepts(
 ) -> tuple[list[NamedConcept], list[ConceptRows]]:
     """At most `count` concepts beside the user's: discovered, or else chosen from a vocabulary."""
     if vocabulary is None:
-        found = discover(sample, count, own)
+        found = discover(sample, count, own, judges.reachable)
         shown = progress(found, "fitting vectors")
-        rows = [fitter.row(each.concept, each.direction) for each in shown]
+        rows = [fitter.row(each.concept, torch.from_numpy(each.direction)) for each in shown]
         return [each.concept for each in found], rows
     described = {concept.name: [concept.name] for concept in own}
     candidates = without_twins(fitter.attachment.encoder.backbone, described, vocabulary.candidates)

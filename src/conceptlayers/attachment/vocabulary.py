@@ -20,8 +20,8 @@ from torch.nn.functional import normalize
 from conceptlayers.attachment.word_lists import LONGEST, TokenIds, WordList
 from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.backbones.texts import call_tokenizer
+from conceptlayers.ontology.kinds import kinds_of
 from conceptlayers.tagging.encoder import TransformerEncoder
-from conceptlayers.tagging.lexicon import kinds_of
 from conceptlayers.tagging.wordings import plain_word
 from conceptlayers.words import STOP_WORDS, WORD
 

@@ -58,13 +58,13 @@ class Background:
         vectors = unit(vectors - vectors.mean(0)) if words else vectors
         return cls(centre, np.cov(embeddings.T, dtype=np.float32), topics, sizes, words, vectors)
 
-    def whitening(self, floor: float, power: float) -> Floats:
+    def whitening(self, floor: float) -> Floats:
         """The (size, size) map that plays down the directions in which the passages vary most.
 
-        It is the covariance to the minus `power`, with `floor` times the mean variance added.
+        It is the inverse of the covariance, with `floor` times the mean variance added.
         """
         variances, axes = self.principal_axes
-        whitening: Floats = (axes * (variances / variances.mean() + floor) ** -power) @ axes.T
+        whitening: Floats = (axes / (variances / variances.mean() + floor)) @ axes.T
         return whitening
 
     @cached_property

@@ -1,196 +1,229 @@
 """Discovering the concepts of a corpus, with no labels.
 
-A review speaks of several things, so its passages are clustered, and give its aspects. A message or
-a news item is about one thing, so its passages are clustered as one, and give its intent or topic.
+The texts or their passages are clustered. A cluster takes the name that, by the judge, holds for its
+passages and not for others, or else it is dropped. That name is then learnt as a user's would be,
+and kept only if the judge accepts the passages that it finds.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import normalize
+from numpy.typing import NDArray
 
-from conceptlayers.tagging.background import Background
-from conceptlayers.tagging.clusters import TEXTS_PER_CONCEPT, find_clusters
+from conceptlayers.io.progress import progress
+from conceptlayers.tagging.arrays import Floats, unit
+from conceptlayers.tagging.background import FEWEST_TEXTS
+from conceptlayers.tagging.clusters import MIN_CLUSTER_SIZE, TEXTS_PER_CONCEPT, find_clusters
 from conceptlayers.tagging.concepts import LinearClassifier, NamedConcept
-from conceptlayers.tagging.naming import Namer, opinion_words
-from conceptlayers.tagging.passages import Passages
+from conceptlayers.tagging.learning import Learner
+from conceptlayers.tagging.naming import Namer
+from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.sample import PassageSample
-from conceptlayers.tagging.settings import ReadingSettings
-from conceptlayers.tagging.splitting import GRAMMAR
-from conceptlayers.words import STOP_WORDS, WORD, content_stems, fold, is_content_word
+from conceptlayers.tagging.units import Units, is_boilerplate
 
-_MOST_UNITS = 10_000
-# Texts are about one thing each if their passages have this cosine with each other on average, or
-# if they are no reviews and have at most so many passages on average.
-_COHERENT = 0.14
-_SHORT = 2.5
-# Texts are reviews if this share of their passages have a word of judgement.
-_JUDGING = 0.3
-# Reviews are cut into more clusters than are wanted, since many are chatter or have one name.
-_SPARE_CLUSTERS = 3
-_FEWEST_REVIEW_CLUSTERS = 60
-_ATTEMPTS = 3
-_SLOPE = 8.0  # the log odds between the mean of a concept's passages and that of the others
+Places = NDArray[np.intp]
+
+# More clusters are cut than are wanted, since many are chatter or share a name: so many times as
+# many, and at most so many more.
+_SPARE_CLUSTERS = (3, 60)
+_ASKED = 8  # passages, from which the judge's share of yes is taken
+# A name is taken at once if it holds for this share of a cluster's passages. Else the best one needs
+# the second share, and must hold for so much less of other passages.
+_CLEARLY, _AT_LEAST, _CONTRAST = 0.75, 0.6, 0.35
+# Learning a name takes so many questions. A fit of 30 concepts learns all, and one of 100 the 9
+# commonest. The others count their clusters' passages.
+_QUESTIONS = 120
+_LEARNT = 900
+# The judge must give this share of a learnt name's passages at least these log odds,
+_PRECISION, _SURE = 0.85, 1.5
+_ELSEWHERE = 0.3  # and accept the name for at most this share of all other passages.
+_OVERLAP = 0.5  # Two concepts are one if this share of the passages of either are those of both.
+_SLOPE = 8.0  # the logits between the mean of a cluster's passages and that of the others
 _OPINIONS = "great good excellent nice amazing terrible bad awful poor disappointing"
-
-
-@dataclass(frozen=True)
-class Units:
-    """What is clustered: passages, or whole texts."""
-
-    strings: list[str]
-    embeddings: Tensor  # (units, size)
-    of_passage: Tensor  # (passages,): each passage's unit, or -1 if it has none
-    coverage: Tensor  # (units,): the share of its text's characters that it has
-    rows: Tensor  # (units,): the place of its text
-    are_reviews: bool
-
-    @classmethod
-    def of(cls, passages: Passages, embeddings: Tensor, settings: ReadingSettings) -> Self:
-        """Choose the units, and leave out greetings, signatures and repeats."""
-        words = [WORD.findall(string) for string in passages.strings]
-        opinions = opinion_words(GRAMMAR)
-        judging = [not opinions.isdisjoint(map(fold, own)) for own in words]
-        telling = torch.tensor(_telling(passages, words, settings.language), dtype=torch.bool)
-        rows = torch.from_numpy(passages.rows)
-        lengths = torch.tensor([float(len(string)) for string in passages.strings]) * telling
-        are_reviews = bool(np.mean(judging) >= _JUDGING)
-        are_short = int(telling.sum()) <= _SHORT * len(rows[telling].unique())
-        is_coherent = _coherence(embeddings[telling], rows[telling]) >= _COHERENT
-        by_text = is_coherent or (are_short and not are_reviews)
-
-        groups: dict[int, list[int]] = {}
-        for place in telling.nonzero()[:, 0].tolist():
-            groups.setdefault(int(passages.rows[place]) if by_text else place, []).append(place)
-        units: dict[str, int] = {}
-        of_passage = torch.full((len(passages),), -1)
-        firsts = []
-        for places in groups.values():
-            string = "\n".join(passages.strings[place] for place in places)
-            if string not in units and len(units) < _MOST_UNITS:
-                units[string] = len(units)
-                firsts.append(places[0])
-            of_passage[places] = units.get(string, -1)
-        kept = of_passage >= 0
-        sums = embeddings.new_zeros(len(units), embeddings.shape[1])
-        sums.index_add_(0, of_passage[kept], (embeddings * lengths[:, None])[kept])
-        totals = torch.zeros(len(passages.texts)).index_add(0, rows, lengths)
-        coverage = torch.tensor([float(len(string)) for string in units]) / totals[rows[firsts]]
-        return cls([*units], normalize(sums), of_passage, coverage, rows[firsts], are_reviews)
 
 
 @dataclass(frozen=True)
 class Discovered:
     concept: NamedConcept
-    direction: Tensor  # (size,): a unit vector amid its passages' embeddings
+    direction: Floats  # (size,): a unit vector amid its passages' embeddings
 
 
 def discover(
-    sample: PassageSample, count: int, own: Sequence[NamedConcept] = ()
+    sample: PassageSample, count: int, own: Sequence[NamedConcept] = (), nli: NliJudge | None = None
 ) -> list[Discovered]:
-    """At most `count` concepts that are named unlike the user's `own`, the commonest first."""
+    """At most `count` concepts that are unlike the user's `own`, the commonest first."""
     if count < 1 or not sample.is_readable:
         return []
-    passages, embeddings, reader = (
-        sample.passages,
-        torch.from_numpy(sample.embeddings),
-        sample.blank,
-    )
-    taken = [concept.name for concept in own]
-    encoder, background, settings = reader.encoder, reader.background, reader.settings
-    units = Units.of(passages, embeddings, settings)
+    units = Units.of(sample.passages, sample.embeddings, sample.blank.settings.language)
     if len(units.strings) < 2 * TEXTS_PER_CONCEPT:
         return []
-    points = units.embeddings
-    wanted = count
-    if units.are_reviews:
-        points = _without_opinions(points, encoder)
-        wanted = max(_FEWEST_REVIEW_CLUSTERS, min(_SPARE_CLUSTERS * count, count + 60))
-    namer = Namer.of(
-        units.strings, units.rows, units.coverage, units.are_reviews, encoder, settings
-    )
-    for _ in range(_ATTEMPTS):
-        directions = find_clusters(points, wanted)
+    found = _Discovery(sample, units, nli).concepts(count, own)
+    counts = sample.counts(each.concept for each in found)
+    return [found[place] for place in np.argsort(np.negative(counts), kind="stable")]
+
+
+class _Discovery:
+    def __init__(self, sample: PassageSample, units: Units, nli: NliJudge | None) -> None:
+        reader = sample.blank
+        self.sample = sample
+        self.units = units
+        self.namer = Namer(units, reader.encoder, reader.settings.language)
+        self.learner = Learner(reader, sample.examples, nli)
+        self.nli = self.learner.nli  # It is None if it doesn't know the texts' language.
+        self.is_boilerplate = is_boilerplate(sample.passages)
+
+    def concepts(self, count: int, own: Sequence[NamedConcept]) -> list[Discovered]:
+        found: list[Discovered] = []
+        taken = [self._mentions(concept) for concept in own if not concept.judges]
+        tried = [concept.name for concept in own]
+        for members, direction in progress(self._clusters(count), "naming themes"):
+            inside = np.isin(self.units.of_passage, members)
+            name = self._name(self.namer.candidates(members, direction), inside, direction, tried)
+            if name is None:
+                continue
+            tried.append(name)
+            is_learnt = self.nli and len(found) < _LEARNT / count and len(members) > 1
+            concept = self._learnt(name) if is_learnt else self._of_cluster(name, inside)
+            if concept is None:
+                continue
+            mentions = self._mentions(concept)
+            overlaps = [(mentions & each).sum() / max(1, (mentions | each).sum()) for each in taken]
+            is_new = max(overlaps, default=0) < _OVERLAP
+            if (
+                is_new
+                and self._texts(mentions) >= MIN_CLUSTER_SIZE
+                and self.is_boilerplate[mentions].mean() < 0.5
+            ):
+                found.append(Discovered(concept, direction))
+                taken.append(mentions)
+            if len(found) == count:
+                break
+        return found
+
+    def _clusters(self, count: int) -> list[tuple[Places, Floats]]:
+        """Each cluster's units and its direction. Those of the most texts come first."""
+        units = self.units
+        points = units.embeddings
+        if units.are_reviews:
+            points = _without_opinions(points, self.sample.blank.encoder)
+        times, more = _SPARE_CLUSTERS
+        wanted = min(times * count, count + more)
+        wanted = max(wanted, more) if units.are_passages else (wanted + count) // 2
+        directions = find_clusters(torch.from_numpy(points), wanted).numpy()
         labels = (points @ directions.T).argmax(1)
-        named = namer.name(points, labels, taken)
-        # A cluster with no name of its own gives no concept, so a few more are cut.
-        if len(named) >= count or units.are_reviews or wanted >= len(points) // TEXTS_PER_CONCEPT:
-            break
-        wanted += count - len(named) + 1
-
-    found = []
-    for name, clusters in named.items():
-        is_member = torch.isin(labels, torch.tensor(clusters))
-        inside = is_member[units.of_passage] & (units.of_passage >= 0)
-        if not inside.all():
-            keywords = (content_stems(name, settings.language),) if units.are_reviews else ()
-            classifiers = (_classifier(embeddings, inside, background),)
-            concept = NamedConcept(name, "texts", keywords=keywords, classifiers=classifiers)
-            direction = normalize(directions[clusters].mean(0), dim=0)
-            found.append((len(units.rows[is_member].unique()), Discovered(concept, direction)))
-    largest = [each for _, each in sorted(found, key=lambda pair: -pair[0])[:count]]
-    counts = sample.counts(each.concept for each in largest)
-    return [largest[place] for place in np.argsort(np.negative(counts), kind="stable")]
-
-
-def _telling(passages: Passages, words: list[list[str]], language: str) -> list[bool]:
-    """Whether each passage may tell what its text is about. A greeting or a signature doesn't."""
-    lower = Counter(word for own in words for word in own if word.islower())
-    upper = Counter(word.lower() for own in words for word in own[1:] if not word.islower())
-    stop_words = STOP_WORDS[language]
-
-    def is_plain(word: str) -> bool:
-        is_name = (
-            language != "german"
-            and lower[word.lower()] <= upper[word.lower()]
-            and not word.islower()
+        # The copies of a whole text are a cluster by themselves.
+        copies = np.bincount(units.of_passage[units.of_passage >= 0])
+        is_copied = (
+            np.zeros(len(labels), bool)
+            if units.are_passages
+            else np.array(
+                [
+                    copies[at] >= FEWEST_TEXTS
+                    and self._texts(units.of_passage == at) >= FEWEST_TEXTS
+                    for at in range(len(labels))
+                ]
+            )
         )
-        return is_content_word(word, stop_words) and not is_name
+        clusters = [(np.array([at]), points[at]) for at in np.flatnonzero(is_copied)]
+        others = [
+            (np.flatnonzero((labels == at) & ~is_copied), each)
+            for at, each in enumerate(directions)
+        ]
+        sizes = [self._texts(np.isin(units.of_passage, members)) for members, _ in others]
+        order = np.argsort(np.negative(sizes), kind="stable")
+        return clusters + [others[at] for at in order if sizes[at] >= MIN_CLUSTER_SIZE]
 
-    alone = np.bincount(passages.rows)[passages.rows] == 1
-    repeats = Counter(passages.strings)
-    footer = max(10, len(passages.texts) // 10)  # as in "Sent from my phone"
-    return [
-        bool(is_alone or (repeats[string] < footer and (len(own) > 5 or any(map(is_plain, own)))))
-        for string, own, is_alone in zip(passages.strings, words, alone, strict=True)
-    ]
+    def _name(
+        self, candidates: list[str], inside: NDArray[np.bool_], direction: Floats, tried: list[str]
+    ) -> str | None:
+        """The candidate that holds for a cluster's passages. None if that has been tried before."""
+        if self.nli and candidates:
+            says = self.nli.are_statements(candidates)
+            candidates = [name for name, each in zip(candidates, says, strict=True) if not each]
+        if not self.units.are_passages:  # Another intent may need only a narrower name.
+            candidates = [name for name in candidates if not self.namer.twin(name, tried)]
+            inside = self._central(inside, direction)
+        shares = {}
+        for name in candidates:
+            if self.namer.twin(name, tried):
+                return None
+            if not self.nli:
+                return name
+            share = self._share(name, inside)
+            if share >= _AT_LEAST and share - self._share(name, ~inside) >= _CONTRAST:
+                shares[name] = share
+                if share >= _CLEARLY:
+                    break
+        return max(shares, key=shares.__getitem__, default=None)
+
+    def _learnt(self, name: str) -> NamedConcept | None:
+        """The concept of a name, with a threshold above which the judge is sure of most passages."""
+        concept = self.learner.named(NamedConcept(name, "texts"), _QUESTIONS)
+        logits = self._logits(concept)
+        if not (logits > 0).any() or self._share(name, logits <= 0, 2 * _ASKED) > _ELSEWHERE:
+            return None
+        places, odds = self._judged(name, logits > 0, 3 * _ASKED)
+        order = np.argsort(-logits[places])
+        precisions = np.cumsum(odds[order] > _SURE) / np.arange(1, len(order) + 1)
+        kept = np.flatnonzero(precisions >= _PRECISION).max(initial=-1) + 1
+        if kept < len(order) / 4:
+            return None
+        shift = 0 if kept == len(order) else logits[places[order[kept]]]
+        return replace(concept, classifiers=(concept.classifiers[0].scaled(1, -shift),))
+
+    def _of_cluster(self, name: str, inside: NDArray[np.bool_]) -> NamedConcept | None:
+        """A linear discriminant, which finds about as many passages as the cluster has."""
+        if inside.all():
+            return None
+        embeddings, background = self.sample.embeddings, self.sample.blank.background
+        difference = embeddings[inside].mean(0) - embeddings[~inside].mean(0)
+        weights = background.whitening(floor=2) @ difference
+        weights *= _SLOPE / (weights @ difference)
+        scores = -np.sort(-embeddings @ weights)
+        bias = -float(scores[inside.sum() - 1 : inside.sum() + 1].mean())
+        return NamedConcept(name, "texts", classifiers=(LinearClassifier(weights, bias),))
+
+    def _share(self, name: str, among: NDArray[np.bool_], count: int = _ASKED) -> float:
+        """The share of some random passages for which the judge accepts a name."""
+        _, odds = self._judged(name, among, count)
+        return float(np.sum(odds > 0) / max(1, len(odds)))
+
+    def _judged(self, name: str, among: NDArray[np.bool_], count: int) -> tuple[Places, Floats]:
+        """Some random passages, and the judge's log odds that each is about a name."""
+        assert self.nli
+        places = np.random.default_rng(0).permutation(np.flatnonzero(among))[:count]
+        return places, self.nli.is_about(
+            [name], [self.sample.passages.strings[at] for at in places]
+        )
+
+    def _central(self, inside: NDArray[np.bool_], direction: Floats) -> NDArray[np.bool_]:
+        """Of each text's passages `inside`, only the one that is nearest to the direction."""
+        places = np.flatnonzero(inside)
+        places = places[np.argsort(-self.sample.embeddings[places] @ direction)]
+        firsts = np.unique(self.sample.passages.rows[places], return_index=True)[1]
+        return np.isin(np.arange(len(inside)), places[firsts])
+
+    def _logits(self, concept: NamedConcept) -> Floats:
+        scorer = self.sample.blank.with_concepts([concept]).scorer
+        return scorer.score(self.sample.embeddings, self.sample.passages.strings)[:, 0]
+
+    def _mentions(self, concept: NamedConcept) -> NDArray[np.bool_]:
+        return self._logits(concept) > 0
+
+    def _texts(self, passages: NDArray[np.bool_]) -> int:
+        return len(np.unique(self.sample.passages.rows[passages]))
 
 
-def _coherence(embeddings: Tensor, rows: Tensor) -> float:
-    """The mean cosine between two passages of one text, over the texts that have several."""
-    _, texts, counts = rows.unique(return_inverse=True, return_counts=True)
-    centred = normalize(embeddings - embeddings.mean(0))
-    sums = embeddings.new_zeros(len(counts), embeddings.shape[1]).index_add(0, texts, centred)
-    cosines = (sums.square().sum(1) - counts) / (counts * (counts - 1))
-    return float(cosines[counts > 1].mean().nan_to_num(1))
-
-
-def _without_opinions(embeddings: Tensor, encoder: Encoder) -> Tensor:
+def _without_opinions(embeddings: Floats, encoder: Encoder) -> Floats:
     """Remove the main directions in which "a great thing" and the like differ from "a thing"."""
     nouns = ("thing", "day", "place")
     frames = ("a {1} {0}", "the {0} was {1}")
     opinions = ["", *_OPINIONS.split()]
     texts = [frame.format(noun, word) for word in opinions for frame in frames for noun in nouns]
-    means = (
-        torch.from_numpy(encoder.embed(texts))
-        .unflatten(0, (len(opinions), len(frames), len(nouns)))
-        .mean(2)
-    )
-    directions = torch.linalg.svd((means[1:] - means[0]).flatten(0, 1), full_matrices=False).Vh[:4]
-    return normalize(embeddings - embeddings @ directions.T @ directions)
-
-
-def _classifier(embeddings: Tensor, inside: Tensor, background: Background) -> LinearClassifier:
-    """The classifier of the passages `inside` a concept. It finds about as many as there are."""
-    difference = embeddings[inside].mean(0) - embeddings[~inside].mean(0)
-    weights = torch.from_numpy(background.whitening(floor=2, power=1)) @ difference
-    weights *= _SLOPE / (weights @ difference)
-    scores = (embeddings @ weights).sort(descending=True).values
-    count = min(int(inside.sum()), len(scores) - 1)
-    return LinearClassifier(weights.numpy(), -float(scores[count - 1 : count + 1].mean()))
+    means = encoder.embed(texts).reshape(len(opinions), len(frames), len(nouns), -1).mean(2)
+    differences = (means[1:] - means[0]).reshape(-1, means.shape[-1])
+    directions = np.linalg.svd(differences, full_matrices=False).Vh[:4]
+    return unit(embeddings - embeddings @ directions.T @ directions)

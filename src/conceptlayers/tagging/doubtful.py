@@ -1,6 +1,7 @@
 """Choosing the passages whose answers would teach a concept most."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from conceptlayers.tagging.reader import Reader
 from conceptlayers.words import WORD
 
 _SHORTLIST = 300  # So many passages near the threshold are read exactly.
+_JUDGED_TEXTS = 2000  # For a statement, which is slow to read, only the first texts are searched.
 _FEWEST_WORDS = 3  # Nobody can say what "25 ozs" is about.
 _SURE_EVERY = 5  # Every fifth question is a sure mention, since only those reveal a sure mistake.
 _SURE = 1.0  # log odds
@@ -23,6 +25,8 @@ def doubtful(
 ) -> pd.DataFrame:
     """Passages that are unlike each other. Most are near the threshold, and some are sure."""
     reader = reader.with_concepts([concept])
+    if concept.judges:
+        texts = islice(texts, _JUDGED_TEXTS)
     table = _shortlist(reader, texts, max(_SHORTLIST, 4 * count))
     strings = table.pop("string").tolist()
     embeddings = reader.embed(strings)

@@ -6,12 +6,13 @@ from numbers import Integral
 
 import numpy as np
 
-from conceptlayers.backbones.sampling import hold_out, sample_texts
+from conceptlayers.backbones.sampling import counted_sample, hold_out
 from conceptlayers.backbones.texts import Text
 from conceptlayers.errors import InputError
 from conceptlayers.formats.card import fidelity_lines
 from conceptlayers.ontology.descriptions import name_key
 from conceptlayers.ontology.vocabulary import TEXTS, Ontology, concept_count
+from conceptlayers.tagging.background import FEWEST_TEXTS
 from conceptlayers.tagging.concepts import NamedConcept, OwnConcepts, define
 from conceptlayers.tagging.discovery import discover
 from conceptlayers.tagging.judges import Judges
@@ -23,6 +24,7 @@ from conceptlayers.tagging.sample import LONGEST_TEXT, PassageSample
 logger = logging.getLogger(__name__)
 
 _HELD_OUT = 200
+_COPIED_SHARE = 0.02
 
 
 def wanted_concepts(
@@ -35,8 +37,15 @@ def wanted_concepts(
 
 
 def draw_texts(texts: Iterable[Text], seed: int) -> tuple[list[Text], list[Text]]:
-    """Shuffle the distinct texts. Return those to fit on, and those held out for `fidelity`."""
-    return hold_out(sample_texts(texts, seed, characters=LONGEST_TEXT), _HELD_OUT)
+    """Shuffle the distinct texts. Return those to fit on, and those held out for `fidelity`.
+
+    A text whose copies are a good part of all keeps a few of them, so that it can be a theme.
+    """
+    copies = counted_sample(texts, seed, characters=LONGEST_TEXT)
+    many = max(FEWEST_TEXTS, _COPIED_SHARE * copies.total())
+    copied = [text for text, count in copies.items() if count >= many]
+    train, held_out = hold_out([text for text in copies if copies[text] < many], _HELD_OUT)
+    return FEWEST_TEXTS * copied + train, held_out
 
 
 def fit_reader(
@@ -46,7 +55,9 @@ def fit_reader(
     sample = PassageSample.of(texts, encoder)
     concepts = learn(own, sample.blank, sample.examples, judges)
     sample.mentioned(concepts)  # This warns of any that no text has.
-    concepts += [each.concept for each in discover(sample, count - len(own), own)]
+    if count > len(own):
+        found = discover(sample, count - len(own), concepts, judges.reachable)
+        concepts += [each.concept for each in found]
     check_count(len(concepts), count, sample)
     return sample.blank.with_concepts(concepts)
 

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ logger = logging.getLogger(__name__)
 Judge = Callable[[str, list[str]], Iterable[Any]]
 # A function, the hub id or folder of an NLI model, a chat server's address, True for the default
 # model, or False for none.
-JudgeChoice = Judge | str | os.PathLike[str] | bool
+JudgeChoice = Judge | str | os.PathLike[str] | bool | NliJudge
 
 QUESTIONS = 200  # that a user's own judge is asked for each concept
 
@@ -50,10 +51,13 @@ class Judges:
         check_positive(questions=questions)
         if isinstance(choice, bool | np.bool_):
             return cls(default if choice else None)
+        if isinstance(choice, NliJudge):
+            return cls(choice, is_named=True)
         if callable(choice) or is_address(choice):
             return cls(default, as_function(choice), questions)
         return cls(named_model(choice, default.device), is_named=True)
 
+    @cached_property
     def reachable(self) -> NliJudge | None:
         """The loaded NLI model. If the default one can't be had, concepts are learnt without it."""
         try:

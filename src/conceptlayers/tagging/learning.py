@@ -78,7 +78,7 @@ def learn(
     """The concepts with their classifiers. Each is learnt on its own, and a contrast has none."""
     if all(concept.pairs for concept in concepts):
         return list(concepts)
-    nli = judges.reachable()
+    nli = judges.reachable
     learner = Learner(reader, examples, nli, settings)
     learnt = []
     for concept in progress(concepts, "learning concepts"):
@@ -126,7 +126,7 @@ class Learner:
             guess, z.scaled(*settings.answer), lambda said: nli.is_about(wordings, said), questions
         )
         embeddings = self.examples.embeddings
-        if not any(map(nli.is_statement, wordings)):
+        if not any(nli.are_statements(wordings)):
             best = np.quantile(student.of(embeddings), 1 - 1 / 200)
             final = self._calibrated(student, best, settings.topic)
             if self.examples.is_simulated:

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from functools import cached_property
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class NliJudge:
         self.revision = revision
         self.source = source
         self.device = device
+        self._probes: dict[str, Any] = {}
 
     @cached_property
     def model(self) -> "TextClassifier":
@@ -55,23 +57,34 @@ class NliJudge:
         likeliest: Floats = odds.reshape(len(passages), len(wordings)).max(1)
         return likeliest
 
-    def is_statement(self, wording: str) -> bool:
-        """Whether a wording says something, as "rude staff" does, or only names it, as "staff"."""
-        return bool(self._probe.predict(self.model.middle_states([wording]))[0])
+    def are_statements(self, wordings: Sequence[str]) -> list[bool]:
+        """Whether each says something, as "rude staff" does, or only names it, as "staff" does."""
+        return [
+            bool(odds > 0) for odds in self.is_like(files(__package__) / "kinds.toml", wordings)
+        ]
+
+    def is_like(self, examples: Traversable, strings: Sequence[str]) -> Floats:
+        """The log odds that each string is like a TOML file's list `yes`, and unlike its `no`.
+
+        A logistic regression on the model's states tells them apart.
+        """
+        if examples.name not in self._probes:
+            self._probes[examples.name] = self._probe(examples)
+        odds: Floats = self._probes[examples.name].decision_function(
+            self.model.middle_states(strings)
+        )
+        return odds
 
     def readable(self, texts: Sequence[str], usual: str) -> list[bool]:
         """Whether each text is in a language that it knows. An encoder may know more."""
         return self.model.readable(texts, usual)
 
-    @cached_property
-    def _probe(self) -> Any:
-        """A logistic regression on the model's states, fitted on the examples in `kinds.toml`."""
+    def _probe(self, examples: Traversable) -> Any:
         from sklearn.linear_model import LogisticRegression
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import StandardScaler
 
-        kinds = tomllib.loads(files(__package__).joinpath("kinds.toml").read_text("utf-8"))
-        topics, statements = kinds["topics"], kinds["statements"]
+        lists = tomllib.loads(examples.read_text("utf-8"))
         probe = make_pipeline(StandardScaler(), LogisticRegression(C=_PROBE_PENALTY))
-        labels = [False] * len(topics) + [True] * len(statements)
-        return probe.fit(self.model.middle_states([*topics, *statements]), labels)
+        labels = [False] * len(lists["no"]) + [True] * len(lists["yes"])
+        return probe.fit(self.model.middle_states([*lists["no"], *lists["yes"]]), labels)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from conceptlayers.tagging.splitting import GRAMMAR
 from conceptlayers.words import PARTICLES, WORD, fold, is_content_word
 
 _MAX_PHRASE_WORDS = 4
@@ -15,6 +16,8 @@ _FRAGMENT_SHARE = 0.75
 
 # A phrase is cut short, like "Saturn's mysterious", unless this share of its uses end there.
 _MIN_COMPLETE_SHARE = 0.25
+
+_NOUN_SHARE = 0.15  # of a word's uses
 
 # The folded words of a phrase.
 Phrase = tuple[str, ...]
@@ -27,7 +30,6 @@ class PhraseIndex:
     of_text: list[list[Phrase]]
     spelling: dict[Phrase, str]
     text_counts: Counter[Phrase]
-    dangling_words: frozenset[str]  # common words that hardly ever end a clause, as "located"
 
 
 def _runs(text: str) -> Iterator[list[str]]:
@@ -81,12 +83,17 @@ def _fragments(text_counts: Counter[Phrase], min_texts: int) -> set[Phrase]:
     return fragments
 
 
-def _dangling_words(texts: Sequence[str]) -> frozenset[str]:
-    """Return the words that are used ten times or more, and end under 5% of their runs."""
-    runs = [run for text in texts for run in _runs(text)]
-    uses = Counter(fold(word) for run in runs for word in run)
-    endings = Counter(fold(run[-1]) for run in runs)
-    return frozenset(word for word, count in uses.items() if count >= max(10, 20 * endings[word]))
+def likely_nouns(texts: Sequence[str]) -> set[str]:
+    """The folded words that often follow one such as "the" or "great", or precede "is"."""
+    before_nouns = GRAMMAR.determiners | GRAMMAR.adjectives
+    uses: Counter[str] = Counter()
+    as_noun: Counter[str] = Counter()
+    for run in (run for text in texts for run in _runs(text)):
+        words = [*map(fold, run), ""]
+        for before, word, after in zip(["", *words], words, words[1:], strict=False):
+            uses[word] += 1
+            as_noun[word] += before in before_nouns or after in GRAMMAR.copulas
+    return {word for word, count in as_noun.items() if count >= _NOUN_SHARE * uses[word]}
 
 
 def index_phrases(texts: Sequence[str], stop_words: Collection[str]) -> PhraseIndex:
@@ -124,5 +131,4 @@ def index_phrases(texts: Sequence[str], stop_words: Collection[str]) -> PhraseIn
         of_text=[[phrase for phrase in phrases if phrase in usable] for phrases in of_text],
         spelling=usable,
         text_counts=Counter({phrase: text_counts[phrase] for phrase in usable}),
-        dangling_words=_dangling_words(texts),
     )

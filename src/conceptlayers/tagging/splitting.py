@@ -29,14 +29,14 @@ _DASHES = "\u2013\u2014"
 _BULLETS = "•·▪●◦‣►✓✔"
 _CLOSING_QUOTES = "\"'\u2019\u201d»"
 _WIDE_STOPS = "\u3002\uff01\uff1f\uff1b"
-_EMOJI = "[\u2600-\u27bf\u2b50\U0001f300-\U0001faff\ufe0f\u200d]"
+EMOJI = "[\u2600-\u27bf\u2b50\U0001f300-\U0001faff\ufe0f\u200d]"
 # The marks at which a passage may end, the commonest first.
 _MARKS = {
     "stop": rf"[.!?…]++[{_CLOSING_QUOTES}]*+",
     "comma": r",(?!\d)|\uff0c",
     "line": r"[\n\r]\s*",
     "layout": rf"[\t\f\v\u2028\u2029|{_BULLETS}{_WIDE_STOPS}]|\\n|{_BLOCK_TAG}",
-    "separator": rf"(?<= )[/*]++(?= )|{_EMOJI}++(?= *\w)",
+    "separator": rf"(?<= )[/*]++(?= )|{EMOJI}++(?= *\w)",
     "tag": _TAG,
     "semicolon": r";(?=\s)",
     "dash": rf"(?<=\s)[-{_DASHES}]++(?=\s)|--++|\u2014|(?<=\w)-(?= (?!and |or |to ))",

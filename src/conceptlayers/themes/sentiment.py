@@ -6,6 +6,8 @@ knows of sentiment will do, whatever its labels, and even one with no neutral la
 """
 
 import os
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +17,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -23,6 +26,7 @@ from conceptlayers.backbones.loading import check_loadable
 from conceptlayers.errors import InputError
 from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.nli import DEFAULT_JUDGE
+from conceptlayers.tagging.splitting import EMOJI, GRAMMAR
 from conceptlayers.tagging.text_classifier import TextClassifier, shared_classifier
 
 CLEAR = 0.25  # A sentiment that is nearer to 0 is neutral.
@@ -31,7 +35,13 @@ Choice = bool | str | os.PathLike[str]  # none, the default model, or a hub id o
 
 _TONES = {"complaint": -1, "fact": 0, "praise": 1}
 _HYPOTHESIS = "The sentiment is negative."  # what an inference model is asked of each passage
-_INVERSE_PENALTY = 0.025
+_SIGNS = np.array([*_TONES.values()], float)
+_INVERSE_PENALTY = 0.02
+_CONTEXT = 300  # characters at the start of a text
+_SURE = 0.8  # A passage whose tone has this probability needs no context.
+_WISH = -0.7  # the sentiment of one
+_TERSE = 20  # words of a text
+_EMOJI = re.compile(EMOJI)
 
 
 def checked_model(choice: Choice) -> str | None:
@@ -62,16 +72,52 @@ class Sentiment:
         head.fit(_states(model, examples["passage"].tolist()), examples["tone"].map(_TONES))
         return cls(model, head)
 
-    def of(self, passages: Sequence[str]) -> NDArray[np.float64]:
-        """From -1 to 1: the probability of praise, less that of a complaint."""
-        places, distinct = pd.factorize(np.array(passages, object))
-        if not len(distinct):
-            return np.empty(0)
-        probabilities = self.head.predict_proba(_states(self.model, distinct.tolist()))
-        values: NDArray[np.float64] = (probabilities @ self.head.classes_)[places]
+    def of(self, passages: Sequence[str], texts: Sequence[str] = ()) -> NDArray[np.float64]:
+        """From -1 to 1: the probability of praise, less that of a complaint.
+
+        With each passage's whole text, a doubtful passage leans the way that its text's start does.
+        """
+        logits = self._logits(passages)
+        if texts:
+            starts = [text[:_CONTEXT] for text in texts]
+            has_more = [
+                len(text.split()) > len(each.split()) + 2
+                for each, text in zip(passages, starts, strict=True)
+            ]
+            (doubtful,) = np.nonzero((softmax(logits, axis=1).max(1) < _SURE) & has_more)
+            leanings = softmax(self._logits([starts[at] for at in doubtful]), axis=1) @ _SIGNS
+            logits[doubtful] += np.outer(leanings, _SIGNS)
+        values: NDArray[np.float64] = softmax(logits, axis=1) @ _SIGNS
+        values[list(map(_is_wish, passages, texts or passages))] = _WISH
         return values
+
+    def _logits(self, strings: Sequence[str]) -> NDArray[np.float64]:
+        """(strings, tones). A repeated string is read once."""
+        places, distinct = pd.factorize(np.array(strings, object))
+        if not len(distinct):
+            return np.empty((0, len(_SIGNS)))
+        logits: NDArray[np.float64] = self.head.decision_function(_states(self.model, [*distinct]))
+        return logits[places]
+
+
+def _is_wish(passage: str, text: str) -> bool:
+    """Whether a passage is such as "Friendlier staff", which answers "What could be better?"."""
+    first, *others = passage.lower().split() or [""]
+    stems = (
+        {first[:-1], first[:-2], first[:-3], first[:-3] + "y"} if first.endswith("er") else set()
+    )
+    compares = first in ("more", "less", "fewer", "better") or not GRAMMAR.adjectives.isdisjoint(
+        stems
+    )
+    is_bare = 0 < len(others) <= 3 and "than" not in others and GRAMMAR.finite.isdisjoint(others)
+    return compares and is_bare and len(text.split()) <= _TERSE
 
 
 def _states(model: TextClassifier, passages: list[str]) -> Floats:
+    """The model has no tokens for emoji, so it gets their names."""
+    passages = [
+        _EMOJI.sub(lambda sign: f" {unicodedata.name(sign[0], '').lower()} ", each)
+        for each in passages
+    ]
     infers = model.entailment is not None
     return model.final_states([(each, _HYPOTHESIS) if infers else each for each in passages])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from conceptlayers.io.progress import silenced
 from conceptlayers.studies.reading import baselines, measures
+from conceptlayers.studies.reading.caching import CachedJudge
 from conceptlayers.studies.reading.config import LabelledSet
 from conceptlayers.studies.reading.sets import read_tasks
 from conceptlayers.studies.reading.tagging import probabilities, taught
@@ -32,17 +33,18 @@ def run(
     device: str,
 ) -> None:
     tasks = read_tasks(labelled, files)
+    judge = CachedJudge(str(nli), device)  # Each round of teaching reads the same texts.
     found = defaultdict(list)
     for task in tasks:
         texts = task.test.index
         tagger = Tagger.fit(
-            task.train.index, task.names, judge=nli, encoder=model, seed=seed, device=device
+            task.train.index, task.names, judge=judge, encoder=model, seed=seed, device=device
         )
         found["main"].append(probabilities(tagger, texts))
         found["fast"].append(tagger.tag(texts, fast=True))
         # `add` gets no texts, so it learns from what the fit kept of them.
         unrelated = copy.copy(tagger).rename({name: f"old {name}" for name in task.names})
-        added = unrelated.add(task.names, judge=nli).drop(unrelated.concepts[: len(task.names)])
+        added = unrelated.add(task.names, judge=judge).drop(unrelated.concepts[: len(task.names)])
         found["added"].append(probabilities(added, texts))
         if answers:
             with silenced():

@@ -1,0 +1,115 @@
+"""Key points: the specific complaints and praise that many texts share, in their own words.
+
+This is Key Point Analysis (Bar-Haim et al. 2020). The candidates are short passages with a clear
+tone. The one with the most uncovered neighbours is tried first, and the judge says which of those
+neighbours entail it. A candidate whose passages another point has already is joined to that.
+"""
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conceptlayers.io.progress import progress
+from conceptlayers.tagging.arrays import Floats, unit
+from conceptlayers.tagging.nli import NliJudge
+
+Places = NDArray[np.intp]
+
+_WORDS = (2, 10)  # of a candidate
+_CLEAR = 0.5  # the least sentiment of one
+_SPECIFIC = 0.5  # the least log odds that one is no bare verdict
+_NEAR = 0.55  # A passage with this cosine counts as a candidate's neighbour,
+_FARTHEST = 0.3  # and one with less than this is never asked about.
+_SHORTLIST = 800  # candidates of a tone
+_TRIES = 50  # of those
+_MOST = 15  # points of a tone
+_BLOCK = 12  # Neighbours are asked about in blocks of so many, until a block has hardly a match.
+_FEWEST_TEXTS = 3
+_SURE = 0.5  # The judge's log odds, plus the next number times the cosine's excess over `_NEAR`,
+_NEARNESS = 4.0  # must be over the first.
+_SHARED = 0.35  # Two points are twins if this share of one's passages are the other's,
+_TWINS = 0.72  # or if their passages' means have this cosine.
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The different passages that have one tone."""
+
+    strings: list[str]
+    embeddings: Floats  # (passages, size)
+    texts: NDArray[np.int64]  # (passages,): how many texts have each
+    may_name: NDArray[np.bool_]  # (passages,): whether it is clear, and stands on its own
+
+
+@dataclass
+class Point:
+    place: int  # in the pool, of the passage that names it
+    odds: dict[int, float]  # for each of its passages, the judge's log odds
+
+
+def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
+    """A tone's points. No passage is in two of them."""
+    candidates = _candidates(pool, judge)
+    is_near = pool.embeddings[candidates] @ pool.embeddings.T >= _NEAR
+    is_open = np.ones(len(pool.strings), bool)
+    untried = np.ones(len(candidates), bool)
+    points: list[Point] = []
+    for _ in progress(range(min(_TRIES, len(candidates))), "finding key points"):
+        support = is_near @ (pool.texts * is_open) * (untried & is_open[candidates])
+        best = int(support.argmax())
+        if support[best] < 2:
+            break
+        # Its close neighbours would fare no better, so they aren't tried either.
+        untried &= pool.embeddings[candidates] @ pool.embeddings[candidates[best]] < 0.85
+        point = _matched(int(candidates[best]), pool, judge)
+        twin = next((each for each in points if _are_twins(point, each, pool)), None)
+        point.odds = {place: odds for place, odds in point.odds.items() if is_open[place]}
+        if twin:
+            twin.odds |= point.odds
+        elif pool.texts[[*point.odds]].sum() >= 2:
+            points.append(point)
+        else:
+            continue
+        is_open[[*point.odds]] = False
+    sizes = [pool.texts[[*point.odds]].sum() for point in points]
+    order = np.argsort(np.negative(sizes), kind="stable")[:_MOST]
+    return [points[at] for at in order if sizes[at] >= _FEWEST_TEXTS]
+
+
+def _candidates(pool: Pool, judge: NliJudge) -> Places:
+    """The short passages with the most neighbours that say something specific."""
+    words = np.array([len(string.split()) for string in pool.strings], int)
+    is_short = (words >= _WORDS[0]) & ((words <= _WORDS[1]) | (pool.texts >= _FEWEST_TEXTS))
+    (places,) = np.nonzero(is_short & pool.may_name)
+    support = (pool.embeddings[places] @ pool.embeddings.T >= _NEAR) @ pool.texts
+    places = places[np.argsort(-support, kind="stable")[: min(_SHORTLIST, (support > 1).sum())]]
+    if not len(places):
+        return places
+    strings = [pool.strings[at] for at in places]
+    return places[judge.is_like(files(__package__) / "specifics.toml", strings) > _SPECIFIC]
+
+
+def _matched(place: int, pool: Pool, judge: NliJudge) -> Point:
+    """A candidate with the passages that entail it."""
+    point = Point(place, {place: np.inf})
+    is_asked = np.arange(len(pool.strings)) == place
+    while True:
+        # The search follows the matches, which may word the point otherwise.
+        centre = unit(pool.embeddings[place] + pool.embeddings[[*point.odds]].mean(0))
+        cosines = np.where(is_asked, -1, pool.embeddings @ centre)
+        block = np.argsort(-cosines)[:_BLOCK]
+        block = block[cosines[block] >= _FARTHEST]
+        is_asked[block] = True
+        odds = judge.entails([(pool.strings[at], pool.strings[place]) for at in block])
+        is_match = odds + _NEARNESS * (cosines[block] - _NEAR) > _SURE
+        point.odds |= dict(zip(block[is_match].tolist(), odds[is_match].tolist(), strict=True))
+        if is_match.sum() < 2:
+            return point
+
+
+def _are_twins(new: Point, old: Point, pool: Pool) -> bool:
+    means = [unit(pool.embeddings[[*point.odds]].mean(0)) for point in (new, old)]
+    shared = len(new.odds.keys() & old.odds.keys()) / len(new.odds)
+    return bool(shared >= _SHARED or means[0] @ means[1] >= _TWINS)
