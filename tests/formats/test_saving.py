@@ -50,7 +50,13 @@ def test_a_new_offline_process_gives_identical_output(fitted, saved, tmp_path):
 
 
 KEPT = sorted((ROOT / "tests/formats").glob("[0-9]*"))
-ATTACHED = [kept for kept in KEPT if read_manifest(kept / "model")["form"] == "attachment"]
+FORMS = {kept: read_manifest(kept / "model")["form"] for kept in KEPT}
+ATTACHED = [kept for kept in KEPT if FORMS[kept] == "attachment"]
+OPENED = [
+    pytest.param(kept, opener, id=f"{kept.name}-{opener.__name__}")
+    for kept, form in FORMS.items()
+    for opener in {"attachment": [ConceptModel, Tagger], "tagger": [Tagger]}.get(form, [])
+]
 
 
 @pytest.fixture
@@ -61,25 +67,33 @@ def offline(monkeypatch, tmp_path_factory):
     )
 
 
+@pytest.fixture
+def in_float32(monkeypatch):
+    """A judge runs in bf16 where the CPU is fast at it, and the kept figures must hold on any."""
+    monkeypatch.setattr("conceptlayers.tagging.text_classifier.uses_bfloat16", lambda *_: False)
+
+
 def test_a_folder_of_each_format_version_is_kept():
     assert {int(folder.name.partition("-")[0]) for folder in KEPT} == set(range(1, VERSION + 1))
 
 
-@pytest.mark.usefixtures("offline")
+@pytest.mark.usefixtures("offline", "in_float32")
 @pytest.mark.parametrize("kept", KEPT, ids=lambda folder: folder.name)
 def test_a_kept_folder_gives_what_it_gave_when_saved(kept, tmp_path):
     """The folders hold tiny untrained models, and what their release returned. Never remake one.
 
     `3-taught` has a taught concept, a merged one with a taught part, and one that was merged and
     then taught. `3-from-2` is `2-classifier`, after it was taught, merged and saved in format 3.
+    `4-tagger` and `4-classifier` hold a judge, and `4-encoder` reads with a prompt.
     """
     expected = json.loads((kept / "expected.json").read_bytes())
     texts, edit = expected.pop("texts"), expected.pop("edit", None)
     if kept.name.startswith("2"):  # Its passages are corrected: see the test of format 2.
         expected = {name: value for name, value in expected.items() if name not in BY_PASSAGES}
-    ConceptModel.from_pretrained(kept / "model").save_pretrained(tmp_path)
+    opener = Tagger if FORMS[kept] == "tagger" else ConceptModel
+    opener.from_pretrained(kept / "model").save_pretrained(tmp_path)
     for folder in (kept / "model", tmp_path):
-        model = ConceptModel.from_pretrained(folder, device="cpu")
+        model = opener.from_pretrained(folder, device="cpu")
         for name, value in expected.items():
             if name in READERS:
                 assert np.allclose(READERS[name](model, texts, edit), value, atol=2e-4), name
@@ -88,7 +102,7 @@ def test_a_kept_folder_gives_what_it_gave_when_saved(kept, tmp_path):
 
 
 @pytest.mark.parametrize("kept", ATTACHED, ids=lambda folder: folder.name)
-@pytest.mark.usefixtures("offline")
+@pytest.mark.usefixtures("offline", "in_float32")
 def test_a_kept_attachment_opens_as_a_tagger_that_reads_the_same(kept, tmp_path):
     expected = json.loads((kept / "expected.json").read_bytes())
     texts = expected["texts"]
@@ -102,10 +116,9 @@ def test_a_kept_attachment_opens_as_a_tagger_that_reads_the_same(kept, tmp_path)
             assert np.allclose(READERS[name](tagger, texts, None), expected[name], atol=2e-4), name
 
 
-@pytest.mark.parametrize("opener", [ConceptModel, Tagger])
-@pytest.mark.parametrize("kept", ATTACHED, ids=lambda folder: folder.name)
+@pytest.mark.parametrize(("kept", "opener"), OPENED)
 @pytest.mark.usefixtures("offline")
-def test_teaching_and_saving_go_on_from_a_kept_attachment(kept, opener, tmp_path):
+def test_teaching_and_saving_go_on_from_a_kept_folder(kept, opener, tmp_path):
     texts = ["The food was old.", "We had coffee and bread.", "The music is lovely."]
     loaded = opener.from_pretrained(kept / "model", device="cpu")
 
