@@ -37,6 +37,7 @@ nav:
       - docs/start.md
       - docs/themes.md
       - docs/attaching.md
+      - docs/judges.md
       - docs/tagging.md
       - docs/editing.md
       - docs/generating.md
