@@ -61,17 +61,27 @@ sets:
     test: validation
     concepts: [food, staff, service, price, ambience, menu, place]
     measures: [sentiment]
-  yelp_polarity: {title: Yelp, rows: 1000, measures: [themes]}
+  yelp_polarity: {title: Yelp, rows: 1000, measures: [themes, planted]}
   banking77: {title: Banking77, label: intent, measures: [themes, classes]}
   ag_news: {title: AG News, label: label, measures: [themes, classes]}
 
 answers: 50 # of people's, for each concept, after which a taught tagger is scored
 answers_a_round: 10
+check_answers: 100 # of people's, in a simulated check of a concept
+check_trials: 20 # such checks, for each concept
 
 themes: 30 # that are discovered
 themes_an_aspect: 3 # the most themes that may together stand for one of people's aspects
 names: 25 # of the commonest themes, which are rated
-passages_a_name: 10 # drawn at random, from which a name is rated
+points: 10 # of the commonest complaints, likewise
+passages_a_name: 10 # drawn at random, from which a name or a point is rated
+planted: # Model-written wordings of one complaint, which is added to a twentieth of the texts.
+  - The air conditioning was not working.
+  - It was far too hot inside, with no air conditioning.
+  - Their AC was broken.
+  - The air conditioner had broken down.
+  - They really need to fix the air conditioning.
+  - The cooling system was out of order.
 trials: 400 # in which the texts are put into groups at random
 groups: 4
 class_concepts: 100 # that are discovered to predict a set's `label`

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from conceptlayers.bottleneck.conceptualize import conceptualize
     from conceptlayers.bottleneck.heads import load_head
     from conceptlayers.bottleneck.model import BottleneckModel
+    from conceptlayers.checking.result import Check
     from conceptlayers.explanation import Explanation, Finding, Word
     from conceptlayers.features import ConceptFeatures
     from conceptlayers.fill_mask.pipeline import ConceptFillMask
@@ -26,6 +27,7 @@ __all__ = [
     "Audit",
     "BottleneckModel",
     "ChatJudge",
+    "Check",
     "Concept",
     "ConceptFeatures",
     "ConceptFillMask",
@@ -54,6 +56,7 @@ _HOMES = {
     "Themes": "themes.result",
     **dict.fromkeys(["Tagger", "find_themes"], "tagger.tagger"),
     "ChatJudge": "tagging.chat",
+    "Check": "checking.result",
     "load_head": "bottleneck.heads",
     "attach": "attachment.attach",
     "conceptualize": "bottleneck.conceptualize",

@@ -21,7 +21,7 @@ from conceptlayers.themes.result import Themes
 from conceptlayers.themes.shares import LEVEL
 from conceptlayers.themes.summary import EXAMPLES, summarise
 from conceptlayers.themes.tally import Tally, has_text
-from conceptlayers.themes.tones import Sampled, judged
+from conceptlayers.themes.tones import judged
 
 MAX_TEXTS = 100_000
 
@@ -85,7 +85,7 @@ def audit(
         texts, findings.names, has_text(texts), findings.readable, occurs, findings.mentions
     )
     if sentiment:
-        tally = judged(tally, Sampled.of(occurs, groups), sentiment, device)
+        tally = judged(tally, sentiment, device)
     themes = summarise(tally, groups)
 
     table = themes.table.drop(columns="examples")

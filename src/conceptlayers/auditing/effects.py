@@ -22,8 +22,9 @@ from conceptlayers.auditing.statistics import (
 )
 from conceptlayers.backbones.texts import joined
 from conceptlayers.themes.budget import affordable_sample
-from conceptlayers.themes.quotes import QUOTED, whole_texts
+from conceptlayers.themes.quotes import whole_texts
 
+_QUOTED = 12  # passages, for each concept and effect
 # Removals may read this many times the texts' length. Past that, the commonest concepts are tested
 # on a random sample of their texts, but on no fewer than the second number.
 _REMOVAL_PASSES = 4
@@ -106,13 +107,13 @@ class Effects:
         picked = []
         for column in np.unique(self.columns):
             flipping = np.flatnonzero((self.columns == column) & self.gained.any(1))
-            picked += [(each, "flip", self._flip_note(each)) for each in flipping[: 2 * QUOTED]]
+            picked += [(each, "flip", self._flip_note(each)) for each in flipping[: 2 * _QUOTED]]
         shown = pd.concat([leading_rows(self.by_label), drivers(self.by_label)]).index.unique()
         for concept, label in shown:
             own = np.flatnonzero(self.columns == names.index(concept))
             deltas = self.deltas[:, labels.index(label)]
             for sign, verb in ((1, "raises"), (-1, "lowers")):
-                strongest = own[np.argsort(-sign * deltas[own], kind="stable")[:QUOTED]]
+                strongest = own[np.argsort(-sign * deltas[own], kind="stable")[:_QUOTED]]
                 picked += [
                     (each, f"{verb} {label}", f"Adds {deltas[each]:+.1f} to {label}")
                     for each in strongest

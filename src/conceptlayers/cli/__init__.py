@@ -17,6 +17,7 @@ from conceptlayers.io.escaping import terminal
 _NEED_A_MODEL = ("audit", "encode", "export", "generate")
 _NEED_A_TAGGER = {  # with what each does, for the message
     **{name: f"{name} concepts" for name in ("add", "drop", "merge", "rename", "teach")},
+    "check": "check a concept",
     "doubtful": "pick passages to label",
     "tag": "tag texts",
     "themes": "count themes",
@@ -68,6 +69,7 @@ def _check_form(command: str, source: str, form: str) -> None:
 
 def _run(options: Namespace) -> None:
     from conceptlayers.cli import (
+        checking,
         generating,
         model_commands,
         reports,
@@ -76,6 +78,6 @@ def _run(options: Namespace) -> None:
         text_commands,
     )
 
-    modules = (model_commands, text_commands, reports, tagging, teaching, generating)
+    modules = (model_commands, text_commands, reports, tagging, teaching, checking, generating)
     module = next(module for module in modules if hasattr(module, options.command))
     getattr(module, options.command)(options)

@@ -37,6 +37,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "tag": (_tag, "write the concepts that each text of a file mentions", _RESUMES),
         "doubtful": (_doubtful, "write the passages most worth judging for `teach`", None),
         "teach": (_teach, "correct a concept from a file of judged texts", _ANSWERS),
+        "check": (_check, "measure a concept's precision, recall and true share", None),
         "fit": (_fit, "weld a bottleneck of concepts into a model, as in the paper", _FEWEST),
         "explain": (_explain, "show texts' concepts, and the words behind them", _LIMITS),
         "audit": (_audit, "show what is in a file, and what drives a model on it", _LIMITS),
@@ -132,6 +133,19 @@ def _teach(add: Add) -> None:
     flags.other_folder(add)
 
 
+def _check(add: Add) -> None:
+    flags.saved_model(add)
+    add("concept")
+    add("file", help=FILES)
+    flags.column(add)
+    add("--out", type=Path, help="a new .csv sheet of texts to answer, with any --answers kept")
+    flags.sheets(add)
+    add("-n", "--n", type=at_least(1), default=100, help="texts to ask about (default: 100)")
+    about = "in place of a person: an OpenAI-compatible server's address, or an NLI model"
+    add("--judge", metavar="URL|ID", help=about)
+    add("--judge-model", metavar="NAME", help="the chat model, if that server has several")
+
+
 def _fit(add: Add) -> None:
     add("file", help=FILES)
     flags.fitting(add, default_ontology="general")
@@ -169,11 +183,12 @@ def _themes(add: Add) -> None:
     add("--seed", type=at_least(0))
     add("--save", type=output_path, metavar="FOLDER", help="keep the tagger, in a new folder")
     add("--model", dest="source", metavar="FOLDER", help="use a saved tagger or attached model")
+    flags.sheets(add)
     add("--revision", help="with a hub id as --model: a branch, a tag or a commit")
     add(
         "--sentiment-model", metavar="ID", help="another classifier, to judge praise and complaints"
     )
-    add("--no-sentiment", action="store_true", help="only count, in a third of the time")
+    add("--no-sentiment", action="store_true", help="only count, with no tone and no key points")
 
 
 def _page(add: Add) -> None:

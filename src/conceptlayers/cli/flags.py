@@ -51,6 +51,11 @@ def judge(add: Add) -> None:
     add("--questions", type=at_least(1), metavar="N", help=about)
 
 
+def sheets(add: Add) -> None:
+    about = "a sheet from `check`, with yes or no under `answer`; repeatable"
+    add("--answers", action="append", default=[], metavar="SHEET", help=about)
+
+
 def contrasts(add: Add) -> None:
     about = "a concept of word pairs, as in gender he she; repeat a name for more pairs"
     _repeated(add, "--contrast", ("NAME", "WORD", "OTHER"), about)

@@ -114,15 +114,16 @@ def _shared(options: Namespace) -> dict[str, Any]:
 
 def judging(options: Namespace) -> dict[str, Any]:
     """The arguments `judge` and `questions`, where the user gave them."""
-    judge = False if options.judge == "none" else options.judge
-    if options.judge_model:
-        if not str(judge).startswith("http"):
-            raise InputError(
-                "--judge-model names a model on a server. Give its address as --judge."
-            )
-        judge = conceptlayers.ChatJudge(judge, options.judge_model)
-    given = {"judge": judge, "questions": options.questions}
+    given = {"judge": judge_of(options), "questions": options.questions}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def judge_of(options: Namespace) -> Any:
+    if not options.judge_model:
+        return False if options.judge == "none" else options.judge
+    if not str(options.judge).startswith("http"):
+        raise InputError("--judge-model names a model on a server. Give its address as --judge.")
+    return conceptlayers.ChatJudge(options.judge, options.judge_model)
 
 
 def own_concepts(options: Namespace) -> dict[str, Any]:

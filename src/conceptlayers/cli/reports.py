@@ -30,12 +30,21 @@ def themes(options: Namespace) -> None:
         raise InputError(
             "With --model, the themes are that model's concepts. Change them with `add` or `drop`."
         )
+    if options.answers and options.source is None:
+        raise InputError("--answers needs --model, the tagger for which the sheet was drawn.")
     if options.save:
         _check_save(options)
+    for sheet in options.answers:
+        output.check_path(options.out, sheet, (".html", ".csv"))
     texts, (by,) = _read(options, [options.by])
     sentiment = not options.no_sentiment and (options.sentiment_model or True)
     if options.source is not None:
-        _report(load_tagger(options).themes(texts, by, sentiment=sentiment), options)
+        from conceptlayers.checking.sheets import answered, read_sheets
+
+        sheets = read_sheets(options.answers)
+        tagger = load_tagger(options)
+        checks = [answered(tagger.sampling(name, texts), sheets[name]) for name in sheets]
+        _report(tagger.themes(texts, by, sentiment=sentiment, checks=checks), options)
         return
     from conceptlayers.tagger.tagger import fit_and_summarise
 

@@ -13,6 +13,7 @@ from conceptlayers.cli.inputs import load_tagger, texts_of
 from conceptlayers.cli.model_commands import revised, revision_target
 from conceptlayers.cli.tagging import MENTION_COLUMNS
 from conceptlayers.errors import InputError
+from conceptlayers.io.answers import parse_answer
 from conceptlayers.io.columns import find_column, fold, listed
 from conceptlayers.io.escaping import from_spreadsheet
 from conceptlayers.io.files import atomic_path
@@ -20,9 +21,6 @@ from conceptlayers.io.reading import column_names, read_rows
 
 logger = logging.getLogger(__name__)
 
-# pandas writes 1.0 and 0.0 in a column with missing values.
-_YES = ("yes", "y", "true", "1", "1.0", "x")
-_NO = ("no", "n", "false", "0", "0.0")
 _ANSWER_NAMES = ("answer", "label", "judgement", "judgment", "verdict", "correct", "relevant")
 _NO_ANSWER_NAMES = {*MENTION_COLUMNS, "sentiment", "text", "id"}
 
@@ -68,17 +66,14 @@ def _judged(options: Namespace) -> tuple[list[str], list[str]]:
     no: list[str] = []
     others = 0
     for where, cells in read_rows(file, [text, answer, *filter(None, [concept])], options.encoding):
-        given = fold(cells[1])
-        if not given:
+        if not cells[1].strip():
             continue
         if concept and fold(from_spreadsheet(cells[2])) != fold(options.concept):
             others += 1
-        elif given not in _YES + _NO:
-            raise InputError(f"{where}: the answer {cells[1]!r:.40} is neither yes nor no")
         elif not cells[0].strip():
             raise InputError(f"{where}: there is an answer, but no text")
         else:
-            (yes if given in _YES else no).append(from_spreadsheet(cells[0]))
+            (yes if parse_answer(cells[1], where) else no).append(from_spreadsheet(cells[0]))
     if not (yes or no):
         raise InputError(
             f"{file} has no answers about {options.concept!r}. Put yes or no under {answer!r}."

@@ -19,6 +19,8 @@ from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.reader import Reader, Reading
 
 if TYPE_CHECKING:
+    from conceptlayers.checking.result import Check
+    from conceptlayers.checking.sampling import Sampling
     from conceptlayers.themes.result import Themes
     from conceptlayers.themes.sentiment import Choice
 
@@ -87,17 +89,47 @@ class Tagging(ABC):
         *,
         sentiment: "Choice" = True,
         fast: bool | None = None,
+        checks: Iterable["Check"] = (),
     ) -> "Themes":
-        """How many texts mention each concept, how they feel about it, and who differs.
+        """How many texts mention each concept, what they say of it, and who differs.
 
         `by` has a category, a number or a date for each text. `sentiment` is as for `mentions`, and
-        `fast` as for `tag`. By default, `fast` is on for more texts than a fit would read.
+        key points need it. A random sample, as large as a fit's, is read exactly. Any other texts
+        are counted by fast reading that is matched to that sample, unless `fast` is False.
+        `checks` are results of `check` on the same texts, whose corrected shares are then shown.
         """
-        from conceptlayers.themes.counting import Request
+        from conceptlayers.themes.request import Request
 
-        return Request.of(texts, list(self._stream(texts)), by, sentiment).answer(
-            self._reader, fast
-        )
+        request = Request.of(texts, list(self._stream(texts)), by, sentiment)
+        return request.answer(self._reader, fast, checks)
+
+    def check(
+        self, concept: str, texts: Iterable[Text], *, judge: JudgeChoice, n: int = 100
+    ) -> "Check":
+        """Measure a concept's precision and recall, and the true share of texts that mention it.
+
+        `judge` is asked about `n` whole texts, which are drawn by a stratified design. It is as for
+        `Tagger.fit`, but it can't be the model that taught the concept. The share is of the texts
+        that `themes` counts, so it leaves out blank and unreadable ones.
+        """
+        from conceptlayers.checking.judging import judged_check
+
+        check_positive(n=n)
+        reader = self._reader
+        checked = revising.topic(reader, concept, "checked")
+        return judged_check(reader, checked, list(self._stream(texts)), judge, n)
+
+    def sampling(self, concept: str, texts: Iterable[Text]) -> "Sampling":
+        """The two halves of `check`, for answers that come later, as a person's do.
+
+        Its `drawn(n)` lists the places of the texts to ask about, and its `check` takes a mapping
+        from some of those to True or False.
+        """
+        from conceptlayers.checking.sampling import Sampling
+
+        reader = self._reader
+        checked = revising.topic(reader, concept, "checked")
+        return Sampling.of(reader, checked, list(self._stream(texts)))
 
     def readable(self, texts: str | Iterable[Text]) -> list[bool]:
         """For each text, whether it is in a language that the encoder can find concepts in."""
@@ -138,7 +170,7 @@ class Tagging(ABC):
         """The `n` passages most worth judging for `teach`, in the columns of `mentions`."""
         check_positive(n=n)
         reader = self._reader
-        asked = revising.teachable(reader, concept)
+        asked = revising.topic(reader, concept, "taught")
         return doubtful(reader, asked, self._stream(texts), n)
 
     def teach(

@@ -191,7 +191,7 @@ def fit_and_summarise(
     **options: Any,
 ) -> tuple[Tagger, "Themes"]:
     """Fit a tagger, and make the texts' themes. Any bad argument is refused before the fit."""
-    from conceptlayers.themes.counting import Request
+    from conceptlayers.themes.request import Request
 
     check_whole(concepts=concepts)
     include = include if isinstance(include, str | Mapping) else list(include)

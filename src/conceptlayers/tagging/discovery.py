@@ -1,8 +1,8 @@
 """Discovering the concepts of a corpus, with no labels.
 
-The texts or their passages are clustered. A cluster takes the name that, by the judge, holds for its
-passages and not for others, or else it is dropped. That name is then learnt as a user's would be,
-and kept only if the judge accepts the passages that it finds.
+The texts or their passages are clustered. A cluster takes the name that, by the judge, holds for
+its passages and not for others, or else it is dropped. That name is then learnt as a user's would
+be, and kept only if the judge accepts the passages that it finds.
 """
 
 from collections.abc import Sequence
@@ -30,8 +30,8 @@ Places = NDArray[np.intp]
 # many, and at most so many more.
 _SPARE_CLUSTERS = (3, 60)
 _ASKED = 8  # passages, from which the judge's share of yes is taken
-# A name is taken at once if it holds for this share of a cluster's passages. Else the best one needs
-# the second share, and must hold for so much less of other passages.
+# A name is taken at once if it holds for this share of a cluster's passages. Else the best one
+# needs the second share, and must hold for so much less of other passages.
 _CLEARLY, _AT_LEAST, _CONTRAST = 0.75, 0.6, 0.35
 # Learning a name takes so many questions. A fit of 30 concepts learns all, and one of 100 the 9
 # commonest. The others count their clusters' passages.
@@ -115,18 +115,11 @@ class _Discovery:
         directions = find_clusters(torch.from_numpy(points), wanted).numpy()
         labels = (points @ directions.T).argmax(1)
         # The copies of a whole text are a cluster by themselves.
-        copies = np.bincount(units.of_passage[units.of_passage >= 0])
-        is_copied = (
-            np.zeros(len(labels), bool)
-            if units.are_passages
-            else np.array(
-                [
-                    copies[at] >= FEWEST_TEXTS
-                    and self._texts(units.of_passage == at) >= FEWEST_TEXTS
-                    for at in range(len(labels))
-                ]
-            )
-        )
+        is_copied = np.zeros(len(labels), bool)
+        if not units.are_passages:
+            copies = np.bincount(units.of_passage[units.of_passage >= 0])
+            for unit_at in np.flatnonzero(copies >= FEWEST_TEXTS):
+                is_copied[unit_at] = self._texts(units.of_passage == unit_at) >= FEWEST_TEXTS
         clusters = [(np.array([at]), points[at]) for at in np.flatnonzero(is_copied)]
         others = [
             (np.flatnonzero((labels == at) & ~is_copied), each)
@@ -160,7 +153,7 @@ class _Discovery:
         return max(shares, key=shares.__getitem__, default=None)
 
     def _learnt(self, name: str) -> NamedConcept | None:
-        """The concept of a name, with a threshold above which the judge is sure of most passages."""
+        """The concept of a name, cut to where the judge is sure of most of its passages."""
         concept = self.learner.named(NamedConcept(name, "texts"), _QUESTIONS)
         logits = self._logits(concept)
         if not (logits > 0).any() or self._share(name, logits <= 0, 2 * _ASKED) > _ELSEWHERE:

@@ -15,7 +15,7 @@ from conceptlayers.words import WORD
 _SHORTLIST = 300  # So many passages near the threshold are read exactly.
 _JUDGED_TEXTS = 2000  # For a statement, which is slow to read, only the first texts are searched.
 _FEWEST_WORDS = 3  # Nobody can say what "25 ozs" is about.
-_SURE_EVERY = 5  # Every fifth question is a sure mention, since only those reveal a sure mistake.
+_SURE_EVERY = 10  # One question in ten is a sure mention, since only those reveal a sure mistake.
 _SURE = 1.0  # log odds
 _LIKENESS_COST = 2.0  # in log odds, for a cosine of 1 with a passage that is asked already
 
@@ -37,7 +37,8 @@ def doubtful(
     likeness = np.zeros(len(table))
     chosen: list[int] = []
     for turn in range(1, min(count, len(table)) + 1):
-        distances = np.abs(log_odds) if turn % _SURE_EVERY else (_SURE - log_odds).clip(min=0)
+        wants_sure = turn % _SURE_EVERY == _SURE_EVERY // 2
+        distances = (_SURE - log_odds).clip(min=0) if wants_sure else np.abs(log_odds)
         costs = distances + _LIKENESS_COST * likeness
         costs[chosen] = np.inf
         chosen.append(best := int(costs.argmin()))

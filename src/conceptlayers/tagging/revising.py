@@ -99,15 +99,15 @@ def merged(reader: Reader, names: Iterable[str], name: str) -> Revision:
 
 def taught(reader: Reader, name: str, yes: Sequence[Text], no: Sequence[Text]) -> Revision:
     """Correct one concept by a user's answers."""
-    old = teachable(reader, name)
+    old = topic(reader, name, "taught")
     new = teaching.taught(reader, old, yes, no)
     return _in_place([new if each is old else each for each in reader.concepts])
 
 
-def teachable(reader: Reader, name: str) -> NamedConcept:
-    """The concept of a name. A contrast is refused."""
+def topic(reader: Reader, name: str, action: str) -> NamedConcept:
+    """The concept of a name. A contrast is refused, as one that can't be `action`."""
     concept = reader.concept(name)
-    _check_topic(concept, "taught")
+    _check_topic(concept, action)
     return concept
 
 

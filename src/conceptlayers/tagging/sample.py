@@ -1,11 +1,13 @@
 """The passages of a user's texts, read once. A reader is fitted on them, with no labels."""
 
 import logging
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError
@@ -32,6 +34,10 @@ LONGEST_TEXT = 100_000  # characters that a fit reads of one text
 _LARGE_CORPUS = 500  # In so many texts one mention may be chance, so it takes three.
 _JUDGED = 40  # of the likeliest passages, to tell whether the texts have a statement
 _UNREADABLE_SHARE = 0.05  # from which the user is told
+# What people type into a box when they have nothing to say. It may be punctuation alone.
+_NO_ANSWER = re.compile(
+    r"[\s.,/_*?!\-\u2013\u2014]*(?:(?:n\W?a|none|nil|null|nan|nothing|no comments?)[\s.!]*)?", re.I
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +127,17 @@ def affordable(texts: Sequence[Text]) -> Sequence[Text]:
     """The first texts, as many as a fit reads."""
     sizes = np.cumsum([len(joined(text)) for text in texts[:_MOST_TEXTS]])
     return texts[: max(_FEWEST_LONG_TEXTS, int(np.searchsorted(sizes, _MOST_CHARACTERS)))]
+
+
+def exact_sample(texts: Sequence[Text]) -> NDArray[np.intp]:
+    """The places of as many texts as a fit would read, in a random order. None is blank."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(has_answer(texts)))
+    return rows[: len(affordable([texts[row] for row in rows]))]
+
+
+def has_answer(texts: Sequence[Text]) -> NDArray[np.bool_]:
+    """(texts,): whether each is more than white space or a filler, such as "n/a" or "-"."""
+    return np.array([not _NO_ANSWER.fullmatch(joined(text)) for text in texts], bool)
 
 
 def _thinned(passages: Passages) -> Passages:

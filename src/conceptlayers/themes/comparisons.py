@@ -4,7 +4,7 @@ Every test is exact, and all of them are corrected together. So if the groups ar
 that any difference is shown is at most 5%, however many themes and groups there are.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -38,39 +38,43 @@ class Comparison:
     differences: pd.DataFrame  # of `COLUMNS`: the tests that passed, the clearest first
 
     @classmethod
-    def of(cls, names: Sequence[str], groups: Groups, counts: Mapping[str, Counts]) -> Self:
-        """`counts` has at least the measure "share", whose totals are the groups' sizes."""
+    def of(cls, groups: Groups, tested: Sequence[tuple[Sequence[str], str, Counts]]) -> Self:
+        """`tested` has some concepts' names, a measure and its counts, for each measure.
+
+        The first measure's totals are the groups' sizes.
+        """
+        subjects = [(name, measure) for names, measure, _ in tested for name in names]
+        hits, totals = map(np.concatenate, zip(*(counts for *_, counts in tested), strict=True))
         number = len(groups.labels)
         # Of two groups, the second against the first is also the first against the second.
         sides = np.eye(number, dtype=bool)[1 if number == 2 else 0 :]
         singles = len(sides)
         if groups.kind != "categories" and number > 2:
-            sides = np.vstack([sides, _later_half(counts["share"][1][0])])
+            sides = np.vstack([sides, _later_half(totals[0])])
 
-        hits, totals = (np.stack(part) for part in zip(*counts.values(), strict=True))
-        inside = (hits @ sides.T, totals @ sides.T)  # (measures, concepts, tests)
+        inside = (hits @ sides.T, totals @ sides.T)  # (subjects, tests)
         outside = (hits @ ~sides.T, totals @ ~sides.T)
         chances = holm(fisher_two_sided(*inside, *outside))
 
         values, other_values = share(*inside), share(*outside)
         found = [
             (
-                names[concept],
-                [*counts][measure],
+                *subjects[subject],
                 _title(groups, sides[test], test >= singles),
-                values[measure, concept, test],
+                values[subject, test],
                 _title(groups, ~sides[test], test >= singles),
-                other_values[measure, concept, test],
-                chances[measure, concept, test],
+                other_values[subject, test],
+                chances[subject, test],
                 groups.kind != "categories" and (number == 2 or test >= singles),
                 [groups.labels[place] for place in np.flatnonzero(sides[test])],
             )
-            for measure, concept, test in np.argwhere(chances <= LEVEL).tolist()
+            for subject, test in np.argwhere(chances <= LEVEL).tolist()
         ]
         by_group = np.broadcast_to(chances[..., :singles], hits.shape)
+        measures = np.array([measure for _, measure in subjects])
         differences = pd.DataFrame(found, columns=COLUMNS)
         return cls(
-            dict(zip(counts, by_group, strict=True)),
+            {measure: by_group[measures == measure] for _, measure, _ in tested},
             differences.sort_values("p", kind="stable", ignore_index=True),
         )
 

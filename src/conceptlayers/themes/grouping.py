@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from conceptlayers.backbones.texts import Text
 from conceptlayers.errors import InputError
 from conceptlayers.io.groups import parse_groups
-from conceptlayers.themes.tally import has_text
+from conceptlayers.tagging.sample import has_answer
 
 Kind = Literal["dates", "ordered", "categories"]
 Cut = tuple[NDArray[np.int64], list[str]]  # each value's group, and the groups' labels
@@ -85,7 +85,7 @@ def groups_of(given: object, texts: Sequence[Text], by: Iterable[Any] | None) ->
         return None
     if isinstance(given, pd.Series) and isinstance(by, pd.Series):
         _check_aligned(given, by)
-    return Groups.of(by, has_text(texts))
+    return Groups.of(by, has_answer(texts))
 
 
 def _check_aligned(texts: "pd.Series[Any]", by: "pd.Series[Any]") -> None:

@@ -16,9 +16,7 @@ from conceptlayers.themes.shares import LEVEL
 
 Record = dict[Any, Any]
 
-_HEADLINES = 5
-# The model errs on about this share of mentions, so it finds as much praise even in help requests.
-_RAREST_TONE = 0.05
+POINT_TITLES = {"complaint": "What to mend", "praise": "What people love"}
 _FEWEST_JUDGED = 10  # texts of a group, under which its share of complaints is not coloured
 _UNEVEN_LENGTHS = 1.2  # from this ratio between groups, the page warns of their texts' lengths
 
@@ -40,12 +38,14 @@ def context(fields: Mapping[str, Any]) -> dict[str, Any]:
         "rows": records(table[is_shown]),
         "absent": table.index[~is_shown].tolist(),
         "quotes": json.loads(themes.quotes.to_json(orient="values")),
+        "sampled": _sampled(themes),
+        "points": themes.points.to_dict("records"),
+        "point_titles": POINT_TITLES,
         "has_tones": "judged" in table,
         "level": LEVEL,
     }
     if "judged" in table:
         context["is_sampled"] = bool((table["judged"] < table["texts"]).any())
-        context |= {f"most_{tone}": _headlines(table, tone) for tone in ("praise", "complaint")}
     if len(themes.by):
         lengths = themes.by["words"][themes.by["texts"] > 0].clip(lower=1)
         # A theme that both rises and is high in the last group is listed once, by its trend.
@@ -60,12 +60,18 @@ def context(fields: Mapping[str, Any]) -> dict[str, Any]:
     return context
 
 
-def _headlines(table: pd.DataFrame, tone: str) -> list[Record]:
-    """The themes with the most praise, or complaints. A tone that is very rare has none."""
-    counted = table.assign(count=(table[tone] * table["texts"]).round())
-    if counted["count"].sum() < _RAREST_TONE * table["texts"].sum():
-        return []
-    return records(counted[counted["count"] > 0].nlargest(_HEADLINES, "count"))
+def _sampled(themes: SimpleNamespace) -> list[str | None]:
+    """The themes and points of which only a sample of passages is listed. None is "no theme"."""
+    quotes, table = themes.quotes, themes.table
+    listed = quotes["concept"][quotes["kind"].isin(["praise", "complaint", "mention"])]
+    counts = listed.value_counts().reindex(table.index, fill_value=0)
+    sampled: list[str | None] = table.index[counts < table["texts"]].tolist()
+    counted = themes.texts - themes.blank - themes.unreadable
+    if themes.searched < counted:
+        sampled += themes.points["point"].tolist()
+    if quotes["concept"].isna().sum() < counted - themes.covered + themes.unreadable:
+        sampled.append(None)
+    return sampled
 
 
 def records(table: pd.DataFrame) -> list[Record]:

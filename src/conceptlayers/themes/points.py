@@ -18,7 +18,6 @@ from conceptlayers.tagging.nli import NliJudge
 Places = NDArray[np.intp]
 
 _WORDS = (2, 10)  # of a candidate
-_CLEAR = 0.5  # the least sentiment of one
 _SPECIFIC = 0.5  # the least log odds that one is no bare verdict
 _NEAR = 0.55  # A passage with this cosine counts as a candidate's neighbour,
 _FARTHEST = 0.3  # and one with less than this is never asked about.
@@ -27,8 +26,9 @@ _TRIES = 50  # of those
 _MOST = 15  # points of a tone
 _BLOCK = 12  # Neighbours are asked about in blocks of so many, until a block has hardly a match.
 _FEWEST_TEXTS = 3
-_SURE = 0.5  # The judge's log odds, plus the next number times the cosine's excess over `_NEAR`,
-_NEARNESS = 4.0  # must be over the first.
+# The farther a passage is, the surer the judge must be: its log odds, plus the second number times
+# the cosine's excess over `_NEAR`, must be over the first.
+_SURE, _NEARNESS = 1.0, 4.0
 _SHARED = 0.35  # Two points are twins if this share of one's passages are the other's,
 _TWINS = 0.72  # or if their passages' means have this cosine.
 
@@ -47,6 +47,7 @@ class Pool:
 class Point:
     place: int  # in the pool, of the passage that names it
     odds: dict[int, float]  # for each of its passages, the judge's log odds
+    reach: int = 0  # how many passages entail its name, those of other points too
 
 
 def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
@@ -68,6 +69,8 @@ def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
         point.odds = {place: odds for place, odds in point.odds.items() if is_open[place]}
         if twin:
             twin.odds |= point.odds
+            if point.reach > twin.reach:  # The broader wording names both.
+                twin.place, twin.reach = point.place, point.reach
         elif pool.texts[[*point.odds]].sum() >= 2:
             points.append(point)
         else:
@@ -103,9 +106,10 @@ def _matched(place: int, pool: Pool, judge: NliJudge) -> Point:
         block = block[cosines[block] >= _FARTHEST]
         is_asked[block] = True
         odds = judge.entails([(pool.strings[at], pool.strings[place]) for at in block])
-        is_match = odds + _NEARNESS * (cosines[block] - _NEAR) > _SURE
+        is_match = (odds > 0) & (odds + _NEARNESS * (cosines[block] - _NEAR) > _SURE)
         point.odds |= dict(zip(block[is_match].tolist(), odds[is_match].tolist(), strict=True))
         if is_match.sum() < 2:
+            point.reach = len(point.odds)
             return point
 
 

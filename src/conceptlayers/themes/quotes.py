@@ -10,7 +10,7 @@ from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.themes.sentiment import CLEAR
 
 COLUMNS = ["concept", "kind", "group", "row", "before", "passage", "after", "note"]
-QUOTED = 12  # of each kind, for each concept and group
+_MOST_QUOTES = 20_000
 _CONTEXT = 120  # characters on each side of a passage
 _LONGEST = 400  # characters of a passage, which in a bottleneck is a whole text
 _TELLING_WORDS = 8  # A passage that is much shorter says little, and one much longer rambles.
@@ -26,7 +26,7 @@ def one_a_text(mentions: pd.DataFrame) -> pd.DataFrame:
     worth = mentions["score"] * np.minimum(words, 1) * np.minimum(3 / words, 1) / concepts**0.25
     kind = np.full(len(mentions), "mention")
     if "sentiment" in mentions:
-        tone = text_sentiment(mentions)
+        tone = text_sentiment(mentions)  # It is 0 where the text wasn't judged.
         kind = np.select([tone >= CLEAR, tone <= -CLEAR], ["praise", "complaint"], "mention")
         agreement = mentions["sentiment"] * np.sign(tone)
         worth *= agreement.where(tone.abs() >= CLEAR, 0.1)
@@ -49,16 +49,16 @@ def text_sentiment(mentions: pd.DataFrame) -> "pd.Series[float]":
 def quoted(
     ranked: pd.DataFrame, texts: Sequence[Text], groups: NDArray[np.object_] | None = None
 ) -> pd.DataFrame:
-    """The first different passages of each concept, kind and group, with the words around them.
+    """The passages with the words around them, in the given order.
 
     `ranked` has the columns of `one_a_text`, and may have `note`. `groups` has each text's label.
+    Of too many, each concept and kind keeps a random sample, and the rare ones keep all.
     """
-    ranked = ranked.assign(
-        group=None if groups is None else groups[ranked["row"].to_numpy(int)],
-        wording=ranked["passage"].astype(str).str.casefold(),
-    )
-    cell = ["concept", "kind", "group"]
-    kept = ranked.drop_duplicates([*cell, "wording"]).groupby(cell, dropna=False).head(QUOTED)
+    kept = ranked.reset_index(drop=True)
+    shuffled = kept.sample(frac=1, random_state=0)
+    turns = shuffled.groupby(["concept", "kind"], dropna=False).cumcount()
+    kept = kept.loc[turns.nsmallest(_MOST_QUOTES).index.sort_values()]
+    kept["group"] = None if groups is None else groups[kept["row"].to_numpy(int)]
     spans = zip(kept["row"], kept["start"], kept["end"], strict=True)
     parts = [_in_context(joined(texts[row]), start, end) for row, start, end in spans]
     around = pd.DataFrame(parts, kept.index, ["before", "passage", "after"])

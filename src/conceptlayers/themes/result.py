@@ -12,9 +12,18 @@ from conceptlayers.io.escaping import spreadsheet, terminal
 from conceptlayers.io.files import output_path, write_text
 from conceptlayers.themes import page
 
-_PERCENTS = ["share", "praise", "complaint", "error_rate"]
+_PERCENTS = [
+    "share",
+    "corrected",
+    "corrected_low",
+    "corrected_high",
+    "praise",
+    "complaint",
+    "error_rate",
+]
 _PRINTED = [*_PERCENTS, "texts", "towards", "effect", "both_ways", "tested", "flips"]
 _PRINTED_ROWS = 15
+_PRINTED_POINTS = 5  # of each tone
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,7 +31,8 @@ class Themes:
     """What `themes` found. docs/themes.md explains each column."""
 
     table: pd.DataFrame  # a row for each concept, the commonest first
-    groups: pd.DataFrame  # the same figures for each concept and group; empty without `by`
+    points: pd.DataFrame  # a row for each key point: the complaints, and then the praise
+    groups: pd.DataFrame  # the table's figures for each concept and group; empty without `by`
     differences: pd.DataFrame  # those between groups that chance doesn't explain
     by: pd.DataFrame  # a row for each group, with its `texts` and their median number of `words`
     ordering: str | None  # of the groups: "dates", "ordered" or "categories"
@@ -31,7 +41,8 @@ class Themes:
     blank: int  # how many of them are empty
     unreadable: int  # how many are in a language that the model doesn't know
     covered: int  # how many mention some concept
-    fast: bool  # whether they were so many that they were read as by `tag(fast=True)`
+    searched: int  # how many were searched for key points
+    fast: bool  # whether they were so many that some were counted by fast reading
 
     def to_html(self) -> str:
         """One page that opens offline. It quotes some of the texts."""
@@ -61,6 +72,14 @@ class Themes:
         ]
         if len(self.table) > len(shown):
             lines.append(f"and {len(self.table) - len(shown)} more")
+        lines.append("Each `share` is the tagger's own count. `check` measures the true one.")
+        if "flagged" in self.table and len(flagged := self.table.index[self.table["flagged"]]):
+            listed = ", ".join(map(terminal, flagged))
+            lines.append(textwrap.fill(f"The judge rejects most texts of: {listed}", 100))
+        for tone, own in self.points.groupby("tone"):
+            lines.append(f"{page.POINT_TITLES[str(tone)]}:")
+            for point, texts in own[["point", "texts"]].head(_PRINTED_POINTS).to_numpy():
+                lines.append(f"{texts:>7,}  {terminal(point)}")
         if len(self.by):
             column, differing = terminal(str(self.by.index.name)), self.differences["concept"]
             listed = ", ".join(map(terminal, differing.unique())) or "no theme"
@@ -70,7 +89,8 @@ class Themes:
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 40rem; border: 0"
         source = escape(self.to_html())
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
+        sandbox = "allow-scripts allow-downloads"
+        return f'<iframe sandbox="{sandbox}" style="{style}" srcdoc="{source}"></iframe>'
 
 
 def _cell(value: object) -> object:

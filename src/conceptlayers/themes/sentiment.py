@@ -33,9 +33,10 @@ CLEAR = 0.25  # A sentiment that is nearer to 0 is neutral.
 
 Choice = bool | str | os.PathLike[str]  # none, the default model, or a hub id or folder
 
-_TONES = {"complaint": -1, "fact": 0, "praise": 1}
+TONES = {"complaint": -1, "praise": 1}
+_LABELS = TONES | {"fact": 0}
 _HYPOTHESIS = "The sentiment is negative."  # what an inference model is asked of each passage
-_SIGNS = np.array([*_TONES.values()], float)
+_SIGNS = np.array(sorted(_LABELS.values()), float)
 _INVERSE_PENALTY = 0.02
 _CONTEXT = 300  # characters at the start of a text
 _SURE = 0.8  # A passage whose tone has this probability needs no context.
@@ -69,7 +70,7 @@ class Sentiment:
         with files(__package__).joinpath("tones.tsv").open(encoding="utf-8") as file:
             examples = pd.read_csv(file, sep="\t").melt(var_name="tone", value_name="passage")
         head = make_pipeline(StandardScaler(), LogisticRegression(C=_INVERSE_PENALTY, max_iter=500))
-        head.fit(_states(model, examples["passage"].tolist()), examples["tone"].map(_TONES))
+        head.fit(_states(model, examples["passage"].tolist()), examples["tone"].map(_LABELS))
         return cls(model, head)
 
     def of(self, passages: Sequence[str], texts: Sequence[str] = ()) -> NDArray[np.float64]:
@@ -103,12 +104,9 @@ class Sentiment:
 def _is_wish(passage: str, text: str) -> bool:
     """Whether a passage is such as "Friendlier staff", which answers "What could be better?"."""
     first, *others = passage.lower().split() or [""]
-    stems = (
-        {first[:-1], first[:-2], first[:-3], first[:-3] + "y"} if first.endswith("er") else set()
-    )
-    compares = first in ("more", "less", "fewer", "better") or not GRAMMAR.adjectives.isdisjoint(
-        stems
-    )
+    stems = {first[:-1], first[:-2], first[:-3], first[:-3] + "y"}
+    is_comparative = first.endswith("er") and not GRAMMAR.adjectives.isdisjoint(stems)
+    compares = is_comparative or first in ("more", "less", "fewer", "better")
     is_bare = 0 < len(others) <= 3 and "than" not in others and GRAMMAR.finite.isdisjoint(others)
     return compares and is_bare and len(text.split()) <= _TERSE
 

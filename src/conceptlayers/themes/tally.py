@@ -2,12 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from conceptlayers.backbones.texts import Text, joined
+
+
+@dataclass(frozen=True)
+class Points:
+    """The key points of a random sample of the texts, or of all."""
+
+    table: pd.DataFrame  # a row for each, with `point`, `theme` and `tone`
+    mentions: pd.DataFrame  # as a tally's, where `concept` is the point; the surest come first
+    searched: NDArray[np.bool_]  # (texts,): the sample
+
+    @cached_property
+    def occurs(self) -> NDArray[np.bool_]:
+        """(texts, points): which texts of the sample make each point."""
+        occurs = np.zeros((len(self.searched), len(self.table)), bool)
+        columns = pd.Index(self.table["point"]).get_indexer(pd.Index(self.mentions["concept"]))
+        occurs[self.mentions["row"].to_numpy(np.intp), columns] = True
+        return occurs
 
 
 @dataclass(frozen=True)
@@ -21,7 +39,8 @@ class Tally:
     # them by. Where there is `sentiment`, `judged` has the (texts, concepts) whose tones count.
     mentions: pd.DataFrame
     judged: NDArray[np.bool_] | None = None
-    is_fast: bool = False  # whether the texts were read with `fast`
+    is_fast: bool = False  # whether some of the texts were read with `fast`
+    points: Points | None = None
 
     @property
     def counted(self) -> NDArray[np.bool_]:

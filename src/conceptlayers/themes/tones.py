@@ -2,54 +2,44 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.themes.budget import affordable_sample
-from conceptlayers.themes.grouping import Groups
 from conceptlayers.themes.sentiment import Sentiment
 from conceptlayers.themes.tally import Tally
 from conceptlayers.words import language_of
 
 logger = logging.getLogger(__name__)
 
-# So many pairs of a text and a concept are judged, or one for each fifty texts if that is more.
-_JUDGED = 8000
-_TEXTS_FOR_ONE = 50
+_JUDGED = 8000  # pairs of a text and a concept
 _FEWEST_JUDGED = 100  # of a concept
-_FEWEST_QUOTED = 3  # of a concept in a group
 
 
-@dataclass(frozen=True)
-class Sampled:
-    """Both arrays are (texts, concepts)."""
+def judged(tally: Tally, model: str, device: str, known: pd.DataFrame | None = None) -> Tally:
+    """The tally with sentiment for a random sample of each concept's texts, or for all of them.
 
-    judged: NDArray[np.bool_]  # a random sample of each concept's texts, or all of them
-    quoted: NDArray[np.bool_]  # those, and a few from each group, so that even a small one has some
+    `known` has the `row`, `start` and `sentiment` of all passages of some random texts.
+    """
+    mentions = tally.mentions.assign(sentiment=np.nan)
+    if known is not None:
+        mentions = tally.mentions.merge(known, "left", ["row", "start"])
+    has_mentions = np.zeros_like(tally.occurs)
+    has_mentions[tally.places(mentions)] = True
+    costs = np.ones(len(has_mentions), np.int64)
+    sampled = affordable_sample(has_mentions, costs, _JUDGED, _FEWEST_JUDGED)
+    is_wanted = sampled[tally.places(mentions)] & mentions["sentiment"].isna()
+    if known is not None:  # Those that got no sentiment there would get none now.
+        is_wanted &= ~mentions["row"].isin(known["row"])
+    wanted = with_sentiment(mentions[is_wanted], tally.texts, model, device)
+    mentions.loc[is_wanted, "sentiment"] = wanted["sentiment"]
 
-    @classmethod
-    def of(cls, occurs: NDArray[np.bool_], groups: Groups | None) -> Self:
-        costs = np.ones(len(occurs), np.int64)
-        budget = max(_JUDGED, len(occurs) / _TEXTS_FOR_ONE)
-        chosen = affordable_sample(occurs, costs, budget, _FEWEST_JUDGED)
-        quoted = chosen.copy()
-        for own in groups.members() if groups else ():
-            quoted[own] |= affordable_sample(occurs[own], costs[own], 0, _FEWEST_QUOTED)
-        return cls(chosen, quoted)
-
-
-def judged(tally: Tally, sampled: Sampled, model: str, device: str) -> Tally:
-    """The tally with only the sampled mentions, and with their sentiment."""
-    mentions = tally.mentions[sampled.quoted[tally.places(tally.mentions)]]
-    mentions = with_sentiment(mentions, tally.texts, model, device)
-    known = np.zeros_like(tally.occurs)
-    known[tally.places(mentions[mentions["sentiment"].notna()])] = True
-    return replace(tally, mentions=mentions, judged=sampled.judged & known)
+    has_tone = np.zeros_like(tally.occurs)
+    has_tone[tally.places(mentions[mentions["sentiment"].notna()])] = True
+    return replace(tally, mentions=mentions, judged=has_tone)
 
 
 def with_sentiment(
@@ -69,5 +59,7 @@ def with_sentiment(
                 (~readable).sum(),
                 len(readable),
             )
-        values[readable[places]] = sentiment.of(mentions["passage"][readable[places]].tolist())
+        is_read = readable[places]
+        passages = mentions["passage"][is_read].tolist()
+        values[is_read] = sentiment.of(passages, [wholes[place] for place in places[is_read]])
     return mentions.assign(sentiment=values)

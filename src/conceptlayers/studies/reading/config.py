@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from conceptlayers.studies.shared.config import Config, Name, Section
 
-Measure = Literal["tags", "themes", "sentiment", "classes", "setfit"]
+Measure = Literal["tags", "themes", "planted", "sentiment", "classes", "setfit"]
 
 
 class LabelledSet(Section):
@@ -34,9 +34,13 @@ class Reading(Section):
     sets: dict[Name, LabelledSet | None]
     answers: NonNegativeInt
     answers_a_round: PositiveInt
+    check_answers: PositiveInt
+    check_trials: PositiveInt
     themes: PositiveInt
     themes_an_aspect: PositiveInt
     names: PositiveInt
+    points: PositiveInt
+    planted: list[str]
     passages_a_name: PositiveInt
     trials: PositiveInt
     groups: Annotated[int, Field(ge=2)]

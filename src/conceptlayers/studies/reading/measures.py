@@ -9,8 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from conceptlayers.studies.shared.metrics import Floats
-from conceptlayers.themes.comparisons import Comparison
-from conceptlayers.themes.grouping import groups_of
+from conceptlayers.themes.grouping import Groups
+from conceptlayers.themes.quotes import one_a_text
+from conceptlayers.themes.summary import compare, marks_of
+from conceptlayers.themes.tally import Tally
 
 Tags = NDArray[np.bool_]  # (texts, concepts)
 
@@ -70,18 +72,15 @@ def as_aspects(train: Tags, truth: Tags, test: Tags, most: int) -> Tags:
     return np.column_stack(columns)
 
 
-def false_alarms(tags: pd.DataFrame, groups: int, trials: int, seed: int) -> Tags:
+def false_alarms(tally: Tally, groups: int, trials: int, seed: int) -> Tags:
     """For each trial with groups drawn at random, whether the page would show some difference."""
     rng = np.random.default_rng(seed)
-    texts = ["text"] * len(tags)
+    marks = marks_of(tally, one_a_text(tally.mentions))
+    labels = [f"group {number}" for number in range(groups)]
     alarms = []
     for _ in range(trials):
-        drawn = groups_of(
-            texts, texts, [f"group {n}" for n in rng.integers(groups, size=len(tags))]
-        )
-        assert drawn
-        hits, sizes = drawn.count(tags.to_numpy()), drawn.count(np.ones(tags.shape, bool))
-        comparison = Comparison.of(list(tags.columns), drawn, {"share": (hits, sizes)})
+        drawn = Groups("group", "categories", labels, rng.integers(groups, size=len(tally.texts)))
+        _, comparison = compare(tally, drawn, marks)
         alarms.append(not comparison.differences.empty)
     return np.array(alarms)
 

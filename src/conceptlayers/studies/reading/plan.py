@@ -13,7 +13,9 @@ from conceptlayers.studies.shared.study import PlanContext
 
 RECIPE = "tagger"
 _RATINGS = Path(__file__).parent / "name_ratings.csv"
-_THEME_KEYS = {"themes", "themes_an_aspect", "names", "passages_a_name", "trials", "groups"}
+_TAG_KEYS = {"answers", "answers_a_round", "check_answers", "check_trials"}
+_RATING_KEYS = {"names", "points", "passages_a_name"}
+_THEME_KEYS = {"themes", "themes_an_aspect", "planted", "trials", "groups", *_RATING_KEYS}
 
 
 def plan(config: ReadingConfig, context: PlanContext) -> list[Job]:
@@ -45,6 +47,7 @@ def _jobs(
     content = table_digest(files)
     shared = {
         "model": models.model,
+        "nli": models.model_job(config.reader.nli),
         "files": Unkeyed(files),
         "labelled": labelled.model_copy(update={"title": "", "measures": ()}),
         "device": Unkeyed(config.compute.device),
@@ -54,16 +57,17 @@ def _jobs(
     def job(stage: str, own: Arguments) -> Job:
         return Job(stage, name, shared | own, content, ((name, content),))
 
-    nli = {"nli": models.model_job(config.reader.nli)}
     if "tags" in labelled.measures:
-        teaching = settings.model_dump(include={"answers", "answers_a_round"})
+        teaching = settings.model_dump(include=_TAG_KEYS)
         with_setfit = "setfit" in labelled.measures and bool(find_spec("setfit"))
-        yield job("find_mentions", nli | teaching | {"with_setfit": with_setfit})
-        yield job("tag_baselines", nli)
+        yield job("find_mentions", teaching | {"with_setfit": with_setfit})
+        yield job("tag_baselines", {})
     if "themes" in labelled.measures:
-        with_bertopic = {"with_bertopic": bool(labelled.concepts and find_spec("bertopic"))}
-        yield job("discover_themes", settings.model_dump(include=_THEME_KEYS) | with_bertopic)
+        own = settings.model_dump(include=_THEME_KEYS)
+        own["with_bertopic"] = bool(labelled.concepts and find_spec("bertopic"))
+        own["planted"] = own["planted"] if "planted" in labelled.measures else []
+        yield job("discover_themes", own)
     if "sentiment" in labelled.measures:
-        yield job("judge_sentiment", nli)
+        yield job("judge_sentiment", {})
     if "classes" in labelled.measures:
         yield job("predict_classes", {"class_concepts": settings.class_concepts})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 
 import pandas as pd
 
@@ -37,7 +38,19 @@ _THEMES = {
         "mentioned": "the same, only where a mention is found",
         "whole_texts": _WHOLE,
     },
+    ("complaint_f1", "Complaints about an aspect, as the page counts them (macro F1)"): {
+        "main": "themes"
+    },
+    ("coverage", "Held-out texts that have some theme"): {"main": "discovered themes"},
+    ("planted", "A planted complaint's texts that its key point counts"): {"main": "themes.points"},
     ("false_alarms", "Random groups that show some difference"): {"main": "themes"},
+}
+_CHECKS = {
+    "share_held": "The share's 95% interval holds people's share",
+    "width_ratio": "Its width, over that of a random sample with as many answers",
+    "precision_held": "The interval of precision holds",
+    "recall_held": "The interval of recall holds",
+    "count_held": "With no answers, Wilson's interval around the tagger's count holds",
 }
 
 
@@ -81,6 +94,21 @@ class ReadingTables:
             "reading_concepts", "Each concept (%)", caption, header, rows, self.source
         )
 
+    def checks(self) -> ResultTable:
+        """Tabulate the simulated checks' means over all concepts."""
+        means = matching(self.metrics, dataset=MEAN, variant="check")
+        rows: list[list[Cell]] = [
+            [title, figure]
+            for metric, title in _CHECKS.items()
+            if (figure := number(means, metric=metric))
+        ]
+        caption = (
+            "People's labels of the held-out rows answer each check. Every concept counts alike, "
+            "if people found it in some text and labelled more texts than a check asks about."
+        )
+        title = "Checking a concept"
+        return ResultTable("reading_checks", title, caption, ["Measure", "%"], rows, self.source)
+
     def themes(self) -> ResultTable:
         """Tabulate the measures of discovered themes and of sentiment."""
         rows: list[list[Cell]] = [
@@ -122,19 +150,33 @@ def _comparison(question: str, metric: str, baselines: dict[str, str], table: st
     return Comparison(question, metric, {"variant": "main"}, others, table)
 
 
+def rating_key(kind: str, concept: str) -> str:
+    """A key point quotes the data, so its rating is kept under a digest."""
+    return concept if kind == "name" else f"point {sha256(concept.encode()).hexdigest()[:8]}"
+
+
 def rated_names(passages: pd.DataFrame, source: str) -> ResultTable:
     rows: list[list[Cell]] = []
-    for title, own in passages.drop_duplicates(["title", "concept"]).groupby("title", sort=False):
+    rated = passages.drop_duplicates(["title", "kind", "concept"])
+    for (title, kind), own in rated.groupby(["title", "kind"], sort=False):
         marks = own["describes"].map({"yes": "", "no": " (no)"}).fillna(" (unrated)")
         counts = (own["describes"] == "yes").sum(), own["describes"].notna().sum()
-        names = ", ".join(own["concept"] + marks)
-        rows.append([str(title), *(Number(count, 0) for count in counts), names])
+        names = ", ".join(own["concept"] + marks) if kind == "name" else "They quote the texts."
+        rows.append(
+            [
+                str(title),
+                {"name": "themes", "point": "complaints"}[str(kind)],
+                *(Number(count, 0) for count in counts),
+                names,
+            ]
+        )
     caption = (
-        "Model-labelled: a name describes its theme if it fits most of some passages that were "
-        "drawn at random. The ratings are in name_ratings.csv, by corpus and name."
+        "Model-labelled: a name or a complaint passes if it holds for at least 8 of 10 passages "
+        "that were drawn at random, and a complaint must also name something to mend. The ratings "
+        "are in name_ratings.csv, by corpus and name."
     )
-    header = ["Set", "Describe their passages", "Rated", "Names, the commonest first"]
-    return ResultTable("reading_names", "The commonest themes", caption, header, rows, source)
+    header = ["Set", "Of", "Pass", "Rated", "The commonest first"]
+    return ResultTable("reading_names", "Themes and complaints", caption, header, rows, source)
 
 
 def drawn_passages(passages: pd.DataFrame, source: str) -> ResultTable:

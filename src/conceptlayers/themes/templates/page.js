@@ -1,11 +1,12 @@
 "use strict";
 
-const LISTED = 30;
 const TITLES = { "no theme": "Texts with no theme", unreadable: "Texts that could not be read" };
 const quotes = JSON.parse(document.getElementById("quotes").textContent).map(
   ([concept, kind, group, row, before, passage, after, note]) =>
     ({ concept, kind, group, row, before, passage, after, note }));
+const sampled = JSON.parse(document.getElementById("sampled").textContent);
 const dialog = document.querySelector("dialog");
+let shown = [];
 
 // Users' words only ever become text nodes.
 function element(tag, ...children) {
@@ -25,16 +26,33 @@ function listed(quote) {
 
 function showPassages(figure) {
   const [concept, kinds, groups] = JSON.parse(figure.dataset.passages);
-  const found = quotes.filter((quote) =>
+  shown = quotes.filter((quote) =>
     quote.concept === concept && kinds.includes(quote.kind) && (!groups || groups.includes(quote.group)));
-  const shown = found.slice(0, LISTED);
   dialog.querySelector("h2").textContent = concept ?? TITLES[kinds[0]];
   dialog.querySelector("p").textContent = figure.title;
   dialog.querySelector("ol").replaceChildren(...shown.map(listed));
-  dialog.querySelector(".count").textContent =
-    !shown.length ? "There are no such passages." : concept === null ? "" : "These are the clearest. There may be more.";
+  const count = `${shown.length.toLocaleString("en")} listed${concept === null ? "" : ", the surest first"}.`;
+  const sample = sampled.includes(concept) ? " They are from a random sample of the texts." : "";
+  dialog.querySelector(".count").textContent = (shown.length ? count : "None is listed.") + sample;
   dialog.showModal();
   dialog.scrollTop = 0;
+}
+
+// An apostrophe keeps a spreadsheet from running a cell as a formula.
+function csvCell(value) {
+  const text = String(value ?? "");
+  return `"${(/^\s*[=+@-]/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
+}
+
+function savePassages() {
+  const header = ["text_number", "concept", "kind", "group", "passage", "context"];
+  const rows = shown.map(({ row, concept, kind, group, before, passage, after }) =>
+    [row + 1, concept, kind, group, passage, before + passage + after]);
+  const lines = [header, ...rows].map((row) => `${row.map(csvCell).join(",")}\r\n`);
+  const link = element("a");
+  link.href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+  link.download = "passages.csv";
+  link.click();
 }
 
 function sortBy(heading) {
@@ -45,7 +63,8 @@ function sortBy(heading) {
   heading.setAttribute("aria-sort", rising ? "ascending" : "descending");
   const sign = rising ? 1 : -1;
   const compare = (first, second) => {
-    if (!("value" in first.dataset)) return sign * first.textContent.localeCompare(second.textContent);
+    const name = (cell) => cell.dataset.name ?? cell.textContent;
+    if (!("value" in first.dataset)) return sign * name(first).localeCompare(name(second));
     const [a, b] = [Number(first.dataset.value), Number(second.dataset.value)];
     return isNaN(a) - isNaN(b) || sign * (a - b) || 0; // An unknown figure comes last either way.
   };
@@ -59,5 +78,6 @@ document.addEventListener("click", (event) => {
   const heading = event.target.closest("thead th");
   if (figure) showPassages(figure);
   else if (heading) sortBy(heading);
-  else if (event.target === dialog) dialog.close(); // Its backdrop was clicked.
+  else if (event.target.id === "save") savePassages();
+  else if (event.target.id === "close" || event.target === dialog) dialog.close(); // or its backdrop
 });

@@ -11,6 +11,7 @@ import pandas as pd
 from conceptlayers.io.progress import silenced
 from conceptlayers.studies.reading import baselines, measures
 from conceptlayers.studies.reading.caching import CachedJudge
+from conceptlayers.studies.reading.checks import simulated_checks
 from conceptlayers.studies.reading.config import LabelledSet
 from conceptlayers.studies.reading.sets import read_tasks
 from conceptlayers.studies.reading.tagging import probabilities, taught
@@ -27,6 +28,8 @@ def run(
     labelled: LabelledSet,
     answers: int,
     answers_a_round: int,
+    check_answers: int,
+    check_trials: int,
     with_setfit: bool,
     resamples: int,
     seed: int,
@@ -62,6 +65,21 @@ def run(
         for metric, measure in figures.items():
             figure = estimate(rows, resamples, seed, measure)
             metrics.append({"variant": variant, "metric": metric, **figure})
+
+    checked = [
+        (ours[name][people[name].notna().to_numpy()], people[name].dropna().astype(bool))
+        for ours, people in zip(found["main"], truth, strict=True)
+        for name in people
+    ]
+    for place, (ours, labels) in enumerate(checked):
+        if len(labels) > check_answers and labels.any():
+            means = simulated_checks(
+                ours.to_numpy(), labels.to_numpy(), check_answers, check_trials
+            )
+            for metric, value in means.items():
+                metrics.append(
+                    {"variant": "check", "metric": metric, "concept": f"#{place}", "value": value}
+                )
 
     if not labelled.paired:  # A paired set's concepts are quotes from it.
         rows = measures.paired(found["main"], truth)

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from conceptlayers.studies.reading.config import LabelledSet
-from conceptlayers.studies.reading.measures import balanced_accuracy
+from conceptlayers.studies.reading.measures import balanced_accuracy, macro_f1
 from conceptlayers.studies.reading.sets import read_splits
 from conceptlayers.studies.shared.metrics import estimate
 from conceptlayers.tagger.tagger import Tagger
 from conceptlayers.themes.quotes import text_sentiment
-from conceptlayers.themes.sentiment import Sentiment
+from conceptlayers.themes.sentiment import CLEAR, Sentiment
 
 _SIGNS = {"negative": -1, "positive": 1}
 
@@ -31,7 +31,7 @@ def run(
     aspects = labelled.concepts
     train, test = read_splits(labelled, files, aspects)
     texts = test["text"].tolist()
-    tagger = Tagger.fit(train["text"], aspects, encoder=model, seed=seed, device=device)
+    tagger = Tagger.fit(train["text"], aspects, judge=nli, encoder=model, seed=seed, device=device)
     mentions = tagger.mentions(texts, sentiment=str(nli)).rename(columns={"probability": "score"})
     found = text_sentiment(mentions).rename("sentiment")
     found = found.groupby([mentions["row"], mentions["concept"]]).first()
@@ -51,4 +51,9 @@ def run(
         | estimate(np.column_stack([ours, truth[ours.index]]), resamples, seed, balanced_accuracy)
         for variant, ours in variants.items()
     ]
+    # A text complains of an aspect, on the page, if its passages on it add up to a complaint.
+    tones = found.unstack().reindex(index=test.index, columns=aspects)
+    complaints = np.stack([tones <= -CLEAR, test[aspects] == "negative"], 1).astype(float)
+    figure = estimate(complaints, resamples, seed, macro_f1)
+    metrics.append({"variant": "main", "metric": "complaint_f1"} | figure)
     pd.DataFrame(metrics).to_csv(out / "test.csv", index=False)

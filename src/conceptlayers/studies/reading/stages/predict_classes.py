@@ -15,6 +15,7 @@ def run(
     out: Path,
     *,
     model: Path,
+    nli: Path,
     files: list[Path],
     labelled: LabelledSet,
     class_concepts: int,
@@ -25,7 +26,7 @@ def run(
     """A concept stands for the commonest class of the training texts whose top concept it is."""
     label = str(labelled.label)
     train, test = read_splits(labelled, files, [label])
-    attached = attach(model, train["text"], class_concepts, seed=seed, device=device)
+    attached = attach(model, train["text"], class_concepts, judge=nli, seed=seed, device=device)
     embedded = [attached.encode(rows["text"].tolist()) for rows in (train, test)]
     clusters = KMeans(len(attached.concepts), n_init=3, random_state=seed).fit(embedded[0])
     tops = {

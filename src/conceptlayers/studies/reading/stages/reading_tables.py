@@ -4,7 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from conceptlayers.studies.reading.tables import MEAN, ReadingTables, drawn_passages, rated_names
+from conceptlayers.studies.reading.tables import (
+    MEAN,
+    ReadingTables,
+    drawn_passages,
+    rated_names,
+    rating_key,
+)
 from conceptlayers.studies.shared.comparisons import write_comparisons
 from conceptlayers.studies.shared.summary import CorpusPart, gather, matching
 
@@ -12,9 +18,9 @@ from conceptlayers.studies.shared.summary import CorpusPart, gather, matching
 def run(out: Path, *, parts: list[CorpusPart], ratings: Path, answers: int, is_demo: bool) -> None:
     metrics = gather(parts, out)
     scores = matching(metrics, metric="macro_f1")
-    means = scores.groupby(["study", "recipe", "variant", "metric"], as_index=False)[
-        ["value"]
-    ].mean()
+    averaged = pd.concat([scores, matching(metrics, variant="check")])
+    keys = ["study", "recipe", "variant", "metric"]
+    means = averaged.groupby(keys, as_index=False)[["value"]].mean()
     metrics = pd.concat([metrics, means.assign(dataset=MEAN)], ignore_index=True)
     metrics.to_csv(out / "metrics.csv", index=False)
 
@@ -25,14 +31,16 @@ def run(out: Path, *, parts: list[CorpusPart], ratings: Path, answers: int, is_d
     reading = ReadingTables(metrics, titles, answers, source)
     tables = [reading.themes()]
     if len(scores):
-        tables += [reading.tags(), reading.each_concept()]
+        tables += [reading.tags(), reading.checks(), reading.each_concept()]
     named = [
         pd.read_parquet(file).assign(title=part["title"], dataset=part["columns"]["dataset"])
         for part in parts
         if (file := part["folder"] / "names.parquet").exists()
     ]
     if named:
-        passages = pd.concat(named).merge(pd.read_csv(ratings, keep_default_na=False), how="left")
+        passages = pd.concat(named, ignore_index=True)
+        passages["key"] = list(map(rating_key, passages["kind"], passages["concept"]))
+        passages = passages.merge(pd.read_csv(ratings, keep_default_na=False), how="left")
         tables += [rated_names(passages, source), drawn_passages(passages, source)]
     for table in tables:
         if table.rows:
