@@ -10,14 +10,16 @@ from conceptlayers.ontology.descriptions import name_key
 from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.reader import Reader
 from conceptlayers.themes.counting import Rows
-from conceptlayers.themes.points import Pool, find_points
+from conceptlayers.themes.points import FEWEST_TEXTS, Pool, find_points
 from conceptlayers.themes.sentiment import CLEAR, TONES
 from conceptlayers.themes.tally import Points, Tally
 
 _MOST_PASSAGES = 20_000
+_MOST_POINTS = 15  # of a tone
 _NAMING = 0.5  # the least sentiment of a passage that names a point
 # Sentiment errs on about this share of passages, so it finds as much praise even in help requests.
 _RAREST_TONE = 0.05
+_PUNCTUATION = " .!,;:*-`"  # at the ends of a point's name
 _SPANS = ["row", "start", "end", "passage"]
 
 
@@ -56,7 +58,8 @@ def key_points(
     for tone, sign in TONES.items():
         toned = passages[sign * passages["sentiment"] >= CLEAR]
         if len(toned) > _RAREST_TONE * len(passages):
-            for name, found in _points(reader, toned, judge):
+            ranked = sorted(_points(reader, toned, judge), key=lambda each: -len(each[1]))
+            for name, found in ranked[:_MOST_POINTS]:
                 points.append((name, _theme(found, tally), tone))
                 mentions.append(found[[*_SPANS, "score"]].assign(concept=name))
     table = pd.DataFrame(points, columns=["point", "theme", "tone"])
@@ -77,8 +80,9 @@ def _points(
     for point in find_points(pool, judge):
         found = toned.assign(score=pd.Series(places, toned.index).map(point.odds))
         found = found.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
-        name = " ".join(strings[point.place].split()).rstrip(".!")
-        yield name, found.drop_duplicates("row")
+        name = " ".join(strings[point.place].split()).strip(_PUNCTUATION)
+        if found["row"].nunique() >= FEWEST_TEXTS:
+            yield name, found.drop_duplicates("row")
 
 
 def _theme(passages: pd.DataFrame, tally: Tally) -> str | None:

@@ -17,20 +17,20 @@ from conceptlayers.tagging.nli import NliJudge
 
 Places = NDArray[np.intp]
 
-_WORDS = (2, 10)  # of a candidate
+_WORDS = (3, 10)  # of a candidate
 _SPECIFIC = 0.5  # the least log odds that one is no bare verdict
 _NEAR = 0.55  # A passage with this cosine counts as a candidate's neighbour,
 _FARTHEST = 0.3  # and one with less than this is never asked about.
 _SHORTLIST = 800  # candidates of a tone
 _TRIES = 50  # of those
-_MOST = 15  # points of a tone
 _BLOCK = 12  # Neighbours are asked about in blocks of so many, until a block has hardly a match.
-_FEWEST_TEXTS = 3
+FEWEST_TEXTS = 3  # of a point. A passage that so many have may name one, whatever its length.
 # The farther a passage is, the surer the judge must be: its log odds, plus the second number times
 # the cosine's excess over `_NEAR`, must be over the first.
 _SURE, _NEARNESS = 1.0, 4.0
 _SHARED = 0.35  # Two points are twins if this share of one's passages are the other's,
-_TWINS = 0.72  # or if their passages' means have this cosine.
+_TWINS = 0.6  # or if their passages' means have this cosine.
+_BROADER = 1.5  # A twin's wording names both if so many times as many passages entail it.
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,11 @@ class Point:
     place: int  # in the pool, of the passage that names it
     odds: dict[int, float]  # for each of its passages, the judge's log odds
     reach: int = 0  # how many passages entail its name, those of other points too
+
+    def take(self, twin: "Point") -> None:
+        self.odds |= twin.odds
+        if twin.reach > _BROADER * self.reach:
+            self.place, self.reach = twin.place, twin.reach
 
 
 def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
@@ -68,24 +73,27 @@ def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
         twin = next((each for each in points if _are_twins(point, each, pool)), None)
         point.odds = {place: odds for place, odds in point.odds.items() if is_open[place]}
         if twin:
-            twin.odds |= point.odds
-            if point.reach > twin.reach:  # The broader wording names both.
-                twin.place, twin.reach = point.place, point.reach
+            twin.take(point)
         elif pool.texts[[*point.odds]].sum() >= 2:
             points.append(point)
         else:
             continue
         is_open[[*point.odds]] = False
-    sizes = [pool.texts[[*point.odds]].sum() for point in points]
-    order = np.argsort(np.negative(sizes), kind="stable")[:_MOST]
-    return [points[at] for at in order if sizes[at] >= _FEWEST_TEXTS]
+    # Two points may have become twins as they grew.
+    joined: list[Point] = []
+    for point in points:
+        if twin := next((each for each in joined if _are_twins(point, each, pool)), None):
+            twin.take(point)
+        else:
+            joined.append(point)
+    return joined
 
 
 def _candidates(pool: Pool, judge: NliJudge) -> Places:
     """The short passages with the most neighbours that say something specific."""
     words = np.array([len(string.split()) for string in pool.strings], int)
-    is_short = (words >= _WORDS[0]) & ((words <= _WORDS[1]) | (pool.texts >= _FEWEST_TEXTS))
-    (places,) = np.nonzero(is_short & pool.may_name)
+    is_short = (words >= _WORDS[0]) & (words <= _WORDS[1])
+    (places,) = np.nonzero((is_short | (pool.texts >= FEWEST_TEXTS)) & pool.may_name)
     support = (pool.embeddings[places] @ pool.embeddings.T >= _NEAR) @ pool.texts
     places = places[np.argsort(-support, kind="stable")[: min(_SHORTLIST, (support > 1).sum())]]
     if not len(places):
