@@ -83,11 +83,14 @@ class Scorer:
                 logit = logit + self.settings.keyword_bonus * keywords[..., place]
             if node.judging:
                 logit = logit.clip(max=node.judging.ceiling)
+            untaught = logit
             if node.lesson:
                 weights = xp.asarray(node.lesson.weights)
                 logit = logit + embeddings @ weights[:-2] + logit * weights[-2] + weights[-1]
             if node.judging and ask:
-                logit = logit + node.judging.weight * ask(node.judging, logit)
+                # A lesson counts on the judge's answers, so it only adds to what is asked.
+                candidate = xp.maximum(untaught, logit)
+                logit = logit + node.judging.weight * ask(node.judging, candidate)
             logits[node] = logit
         return xp.stack([logits[concept] for concept in self.concepts], -1)
 
