@@ -3,7 +3,7 @@
 1. The first guess is a passage's cosine with the wording.
 2. An NLI judge is asked about some passages: random ones, the nearest, and then those near the
    boundary. A logistic regression on its answers corrects the guess.
-3. For a *topic* that is all, but that its very words count too.
+3. For a *topic* that is all, but that its very words count too, as does a very high cosine.
    Embeddings hardly tell "too expensive" from "not expensive", so for a *statement* the judge also
    reads the likelier passages whenever texts are tagged.
 4. Example phrases and the answers of a user's own judge then teach it, as a person's do.
@@ -36,6 +36,7 @@ from conceptlayers.words import content_stems
 NLI_QUESTIONS = 240  # for each concept
 _ROUNDS = 4  # of questions near the boundary
 _POOL = 1000  # passages, from which the questions for a user's own judge are chosen
+_STEEPER = 4  # so that the classifier of plain mentions leaves lower probabilities as they are
 _BEST = 10  # A concept's clearest passages are so many, or a two-hundredth of all.
 
 
@@ -61,6 +62,9 @@ class LearningSettings:
     best: tuple[float, float] = (1.0, 7.0)
     # Simulated passages teach less than real ones, so a topic that they have gets so much more.
     leniency: float = 1.1
+    # The judge is literal, and the texts may lack a topic. So a passage with this cosine is always
+    # about it: the first is for real passages, and the second for simulated ones.
+    plain: tuple[float, float] = (0.4, 0.35)
     # A denial is as near to a statement as can be, so nearness alone gives at most these log odds.
     ceiling: float = 1.55
     # The judge reads this many times the share of passages that a statement seems to have, and at
@@ -131,7 +135,9 @@ class Learner:
             final = self._calibrated(student, best, settings.topic)
             if self.examples.is_simulated:
                 final = final.scaled(1, settings.leniency * expit(best))
-            return replace(self._with(concept, final), keywords=keywords)
+            plain = cosine_classifier(direction, settings.plain[self.examples.is_simulated])
+            classifiers = (*self._with(concept, final).classifiers, plain.scaled(_STEEPER))
+            return replace(concept, classifiers=classifiers, keywords=keywords)
 
         z = self._standardised(student, settings.least_spread * np.linalg.norm(student.weights))
         both = settings.statement[0] * z.of(embeddings[asked]) + settings.judge * odds
