@@ -59,6 +59,8 @@ def load_backbone(
         backbone = Backbone(task, precision).eval()
         if rules is None:
             checks.check_outputs(backbone)
+            if isinstance(task, SentenceEncoder):  # Its library, as just checked, adds no prefix.
+                task.assume_prompt()
     return backbone
 
 
@@ -94,8 +96,6 @@ def load_task(
         raise InputError("The model has no tokenizer files. Save its tokenizer into its folder.")
     if isinstance(task, SentenceEncoder):
         task.fit_length()
-        if rules is None:
-            task.assume_prompt()
     if not (keep_dtype and task.generates and is_fast(task.base.dtype, place)):
         task.float()
     task.freeze()

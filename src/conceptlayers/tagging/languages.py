@@ -36,6 +36,7 @@ met min mon non pour sea sedan sin sit son soy sue till ton van want war ya yo""
 _ENGLISH_ENDINGS = ("ed", "ing", "ly", "ful", "less", "ness", "ous", "ish")
 # Codes, addresses and emoji say nothing of a language.
 _CODE = re.compile(r"[\d@/\\_<=]|\w\.\w")
+_LIST_ITEM = re.compile(r"(?:^|, )([A-Za-z]+)(?=,)")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -78,18 +79,22 @@ class LanguageCheck:
 
     def readable(self, texts: Sequence[str]) -> list[bool]:
         """For each text, whether it can be read. One with no words can."""
-        evidence = (sum(map(self._evidence, text[:_CHARACTERS].split())) for text in texts)
-        return [each >= -_BENEFIT_OF_DOUBT for each in evidence]
+        return [self._is_readable(text[:_CHARACTERS]) for text in texts]
+
+    def _is_readable(self, start: str) -> bool:
+        evidence = _BENEFIT_OF_DOUBT + sum(map(self._evidence, start.split()))
+        if evidence < 0:  # A list, as of dishes, has rare words from many languages.
+            listed = map(self._evidence, _LIST_ITEM.findall(start))
+            evidence -= sum(each for each in listed if _FOREIGN * _NAME_SHARE < each < 0)
+        return evidence >= 0
 
     def _weighed(self, spaced: str) -> float:
         """The evidence of a string, which has no spaces but may have several words."""
         words = [] if spaced.isascii() and _CODE.search(spaced) else _words(spaced)
         ids = self._vocabulary.ids([word.lower() if word.isupper() else word for word in words])
         evidence = sum(map(self._of_word, words, ids))
-        # An initialism belongs to no language, and a list of dishes has words from many.
-        is_initialism = spaced.isupper() and len(spaced.strip(".")) <= 2
-        is_listed = spaced.endswith(",") and evidence > _FOREIGN * _NAME_SHARE
-        return max(evidence, 0) if spaced.isascii() and (is_initialism or is_listed) else evidence
+        is_initialism = spaced.isascii() and spaced.isupper() and len(spaced.strip(".")) <= 2
+        return max(evidence, 0) if is_initialism else evidence  # It belongs to no language.
 
     def _of_word(self, word: str, ids: list[int]) -> float:
         is_unknown = self._vocabulary.unknown_id in ids
