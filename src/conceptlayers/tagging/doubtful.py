@@ -27,18 +27,21 @@ def doubtful(
     reader = reader.with_concepts([concept])
     if concept.judges:
         texts = islice(texts, _JUDGED_TEXTS)
-    table = _shortlist(reader, texts, max(_SHORTLIST, 4 * count))
+    random = np.random.default_rng(concept.answers)
+    table = _shortlist(reader, texts, max(_SHORTLIST, 4 * count), random)
     strings = table.pop("string").tolist()
     embeddings = reader.embed(strings)
     logits = reader.scorer.score(embeddings, strings, table.pop("whole").tolist())[:, 0]
     table["probability"] = reader.settings.probabilities(logits)
     log_odds = logits / reader.settings.temperature
 
+    # Answers leave a sure mention sure, so each round draws other ones.
+    from_sure = (_SURE - log_odds).clip(min=0) + random.random(len(table))
     likeness = np.zeros(len(table))
     chosen: list[int] = []
     for turn in range(1, min(count, len(table)) + 1):
         wants_sure = turn % _SURE_EVERY == _SURE_EVERY // 2
-        distances = (_SURE - log_odds).clip(min=0) if wants_sure else np.abs(log_odds)
+        distances = from_sure if wants_sure else np.abs(log_odds)
         costs = distances + _LIKENESS_COST * likeness
         costs[chosen] = np.inf
         chosen.append(best := int(costs.argmin()))
@@ -46,9 +49,10 @@ def doubtful(
     return table.iloc[chosen].reset_index(drop=True)
 
 
-def _shortlist(reader: Reader, texts: Iterable[Text], count: int) -> pd.DataFrame:
+def _shortlist(
+    reader: Reader, texts: Iterable[Text], count: int, random: np.random.Generator
+) -> pd.DataFrame:
     """By fast reading, the different passages nearest to the threshold, and random mentions."""
-    random = np.random.default_rng(0)
     kept: list[pd.DataFrame] = []
     for reading in reader.read(texts, fast=True):
         passages, logits = reading.passages, reading.logits[:, 0]
