@@ -65,6 +65,12 @@ class Repository:
 
     def _check_plain(self) -> None:
         if self.has_concepts():
+            if self._is_tagger():
+                raise InputError(
+                    f"{self.name} holds a tagger, and no model to give concepts to. Name a plain "
+                    "model, such as its encoder in original/. A tagger is loaded with "
+                    "Tagger.from_pretrained, and `conceptlayers add` gives it more concepts."
+                )
             raise InputError(
                 f"{self.name} is a saved model with concepts. Load it with "
                 "ConceptModel.from_pretrained, or name its folder original/ to start again."
@@ -73,6 +79,13 @@ class Repository:
             raise InputError(
                 f"{self.name} is an adapter. Load it onto its model yourself, and pass the object."
             )
+
+    def _is_tagger(self) -> bool:
+        manifest = self.file("conceptlayers.json")
+        try:
+            return manifest is not None and json.loads(manifest.read_bytes())["form"] == "tagger"
+        except (ValueError, LookupError, TypeError):  # It is damaged, or older than taggers.
+            return False
 
 
 def check_linkable(hub_id: str, revision: str | None = None) -> None:
