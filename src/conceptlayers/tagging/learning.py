@@ -131,7 +131,7 @@ class Learner:
         )
         embeddings = self.examples.embeddings
         if not any(nli.are_statements(wordings)):
-            best = np.quantile(student.of(embeddings), 1 - 1 / 200)
+            best = float(np.quantile(student.of(embeddings), 1 - 1 / 200))
             final = self._calibrated(student, best, settings.topic)
             if self.examples.is_simulated:
                 final = final.scaled(1, settings.leniency * expit(best))

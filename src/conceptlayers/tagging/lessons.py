@@ -95,8 +95,7 @@ class Correction:
         return cls((axes @ fitted[:-2]).astype(np.float32), float(fitted[-2]), float(fitted[-1]))
 
     def of(self, embeddings: Floats, judged: Floats | float = 0.0) -> Floats:
-        corrections: Floats = embeddings @ self.weights + self.bias + self.judge * judged
-        return corrections
+        return np.asarray(embeddings @ self.weights + self.bias + self.judge * judged, np.float32)
 
     def added_to(self, concept: NamedConcept, temperature: float, answers: int = 0) -> NamedConcept:
         """The corrected concept, whose logits are log odds times the `temperature`."""

@@ -104,8 +104,9 @@ class Scorer:
         if len(asked := np.flatnonzero(logits > judging.lowest)):
             odds[asked] = 0
             judge = judging.judge
-            asked = asked[judge.readable([texts[at] for at in asked], self.settings.language)]
-            odds[asked] = judge.is_about(judging.wordings, [strings[at] for at in asked])
+            wholes = [texts[at] for at in asked.tolist()]
+            known = asked[judge.readable(wholes, self.settings.language)].tolist()
+            odds[known] = judge.is_about(judging.wordings, [strings[at] for at in known])
         return odds
 
     def _stems_of_word(self, spaced: str) -> tuple[int, ...]:

@@ -33,6 +33,6 @@ class ReadingSettings:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         """Format 3 respelt nothing. It also saved the splitter's lists, which have been mended."""
-        kept = {"respells": False} | saved | {"readable": tuple(saved["readable"])}
+        kept: dict[str, Any] = {"respells": False, **saved, "readable": tuple(saved["readable"])}
         kept.pop("grammar", None)
         return cls(**kept)

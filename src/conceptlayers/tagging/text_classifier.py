@@ -95,7 +95,8 @@ class TextClassifier:
     def _run(self, texts: Sequence[Text], read: Callable[[Inputs], Tensor]) -> Floats:
         """A text's padding depends on that text alone, so its batch can't change its rounding."""
         tokenizer, device = self.task.tokenizer, self.task.base.device
-        options = {"truncation": True, "max_length": min(_LONGEST, self.task.max_length)}
+        longest = min(_LONGEST, self.task.max_length)
+        options: dict[str, Any] = {"truncation": True, "max_length": longest}
         by_length = defaultdict(list)
         for row, ids in enumerate(call_tokenizer(tokenizer, list(texts), **options)["input_ids"]):
             by_length[-(-len(ids) // _PADDED_TO) * _PADDED_TO].append(row)
