@@ -63,7 +63,7 @@ def test_an_edit_is_judged_by_the_first_concept_and_by_peoples_labels(source, in
     rows = pd.concat([rows.assign(variant=variant) for variant in ("main", "table_4_chosen")])
     config = load_config(ROOT / "conf", [f"data.source={source}"])
     table = claims_table(config, tidy(rows).astype({"k": float, "layers": float}))
-    judged = record(table, "Attenuating")
+    judged = record(table, 'Attenuating "Economy"')
     assert judged["Verdict (tuned)"] == verdict
     assert all(f'"{name}" by 0.5' in judged["Ours (tuned)"] for name in ("Economy", "price"))
 

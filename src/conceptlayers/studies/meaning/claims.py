@@ -33,8 +33,10 @@ def claims(config: MeaningConfig) -> Iterator[Claim]:
         shown_in=["meaning_top_concepts"],
     )
     aspect = config.meaning.erasure.first_aspect
+    # The verdict goes by one concept, so the claim must not read as one about all of them.
+    judged = next((f'"{name}"' for name in config.meaning.table_4.concepts), "a concept")
     yield Claim(
-        text=f"Attenuating a concept turns complaints about {aspect} positive",
+        text=f"Attenuating {judged} turns complaints about {aspect} positive",
         paper=CONCEPT_LAYERS_PAPER,
         theirs='three reviews that flip when "Economy" is attenuated, and no rate',
         rule=f"At the best factor on the design half, more held-out complaints about {aspect} flip "
