@@ -16,6 +16,8 @@ from conceptlayers.studies.reading.stages import find_mentions
 from conceptlayers.studies.reading.trials import Trials, leave_one_out
 from conceptlayers.studies.shared.sources import DEMO
 from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.nli import DEFAULT_JUDGE
+from conceptlayers.themes.tally import Tally
 
 SENTENCES = [DEMO / "restaurant_aspects/train.tsv"]
 
@@ -53,7 +55,10 @@ def test_an_aspect_takes_only_the_themes_that_help_on_training_rows():
 
 def test_the_trials_of_random_groups_can_raise_an_alarm():
     first_draw = np.random.default_rng(0).integers(2, size=200)
-    alarms = measures.false_alarms(pd.DataFrame({"theme": first_draw == 1}), 2, 3, seed=0)
+    is_all = np.ones(200, bool)
+    mentions = pd.DataFrame({name: [] for name in ("row", "start", "concept", "passage", "score")})
+    tally = Tally(["text"] * 200, ["theme"], is_all, is_all, first_draw[:, None] == 1, mentions)
+    alarms = measures.false_alarms(tally, 2, 3, seed=0)
     assert alarms.tolist() == [True, False, False]
 
 
@@ -86,6 +91,7 @@ def test_the_studys_figure_is_that_of_the_public_interface(tmp_path):
     names = ["price", "service"]
     labelled = LabelledSet(title="t", concepts=names, test=None)
     settings = {"answers": 5, "answers_a_round": 5, "resamples": 9, "seed": 0, "device": "cpu"}
+    settings |= {"nli": DEFAULT_JUDGE, "with_setfit": False, "check_answers": 30, "check_trials": 2}
     find_mentions.run(tmp_path, model=MINILM, files=SENTENCES, labelled=labelled, **settings)
     metrics = pd.read_csv(tmp_path / "test.csv").set_index(["metric", "variant"]).value
 

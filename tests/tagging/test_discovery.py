@@ -9,9 +9,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import MINILM, demo_rows
+from samples import demo_rows
 
-from conceptlayers import attach
+from conceptlayers import Tagger, attach
 from conceptlayers.tagging.clusters import find_clusters
 
 OPINIONS = r"\b(good|great|terrible|excellent|friendly|rude|reasonable|definitely|recommend|return)"
@@ -27,10 +27,9 @@ def test_planted_clusters_are_found(seed, count):
     assert len(set(zip(labels, found, strict=True))) == len(set(found)) == count
 
 
-@pytest.mark.slow
 def test_reviews_give_their_aspects_once_each_with_no_city_or_opinion(real_data):
-    reviews = pd.read_parquet(real_data / "hotel_reviews/train.parquet").text[:600]
-    model = attach(MINILM, reviews, 25)
+    reviews = pd.read_parquet(real_data / "hotel_reviews/train.parquet").text[:300]
+    model = Tagger.fit(reviews, 12)
     names = model.concepts
     assert {"location", "staff", "breakfast"} <= {*names}
     assert len({name.removesuffix("s") for name in names}) == len(names)
@@ -56,6 +55,17 @@ def test_signatures_links_and_people_are_no_concepts_and_are_not_saved(backbone,
     assert not re.search(unwanted, (tmp_path / "conceptlayers.json").read_text().lower())
     top = model.tag(emails).astype(int).idxmax(axis=1)
     assert pd.crosstab(top, rows.intent).max(axis=1).sum() > 0.6 * len(rows), "the intents remain"
+
+
+def test_copies_have_their_own_theme_and_a_greeting_has_none():
+    crash = "The app crashes when I open it."
+    greeting = "Hello, welcome to our live chat support, how can I help you today?"
+    texts = [*demo_rows("banking77").text[:120], *[crash] * 70]
+    tags = Tagger.fit(texts, 4).tag(texts)
+    (name,) = tags.columns[tags.iloc[-1]]
+    assert re.search("app|crash", name) and tags[name][:120].mean() < 0.1
+    chats = [f"{greeting}\n{text}" for text in texts[:120]]
+    assert not Tagger.fit(chats, 4).tag([greeting]).any(axis=None)
 
 
 def test_a_detail_gives_way_to_its_category(backbone):

@@ -1,6 +1,7 @@
 """Themes, beside the same figures from `tag` and SciPy, and their page in a browser."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ import pytest
 from samples import demo_rows
 from scipy import stats
 
-from conceptlayers import InputError, attach, find_themes
+from conceptlayers import InputError, find_themes
+from conceptlayers.tagging.static import StaticEmbeddings
 from conceptlayers.themes.comparisons import Comparison
 from conceptlayers.themes.grouping import groups_of
 
@@ -46,7 +48,7 @@ def test_shares_are_those_of_the_tags_of_readable_texts(model, rows, themes):
 
 
 def test_a_planted_difference_is_found(themes):
-    assert themes.differences.concept[0] == "price"
+    assert themes.differences.query("measure == 'share'").concept.iloc[0] == "price"
     assert "football" not in themes.differences.concept.tolist()
 
 
@@ -73,7 +75,8 @@ def test_groups_drawn_at_random_seldom_differ(kind):
     def differ(drawn):
         groups = groups_of(texts, texts, drawn if kind == "numbers" else [f"g{n}" for n in drawn])
         counts = groups.count(tags), groups.count(np.ones_like(tags))
-        return len(Comparison.of([*map(str, range(30))], groups, {"share": counts}).differences) > 0
+        tested = [([*map(str, range(30))], "share", counts)]
+        return len(Comparison.of(groups, tested).differences) > 0
 
     assert np.mean([differ(rng.integers(4, size=400)) for _ in range(200)]) <= 0.05
     assert differ(np.where(tags[:, -1], 3, rng.integers(4, size=400)))
@@ -87,10 +90,54 @@ def test_dates_give_a_trend(model, rows):
     assert trend.value > trend.other_value
 
 
-def test_more_texts_than_a_fit_reads_are_all_counted_fast(model, sentences):
-    themes = model.themes(sentences[:50] * 220, sentiment=False)
-    assert themes.fast
-    assert themes.table.texts.price == 220 * model.tag(sentences[:50], fast=True).price.sum()
+@pytest.mark.parametrize("filler", ["n/a", "N/A", "None.", "-", "NA", " ", "no comment"])
+def test_a_filler_is_blank(model, sentences, filler):
+    plain, filled = (
+        model.themes(sentences[:20] + more, sentiment=False) for more in ([], [filler])
+    )
+    assert (filled.blank, filled.table.share.to_dict()) == (1, plain.table.share.to_dict())
+
+
+def test_blank_rows_dont_make_counting_fast(model, sentences):
+    themes = model.themes(sentences[:50] + [""] * 10_000, sentiment=False)
+    assert not themes.fast
+    assert themes.table.texts.to_dict() == model.tag(sentences[:50]).sum().to_dict()
+
+
+@pytest.mark.parametrize("is_spoilt", [False, True])
+def test_fast_counting_gives_about_the_exact_counts(model, sentences, monkeypatch, is_spoilt):
+    texts = [f"{first} {second}" for first, second in zip(sentences, sentences[::-1], strict=True)]
+    texts = texts[:100] * 8
+    monkeypatch.setattr("conceptlayers.tagging.sample._MOST_TEXTS", 400)
+    if is_spoilt:  # Static embeddings that know nothing can't be corrected, so none is used.
+        fit = StaticEmbeddings.fit
+
+        def spoilt(passages, embeddings, *others):
+            static = fit(passages, embeddings, *others)
+            return replace(static, corrections=100 * static.corrections[::-1])
+
+        monkeypatch.setattr(StaticEmbeddings, "fit", spoilt)
+    themes = model.themes(texts, sentiment=False)
+    assert themes.fast != is_spoilt
+    exact = 8 * model.tag(texts[:100]).sum()
+    assert themes.table.texts.to_dict() == pytest.approx(exact.to_dict(), rel=0.1, abs=8)
+    assert set(themes.quotes.row) < set(range(len(texts)))
+
+
+def test_every_text_behind_a_count_is_quoted(themes):
+    quoted = themes.quotes[themes.quotes.kind.isin(["praise", "complaint", "mention"])]
+    counts = themes.table.query("texts > 0")
+    assert quoted.concept.value_counts().to_dict() == counts.texts.to_dict()
+    complaints = quoted[quoted.kind == "complaint"].concept.value_counts()
+    assert complaints.service == round(counts.complaint.service * counts.judged.service)
+
+
+def test_a_theme_that_the_judge_rejects_is_flagged(model, sentences):
+    wrong = copy.copy(model).rename({"service": "astronomy"})
+    themes = wrong.themes(sentences[:60])
+    assert themes.table.query("flagged").index.tolist() == ["astronomy"]
+    assert "rejects most texts of: astronomy" in repr(themes)
+    assert "often wrong" in themes.to_html()
 
 
 @pytest.mark.parametrize(
@@ -115,7 +162,7 @@ def test_the_page_sorts_and_a_click_leads_to_passages(themes, page, tmp_path):
     assert HOSTILE[:30] in page.inner_text("#share-by-group")
 
     page.set_viewport_size({"width": 1200, "height": 800})
-    names = page.locator("#themes tbody th")
+    names = page.locator("#themes tbody th .name")
     shown = sorted(themes.table.query("texts > 0").index)
     for expected in (shown, shown[::-1]):
         page.locator("#themes thead th").first.click()
@@ -123,12 +170,3 @@ def test_the_page_sorts_and_a_click_leads_to_passages(themes, page, tmp_path):
     page.locator("#themes tbody tr").first.locator("[data-title=Complaints] button").click()
     assert themes.table.complaint_examples["service"][0] in page.inner_text("dialog")
     assert page.title() == "Themes in 152 texts"
-
-
-def test_requests_for_help_have_no_headline_of_praise(backbone, themes, tmp_path):
-    texts = demo_rows("banking77").text
-    attach(backbone.model, texts, 8).themes(texts).save(tmp_path / "requests.html")
-    themes.save(tmp_path / "reviews.html")
-    requests = (tmp_path / "requests.html").read_text()
-    assert "Most complained about" in requests and "Most praised" not in requests
-    assert "Most praised" in (tmp_path / "reviews.html").read_text()

@@ -19,6 +19,7 @@ Places = NDArray[np.intp]
 
 _WORDS = (3, 10)  # of a candidate
 _SPECIFIC = 0.5  # the least log odds that one is no bare verdict
+_VERDICT = -1.0  # Under these, a passage is in no point, though the judge may let it entail one.
 _NEAR = 0.55  # A passage with this cosine counts as a candidate's neighbour,
 _FARTHEST = 0.3  # and one with less than this is never asked about.
 _SHORTLIST = 800  # candidates of a tone
@@ -29,7 +30,8 @@ FEWEST_TEXTS = 3  # of a point. A passage that so many have may name one, whatev
 # the cosine's excess over `_NEAR`, must be over the first.
 _SURE, _NEARNESS = 1.0, 4.0
 _SHARED = 0.35  # Two points are twins if this share of one's passages are the other's,
-_TWINS = 0.6  # or if their passages' means have this cosine.
+_TWINS = (0.6, 0.5)  # or if their passages' means, and also their names, have these cosines.
+_OPPOSED = -3.0  # Then one name must entail the other with these log odds, as opposites don't.
 _BROADER = 1.5  # A twin's wording names both if so many times as many passages entail it.
 
 
@@ -70,7 +72,7 @@ def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
         # Its close neighbours would fare no better, so they aren't tried either.
         untried &= pool.embeddings[candidates] @ pool.embeddings[candidates[best]] < 0.85
         point = _matched(int(candidates[best]), pool, judge)
-        twin = next((each for each in points if _are_twins(point, each, pool)), None)
+        twin = next((each for each in points if _are_twins(point, each, pool, judge)), None)
         point.odds = {place: odds for place, odds in point.odds.items() if is_open[place]}
         if twin:
             twin.take(point)
@@ -82,7 +84,7 @@ def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
     # Two points may have become twins as they grew.
     joined: list[Point] = []
     for point in points:
-        if twin := next((each for each in joined if _are_twins(point, each, pool)), None):
+        if twin := next((each for each in joined if _are_twins(point, each, pool, judge)), None):
             twin.take(point)
         else:
             joined.append(point)
@@ -96,10 +98,15 @@ def _candidates(pool: Pool, judge: NliJudge) -> Places:
     (places,) = np.nonzero((is_short | (pool.texts >= FEWEST_TEXTS)) & pool.may_name)
     support = (pool.embeddings[places] @ pool.embeddings.T >= _NEAR) @ pool.texts
     places = places[np.argsort(-support, kind="stable")[: min(_SHORTLIST, (support > 1).sum())]]
+    return places[_specific(places, pool, judge) > _SPECIFIC]
+
+
+def _specific(places: Places, pool: Pool, judge: NliJudge) -> Floats:
+    """The log odds that each passage says what exactly was wrong or right."""
     if not len(places):
-        return places
+        return np.empty(0, np.float32)
     strings = [pool.strings[at] for at in places]
-    return places[judge.is_like(files(__package__) / "specifics.toml", strings) > _SPECIFIC]
+    return judge.is_like(files(__package__) / "specifics.toml", strings)
 
 
 def _matched(place: int, pool: Pool, judge: NliJudge) -> Point:
@@ -115,13 +122,19 @@ def _matched(place: int, pool: Pool, judge: NliJudge) -> Point:
         is_asked[block] = True
         odds = judge.entails([(pool.strings[at], pool.strings[place]) for at in block])
         is_match = (odds > 0) & (odds + _NEARNESS * (cosines[block] - _NEAR) > _SURE)
+        is_match[is_match] = _specific(block[is_match], pool, judge) > _VERDICT
         point.odds |= dict(zip(block[is_match].tolist(), odds[is_match].tolist(), strict=True))
         if is_match.sum() < 2:
             point.reach = len(point.odds)
             return point
 
 
-def _are_twins(new: Point, old: Point, pool: Pool) -> bool:
+def _are_twins(new: Point, old: Point, pool: Pool, judge: NliJudge) -> bool:
+    if len(new.odds.keys() & old.odds.keys()) >= _SHARED * len(new.odds):
+        return True
     means = [unit(pool.embeddings[[*point.odds]].mean(0)) for point in (new, old)]
-    shared = len(new.odds.keys() & old.odds.keys()) / len(new.odds)
-    return bool(shared >= _SHARED or means[0] @ means[1] >= _TWINS)
+    names = pool.embeddings[[new.place, old.place]]
+    if means[0] @ means[1] < _TWINS[0] or names[0] @ names[1] < _TWINS[1]:
+        return False
+    first, second = pool.strings[new.place], pool.strings[old.place]
+    return bool(judge.entails([(first, second), (second, first)]).max() > _OPPOSED)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from conceptlayers.backbones.texts import joined
 from conceptlayers.themes.comparisons import COLUMNS, Comparison, Counts
 from conceptlayers.themes.grouping import Groups
-from conceptlayers.themes.quotes import one_a_text, quoted, whole_texts
+from conceptlayers.themes.quotes import as_written, one_a_text, quoted, whole_texts
 from conceptlayers.themes.result import Themes
 from conceptlayers.themes.shares import share, share_columns
 from conceptlayers.themes.tally import Tally
@@ -49,6 +49,7 @@ def summarise(tally: Tally, groups: Groups | None) -> Themes:
     if tally.points and len(tally.points.table):
         others.append(quoted(tally.points.mentions.assign(kind="point"), tally.texts, labels))
     quotes = pd.concat([quoted(ranked, tally.texts, labels), *others], ignore_index=True)
+    quotes["row"] = quotes["row"].astype(int)  # An empty part has made them floats.
     return Themes(
         table=table,
         points=_points(tally),
@@ -156,4 +157,4 @@ def _spread(marked: NDArray[np.bool_], most: int = _QUOTED_TEXTS) -> list[int]:
 
 def _examples(ranked: pd.DataFrame, names: list[str]) -> list[list[str]]:
     passages = ranked.groupby("concept")["passage"].unique()
-    return [list(passages.get(name, [])[:EXAMPLES]) for name in names]
+    return [list(map(as_written, passages.get(name, [])[:EXAMPLES])) for name in names]
