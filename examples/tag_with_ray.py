@@ -18,8 +18,8 @@ from conceptlayers import Tagger
 class TagBatch:
     """Ray makes one in each worker, so the tagger is loaded once there."""
 
-    def __init__(self, model: str, fast: bool) -> None:
-        self.tagger = Tagger.from_pretrained(model)
+    def __init__(self, model: str, fast: bool, device: str = "cpu") -> None:
+        self.tagger = Tagger.from_pretrained(model, device=device)
         self.fast = fast
 
     def __call__(self, batch: pyarrow.Table) -> pyarrow.Table:
@@ -32,12 +32,13 @@ class TagBatch:
         return tagged
 
 
-def tag(model: str, source: str, out: str, workers: int, fast: bool) -> None:
+def tag(model: str, source: str, out: str, workers: int, fast: bool, gpus: float = 0) -> None:
     ray.data.read_parquet(source).map_batches(
         TagBatch,
-        fn_constructor_args=(model, fast),
+        fn_constructor_args=(model, fast, "cuda" if gpus else "cpu"),
         compute=ray.data.ActorPoolStrategy(size=workers),
         num_cpus=1,
+        num_gpus=gpus,  # Ray then shows each worker only its own GPU.
         batch_size=4096,
         batch_format="pyarrow",
     ).write_parquet(out, mode=ray.data.SaveMode.ERROR)  # A second run would add its rows again.
@@ -49,6 +50,7 @@ if __name__ == "__main__":
         parser.add_argument(name)
     parser.add_argument("--workers", type=int, default=1, help="leave a core or more for reading")
     parser.add_argument("--fast", action="store_true")
+    parser.add_argument("--gpus", type=float, default=0, help="for each worker, such as 1 or 0.25")
     options = parser.parse_args()
     ray.init("auto")  # the cluster that is running, or the one that RAY_ADDRESS names
     tag(**vars(options))

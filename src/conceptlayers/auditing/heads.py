@@ -133,7 +133,7 @@ def _on_tensors(call: Callable[[Tensor], Any]) -> Callable[[Tensor], Tensor]:
                 f"The head must give a row for each text, but gave {tuple(values.shape)} for "
                 f"{len(embeddings)} texts."
             )
-        return values.reshape(len(embeddings), -1).double()
+        return values.reshape(len(embeddings), -1).cpu().double()  # MPS has no float64.
 
     return apply
 

@@ -22,6 +22,7 @@ import pyarrow
 
 import conceptlayers
 from conceptlayers.cli import resuming
+from conceptlayers.cli.memory import available_memory
 from conceptlayers.cli.tables import as_table
 from conceptlayers.errors import InputError
 from conceptlayers.formats.hub import locate
@@ -88,7 +89,6 @@ def unreadable_in(table: pyarrow.Table) -> int:
 def affordable_workers(folder: Path, device: str) -> int:
     """One for each core, as far as the memory holds a tagger for each. A GPU needs only one."""
     import joblib
-    import psutil
 
     from conceptlayers.formats.folder import ORIGINAL
     from conceptlayers.hardware import pick_device
@@ -101,7 +101,7 @@ def affordable_workers(folder: Path, device: str) -> int:
     if reads_alone(manifest) and manifest[manifest["form"]].get("encoder"):
         loaded -= set(files_in(folder / ORIGINAL))  # The tagger has an encoder of its own.
     needed = _WORKER_BYTES + sum(file.stat().st_size for file in loaded)
-    return max(1, min(int(joblib.cpu_count()), psutil.virtual_memory().available // needed))
+    return max(1, min(int(joblib.cpu_count()), available_memory() // needed))
 
 
 def in_order(

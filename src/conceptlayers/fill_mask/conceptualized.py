@@ -23,9 +23,7 @@ class ConceptualizedLM(MaskedLM):
             raise InputError("This conceptualized model is no masked LM, so it can't fill a mask.")
         self.edit = edit
         self.task = edit.backbone.task
-        self._weights: dict[
-            tuple[int, ...], Tensor
-        ] = {}  # of the tokens of sentences, by their ids
+        self._weights: dict[tuple[int, ...], Tensor] = {}  # of a sentence's tokens, by their ids
 
     @classmethod
     def of(cls, model: ConceptModel, **edit: Any) -> Self:
@@ -43,12 +41,10 @@ class ConceptualizedLM(MaskedLM):
             assert whole.weights is not None
             # The sentence may have been cut around its mask, so the two are lined up there.
             shift = int((whole.ids[0] == self.tokenizer.mask_token_id).int().argmax()) - place
-            weights = whole.weights[
-                0, (torch.arange(len(ids)) + shift).clamp(0, whole.ids.shape[1] - 1)
-            ]
-            self._weights[tuple(ids)] = weights.index_fill(
-                0, torch.tensor([0, place, len(ids) - 1]), 1
-            )
+            places = (torch.arange(len(ids)) + shift).clamp(0, whole.ids.shape[1] - 1)
+            weights = whole.weights[0, places]
+            weights[[0, place, -1]] = 1
+            self._weights[tuple(ids)] = weights
         return ids, place
 
     def _states(self, inputs: Inputs, places: Tensor) -> Tensor:
