@@ -150,7 +150,7 @@ def test_a_folder_that_saved_no_rules_goes_on_scoring_with_the_first_prompt(tmp_
     theirs = ENCODERS["prompts"](prompts=PROMPTS)
     tiny.attached(theirs).save_pretrained(tmp_path / "old")
     manifest = json.loads((tmp_path / "old/conceptlayers.json").read_text())
-    del manifest["rules"]
+    del manifest["rules"], manifest["checksum"]
     (tmp_path / "old/conceptlayers.json").write_text(json.dumps(manifest))
     ConceptModel.from_pretrained(tmp_path / "old").save_pretrained(tmp_path / "again")
     for name in ("old", "again"):

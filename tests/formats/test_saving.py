@@ -293,7 +293,10 @@ def foreign_module(folder):
 
 
 def manifest(change):
-    return lambda folder: edit(folder / "conceptlayers.json", change)
+    """Change a manifest that has no checksum, as in the older formats."""
+    return lambda folder: edit(
+        folder / "conceptlayers.json", lambda m: [m.pop("checksum"), change(m)]
+    )
 
 
 @pytest.mark.parametrize(

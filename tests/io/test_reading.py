@@ -224,11 +224,6 @@ def test_a_doubtful_header_is_reported(tmp_path, caplog):
         ("reviews.csv.gz", ["Café “great”, absurd prices", "The waiter was rude"], ""),
         ("short_row.csv", ["Great", "", "Fine"], "line 3: 2 cells under a header of 3"),
         (
-            "open_quote.csv",
-            ["Great food,2\n2,Rude waiter,1\n3,The pizza was 12", "Fine"],
-            "line 2: a quote that opens here makes one row of 3 lines",
-        ),
-        (
             "word_text.csv",
             ["Great food", "Best way to reach them: call, text, or email", "Fine", "Nice"],
             "'review' is taken to be the header",

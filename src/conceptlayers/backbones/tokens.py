@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conceptlayers.errors import InputError
+from conceptlayers.io.files import saving_to
 
 Rows = NDArray[np.int64]
 
@@ -38,11 +39,11 @@ class Tokens:
         """Store texts' ids as they come, so that they never have to fit into memory."""
         folder.mkdir(parents=True, exist_ok=True)
         offsets = array("q", [0])
-        with (folder / "ids.i32").open("wb") as file:
+        with saving_to(folder), (folder / "ids.i32").open("wb") as file:
             for ids in texts:
                 file.write(np.asarray(ids, np.int32).tobytes())
                 offsets.append(offsets[-1] + len(ids))
-        np.save(folder / "offsets.npy", offsets)
+            np.save(folder / "offsets.npy", offsets)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -16,7 +16,7 @@ from conceptlayers.checking.result import Check
 from conceptlayers.checking.sampling import Sampling, check_fingerprint
 from conceptlayers.errors import InputError
 from conceptlayers.io.answers import parse_answer
-from conceptlayers.io.escaping import from_spreadsheet, spreadsheet
+from conceptlayers.io.escaping import spreadsheet
 from conceptlayers.io.reading import read_rows
 from conceptlayers.ontology.descriptions import name_key
 
@@ -59,7 +59,7 @@ def read_sheets(files: Iterable[str]) -> dict[str, list[Answer]]:
             if not (parts := _ID.fullmatch(identity.strip().lower())):
                 raise InputError(f"{where}: the id {identity!r:.50} is not one that `check` wrote")
             answer = Answer(where, int(parts[1]) - 1, parts[2], is_yes)
-            answers[name_key(from_spreadsheet(concept))].append(answer)
+            answers[name_key(concept)].append(answer)
             is_empty = False
         if is_empty:
             raise InputError(f"{file} has no answers. Put yes or no under 'answer'.")

@@ -13,6 +13,7 @@ from conceptlayers.errors import InputError
 from conceptlayers.formats.hub import locate
 from conceptlayers.formats.manifest import read_manifest
 from conceptlayers.io.escaping import terminal
+from conceptlayers.io.files import saving_to
 
 _NEED_A_MODEL = ("audit", "encode", "export", "generate")
 _NEED_A_TAGGER = {  # with what each does, for the message
@@ -39,7 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             options.model = locate(options.source, options.revision)
             _check_form(options.command, options.source, read_manifest(options.model)["form"])
         _run(options)
-        sys.stdout.flush()
+        with saving_to("standard output"):
+            sys.stdout.flush()
     except BrokenPipeError:  # As after `| head`. Python would fail again on its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

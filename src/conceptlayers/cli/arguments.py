@@ -129,7 +129,7 @@ def _teach(add: Add) -> None:
     add("concept")
     add("file", help='a table with a column "passage" or "text", and one of answers')
     flags.column(add)
-    add("--answers", metavar="COLUMN", help='default: "answer", or the only other column')
+    flags.one_column(add, "--answers", 'default: "answer", or the only other column')
     flags.other_folder(add)
 
 
@@ -166,7 +166,7 @@ def _audit(add: Add) -> None:
     flags.saved_model(add)
     add("file", help=FILES)
     flags.column(add)
-    add("--labels", metavar="COLUMN", help="the right answers, to find where a classifier errs")
+    flags.one_column(add, "--labels", "the right answers, to find where a classifier errs")
     _page(add)
     add("--sentiment", action="store_true", help="also count each concept's praise and complaints")
 
@@ -192,7 +192,7 @@ def _themes(add: Add) -> None:
 
 
 def _page(add: Add) -> None:
-    add("--by", metavar="COLUMN", help="categories, numbers or dates by which to compare the texts")
+    flags.one_column(add, "--by", "categories, numbers or dates by which to compare the texts")
     add("--out", type=Path, help="a .html page, or the table as .csv")
 
 

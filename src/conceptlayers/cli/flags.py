@@ -81,8 +81,21 @@ def overwrite(add: Add) -> None:
 
 
 def column(add: Add) -> None:
-    add("--column", help='the column of the texts (default: "text", or the only one)')
+    one_column(add, "--column", 'the column of the texts (default: "text", or the only one)')
     add("--encoding", help="the file's (default: UTF-8, UTF-16 or Windows-1252, as detected)")
+
+
+def one_column(add: Add, flag: str, about: str) -> None:
+    add(flag, action=_Once, metavar="COLUMN", help=about)
+
+
+class _Once(argparse.Action):
+    """Refuse a second column. argparse would forget the first in silence."""
+
+    def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) not in (None, value):
+            raise argparse.ArgumentError(self, "takes one column; run the command once for each")
+        setattr(options, self.dest, value)
 
 
 def rows(add: Add) -> None:

@@ -18,7 +18,7 @@ import pyarrow.ipc
 from filelock import FileLock, Timeout
 
 from conceptlayers.errors import InputError
-from conceptlayers.io.files import atomic_path
+from conceptlayers.io.files import atomic_path, saving_to
 
 _JOB, _JOB_DRAFT, _LOCK = "job.json", "job.draft", "job.lock"
 _RESULT = ".arrow"
@@ -59,7 +59,7 @@ def resumed(out: Path, job: dict[str, Any]) -> Iterator[Checkpoint]:
         raise InputError(f"Another command is writing {out}.") from None
     is_done = False
     try:
-        with lock:
+        with lock, saving_to(out):
             _check_unchanged(folder, job)
             _write_job(folder, job)
             checkpoint = Checkpoint(folder, job)

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-import logging
+import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -12,15 +12,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow
-import pyarrow.compute
 import pyarrow.csv
 import pyarrow.parquet
 
 from conceptlayers.cli.output import print_json
 from conceptlayers.errors import InputError
 from conceptlayers.io.escaping import spreadsheet
-
-logger = logging.getLogger(__name__)
+from conceptlayers.io.files import saving_to
 
 SUFFIXES = (".parquet", ".csv", ".jsonl")
 _GROUP_BYTES = 2**23  # Parquet is slow to read if its row groups are small.
@@ -63,64 +61,46 @@ def as_table(rows: Any) -> pyarrow.Table:
     return pyarrow.table(columns, list(map(str, rows.columns)))
 
 
-def beside(kept: pyarrow.RecordBatch, own: pyarrow.Table, suffix: str) -> pyarrow.Table:
-    """The kept columns as they are, and then a command's own, which no spreadsheet will run."""
+def beside(kept: pyarrow.RecordBatch, own: pyarrow.Table) -> pyarrow.Table:
+    """The kept columns, and then a command's own."""
     check_names(kept.column_names, own.column_names)
-    names, columns = own.column_names, own.columns
-    if suffix == ".csv":
-        names = list(map(spreadsheet, names))
-        columns = list(map(_as_text, columns))
-    return pyarrow.table([*kept.columns, *columns], [*kept.column_names, *names])
+    return pyarrow.table([*kept.columns, *own.columns], [*kept.column_names, *own.column_names])
 
 
 def write(tables: Iterator[pyarrow.Table], path: Path | None, suffix: str) -> None:
     """Write one or more tables as one, to a file or else to standard output."""
-    if path is None and suffix == ".json":
-        print_json(_records(tables))
-    elif path is None:
-        sys.stdout.writelines(_csv(tables))
-    elif suffix == ".parquet":
-        _parquet(tables, path)
-    elif suffix == ".npy":
-        _npy(tables, path)
-    else:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(_csv(tables) if suffix == ".csv" else _json_lines(tables))
-
-
-def _as_text(column: pyarrow.ChunkedArray) -> Any:
-    if not pyarrow.types.is_string(column.type):
-        return column
-    return pyarrow.array(map(spreadsheet, column.to_pylist()), column.type)
+    with saving_to(path or "standard output"):
+        if path is None and suffix == ".json":
+            print_json(_records(tables))
+        elif path is None:
+            sys.stdout.writelines(_csv(tables))
+        elif suffix == ".parquet":
+            _parquet(tables, path)
+        elif suffix == ".npy":
+            _npy(tables, path)
+        else:
+            with path.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(_csv(tables) if suffix == ".csv" else _json_lines(tables))
 
 
 def _csv(tables: Iterator[pyarrow.Table]) -> Iterator[str]:
-    formulas = set()
+    """Yield CSV in which a spreadsheet takes no cell for a formula."""
     for place, table in enumerate(tables):
         if not place:
             header = io.StringIO()
-            csv.writer(header, lineterminator="\n").writerow(table.column_names)
+            csv.writer(header, lineterminator="\n").writerow(map(spreadsheet, table.column_names))
             yield header.getvalue()
         body = io.BytesIO()
-        pyarrow.csv.write_csv(table, body, pyarrow.csv.WriteOptions(include_header=False))
+        escaped = pyarrow.table(list(map(_escaped, table.columns)), table.column_names)
+        pyarrow.csv.write_csv(escaped, body, pyarrow.csv.WriteOptions(include_header=False))
         yield body.getvalue().decode()
-        formulas |= set(_with_formulas(table))
-    for name in sorted(formulas):
-        logger.warning(
-            "The column %r was kept as it is, and a spreadsheet would take some of its cells for "
-            "formulas. Import it as text.",
-            name,
-        )
 
 
-def _with_formulas(table: pyarrow.Table) -> Iterator[str]:
-    """Yield the names of the columns with a cell that a spreadsheet would run, unlike -5."""
-    for field, column in zip(table.schema, table.columns, strict=True):
-        if "string" in str(field.type):
-            cells = column.cast(pyarrow.large_string())
-            found = pyarrow.compute.match_substring_regex(cells, r"^\s*(=|[-+@].*[(|])")
-            if pyarrow.compute.any(found).as_py():
-                yield field.name
+def _escaped(column: pyarrow.ChunkedArray) -> Any:
+    if "string" not in str(column.type):  # It may be a large one, or in a dictionary.
+        return column
+    cells = (cell and spreadsheet(cell) for cell in column.to_pylist())
+    return pyarrow.array(cells, pyarrow.large_string())
 
 
 def _json_lines(tables: Iterator[pyarrow.Table]) -> Iterator[str]:
@@ -129,16 +109,17 @@ def _json_lines(tables: Iterator[pyarrow.Table]) -> Iterator[str]:
 
 def _records(tables: Iterable[pyarrow.Table]) -> Iterator[dict[str, Any]]:
     for table in tables:
-        finite = pyarrow.table(list(map(_finite, table.columns)), table.column_names)
-        for batch in finite.to_batches(_RECORDS_AT_ONCE):
-            yield from batch.to_pylist()
+        for batch in table.to_batches(_RECORDS_AT_ONCE):
+            yield from map(_finite, batch.to_pylist())
 
 
-def _finite(column: pyarrow.ChunkedArray) -> Any:
-    """JSON has no NaN, so it becomes a null."""
-    if not pyarrow.types.is_floating(column.type):
-        return column
-    return pyarrow.compute.if_else(pyarrow.compute.is_finite(column), column, None)
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, so each becomes a null, at any depth."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return list(map(_finite, value)) if isinstance(value, list | tuple) else value
 
 
 def _parquet(tables: Iterator[pyarrow.Table], path: Path) -> None:

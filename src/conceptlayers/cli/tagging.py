@@ -48,7 +48,7 @@ def tag(options: Namespace) -> None:
         )
         workers = len(first)  # A small file needs no more than it has batches.
         with closing(_tagged(job, batches, workers, checkpoint, counts)) as tagged:
-            rows = _rows(tagged, options, suffix, counts)
+            rows = _rows(tagged, options, counts)
             tables.write(rows, checkpoint.draft if checkpoint else None, suffix)
     _report(options, counts)
 
@@ -97,7 +97,7 @@ def _tagged(
 
 
 def _rows(
-    tagged: Iterator[tuple[Batch, Result]], options: Namespace, suffix: str, counts: Counter[str]
+    tagged: Iterator[tuple[Batch, Result]], options: Namespace, counts: Counter[str]
 ) -> Iterator[pyarrow.Table]:
     """Yield the output's rows, and count the texts."""
     with progress_bar("tagging", count_rows(options.file), "text") as bar:
@@ -110,7 +110,7 @@ def _rows(
                 in_file = pyarrow.compute.add(table["row"], counts["rows"])
                 table = table.set_column(0, "row", in_file)
                 counts["mentions"] += len(table)
-            yield tables.beside(kept, table, suffix)
+            yield tables.beside(kept, table)
             counts["rows"] += len(batch.texts)
             bar.update(len(batch.texts))
 

@@ -6,8 +6,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-import pyarrow
-
 from conceptlayers.cli import output, tables
 from conceptlayers.cli.inputs import load_tagger, texts_of
 from conceptlayers.cli.model_commands import revised, revision_target
@@ -15,7 +13,6 @@ from conceptlayers.cli.tagging import MENTION_COLUMNS
 from conceptlayers.errors import InputError
 from conceptlayers.io.answers import parse_answer
 from conceptlayers.io.columns import find_column, fold, listed
-from conceptlayers.io.escaping import from_spreadsheet
 from conceptlayers.io.files import atomic_path
 from conceptlayers.io.reading import column_names, read_rows
 
@@ -32,7 +29,7 @@ def doubtful(options: Namespace) -> None:
     texts = texts_of(options.file, options)
     asked = load_tagger(options).doubtful(options.concept, texts, options.top).assign(answer="")
     suffix = tables.suffix_for(options.out, options.json)
-    rows = iter([tables.beside(pyarrow.record_batch({}), tables.as_table(asked), suffix)])
+    rows = iter([tables.as_table(asked)])
     if not options.out:
         tables.write(rows, None, suffix)
         return
@@ -68,12 +65,12 @@ def _judged(options: Namespace) -> tuple[list[str], list[str]]:
     for where, cells in read_rows(file, [text, answer, *filter(None, [concept])], options.encoding):
         if not cells[1].strip():
             continue
-        if concept and fold(from_spreadsheet(cells[2])) != fold(options.concept):
+        if concept and fold(cells[2]) != fold(options.concept):
             others += 1
         elif not cells[0].strip():
             raise InputError(f"{where}: there is an answer, but no text")
         else:
-            (yes if parse_answer(cells[1], where) else no).append(from_spreadsheet(cells[0]))
+            (yes if parse_answer(cells[1], where) else no).append(cells[0])
     if not (yes or no):
         raise InputError(
             f"{file} has no answers about {options.concept!r}. Put yes or no under {answer!r}."

@@ -74,7 +74,7 @@ def encode(options: Namespace) -> None:
             for texts, kept in batches:
                 with silenced():
                     rows = outputs[options.values](texts)
-                yield tables.beside(kept, tables.as_table(rows), suffix)
+                yield tables.beside(kept, tables.as_table(rows))
                 counts["rows"] += len(texts)
                 counts["truncated"] += sum(model.truncated(texts))
                 bar.update(len(texts))

@@ -114,8 +114,8 @@ def damage_reported(folder: Path) -> Iterator[None]:
     """Report what goes wrong in rebuilding a model as damage to its folder."""
     try:
         yield
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        reason = first_line(error)
+    except (AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
         raise InputError(f"{folder} is damaged: {MANIFEST} doesn't fit: {reason}") from None
 
 

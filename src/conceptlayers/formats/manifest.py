@@ -1,8 +1,9 @@
 """What can be known of a saved model's folder without loading it, and so without torch."""
 
+import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -27,6 +28,12 @@ def saved_manifest(folder: Path) -> dict[str, Any] | None:
     return read_manifest(folder) if (folder / MANIFEST).exists() else None
 
 
+def manifest_checksum(manifest: Mapping[str, Any]) -> str:
+    """The SHA-256 of a manifest's other fields, however its JSON is laid out."""
+    fields = json.loads(json.dumps({key: manifest[key] for key in manifest if key != "checksum"}))
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
 def _manifest(folder: Path) -> dict[str, Any]:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
@@ -42,6 +49,11 @@ def _manifest(folder: Path) -> dict[str, Any]:
             f"{folder} has format version {version}, and this conceptlayers reads up to "
             f"{VERSION}. Upgrade it."
         )
+    if "checksum" in manifest and manifest["checksum"] != manifest_checksum(manifest):
+        raise InputError(
+            f"{folder} is damaged: {MANIFEST} has changed since it was saved. Restore it, and "
+            "change concepts with `rename`, `drop` or `add`."
+        )
     # These had no field for the form: 1 was a bottleneck, and 2 an attachment.
     if version in (1, 2):
         manifest["form"] = FORMS[int(version) - 1]
@@ -50,10 +62,25 @@ def _manifest(folder: Path) -> dict[str, Any]:
     for field, kind in _FIELDS.items():
         if not (isinstance(manifest.get(field), kind) and manifest[field]):
             raise InputError(f"{folder} is damaged: {MANIFEST} has no valid {field!r}.")
+    if not isinstance(manifest["about"].get("original"), str):
+        raise InputError(f"{folder} is damaged: {MANIFEST} has no valid 'original'.")
+    if not _lists_its_concepts(manifest):
+        raise InputError(f"{folder} is damaged: {MANIFEST} has no valid list of concepts.")
     for path in map(PurePosixPath, manifest["files"]):
         if path.is_absolute() or ".." in path.parts:
             raise InputError(f"{folder} is damaged: {MANIFEST} names a file outside it.")
     return manifest
+
+
+def _lists_its_concepts(manifest: dict[str, Any]) -> bool:
+    """Older formats have no checksum. But a tagger's concepts are listed twice from format 3."""
+    try:
+        names = [name for layer in manifest["layers"] for name in layer["concepts"]]
+        if manifest["form"] == "bottleneck" or manifest["format_version"] == 2:
+            return all(isinstance(name, str) for name in names)
+        return names == [each["name"] for each in manifest[manifest["form"]]["reader"]["concepts"]]
+    except (KeyError, TypeError):
+        return False
 
 
 @contextmanager

@@ -1,11 +1,8 @@
 """Writing the saved format, which docs/format.md describes."""
 
 import json
-import os
-import re
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,7 +23,14 @@ from conceptlayers.formats.folder import (
     check_holds_no_code,
     checksum,
 )
-from conceptlayers.formats.manifest import CARD, MANIFEST, VERSION, check_target, writing
+from conceptlayers.formats.manifest import (
+    CARD,
+    MANIFEST,
+    VERSION,
+    check_target,
+    manifest_checksum,
+    writing,
+)
 from conceptlayers.formats.paths import last_name, remove_paths
 from conceptlayers.io.files import atomic_path, link_or_copy
 
@@ -57,7 +61,7 @@ def save(
     """
     folder = folder.resolve()
     tensors = {name: value.cpu().contiguous().clone() for name, value in contents.tensors.items()}
-    with writing(folder), _failure_reported(folder), atomic_path(folder) as draft:
+    with writing(folder), atomic_path(folder) as draft:
         draft.mkdir()
         save_file(tensors, draft / WEIGHTS)
         if original:
@@ -82,6 +86,7 @@ def save(
             **contents.entries,
             "files": {path.relative_to(draft).as_posix(): checksum(path) for path in files},
         }
+        manifest["checksum"] = manifest_checksum(manifest)
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         for path in files:  # safetensors makes its files private, whatever the umask says.
             shutil.copymode(draft / MANIFEST, path)
@@ -95,17 +100,3 @@ def _save_model(task: Task, folder: Path) -> None:
     check_savable(task)
     task.save(folder)
     remove_paths(folder)
-
-
-@contextmanager
-def _failure_reported(folder: Path) -> Iterator[None]:
-    """Turn a failed write, as on a full disk, into an `OSError` that names the folder."""
-    try:
-        yield
-    except Exception as error:
-        # safetensors and tokenizers write in Rust, and have the error's number only in its text.
-        in_text = re.search(r"\(os error (\d+)\)", str(error))
-        number = int(in_text[1]) if in_text else getattr(error, "errno", None)
-        if number is None:
-            raise
-        raise OSError(number, f"Can't save to {folder}: {os.strerror(number)}.") from None

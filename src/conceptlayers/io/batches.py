@@ -23,7 +23,7 @@ def kept_schema(source: str | Path, keep: Sequence[str]) -> pyarrow.Schema:
     if not _is_parquet(source):
         return pyarrow.schema((name, pyarrow.string()) for name in keep)
     with parquet.opened(Path(source), keep) as (file, names):
-        fields = map(file.schema_arrow.field, names)
+        fields = (_without_views(file.schema_arrow.field(name)) for name in names)
         return pyarrow.schema(map(pyarrow.Field.with_name, fields, keep))
 
 
@@ -51,7 +51,7 @@ def read_batches(
         for stored in file.iter_batches(size, columns=names, use_threads=False):
             for (texts,) in _batched(islice(rows, len(stored)), size, characters):
                 typed, stored = stored[: len(texts)].select(names), stored[len(texts) :]
-                yield Batch(texts, pyarrow.record_batch(typed.columns, schema=schema))
+                yield Batch(texts, typed.rename_columns(keep).cast(schema))
 
 
 def count_rows(source: str | Path) -> int | None:
@@ -60,6 +60,18 @@ def count_rows(source: str | Path) -> int | None:
         return None
     with parquet.opened(Path(source), []) as (file, _):
         return int(file.metadata.num_rows)
+
+
+def _without_views(field: pyarrow.Field) -> pyarrow.Field:
+    """Parquet stores a string_view as any string, and pyarrow can do little with a view."""
+    kind = field.type
+    if pyarrow.types.is_struct(kind):
+        return field.with_type(pyarrow.struct(map(_without_views, kind)))
+    if pyarrow.types.is_list(kind) or pyarrow.types.is_large_list(kind):
+        listed = pyarrow.list_ if pyarrow.types.is_list(kind) else pyarrow.large_list
+        return field.with_type(listed(_without_views(kind.value_field)))
+    plain = {"string_view": pyarrow.large_string(), "binary_view": pyarrow.large_binary()}
+    return field.with_type(plain.get(str(kind), kind))
 
 
 def _is_parquet(source: str | Path) -> bool:

@@ -1,8 +1,23 @@
-"""Turning the typed values of JSON, Parquet and Excel into the text of a cell."""
+"""The text of a cell: making it from a typed value, and telling when it stands for no value."""
 
 import math
+import re
 
 from conceptlayers.errors import InputError
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "-"}
+# How surveys word the choice of giving no answer.
+NO_ANSWER = re.compile(
+    r"(i )?((do|did|does|can|have) ?n?(not|.?t) (know|remember|recall|apply|say|answer|use|tr[yi])"
+    r"|(would |'d )?(prefer|rather) not|not (sure|applicable|stated|answered|rated)"
+    r"|no (answer|opinion|response|rating)|unsure|unknown|refused|declined|skipped).*",
+    re.IGNORECASE,
+)
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell among numbers, dates or the points of a scale stands for no value."""
+    return cell.lower() in MISSING or bool(NO_ANSWER.fullmatch(cell))
 
 
 def as_text(value: object, where: str) -> str:

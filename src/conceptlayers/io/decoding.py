@@ -56,7 +56,7 @@ def read_lines(
                     raise too_long(f"{origin}, line {number}", limit)
                 if _UNDECODED in line or (number == 1 and "\0" in line):
                     raise InputError(f"{origin}, line {number}: not {encoding} text; {_ADVICE}")
-                yield line.removeprefix("\ufeff") if number == 1 else line
+                yield line.removeprefix("\ufeff")  # Files that were joined have several.
         except UnicodeError as error:
             raise InputError(f"{origin} is not {encoding} text; {_ADVICE}") from error
         finally:

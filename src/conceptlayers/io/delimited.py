@@ -10,7 +10,9 @@ from itertools import islice
 from conceptlayers.errors import InputError
 from conceptlayers.io.columns import Column, Row, match_columns
 from conceptlayers.io.decoding import MAX_LINE, look_ahead
+from conceptlayers.io.escaping import from_spreadsheet
 from conceptlayers.io.header import DELIMITERS, PREVIEW_LINES, Preview
+from conceptlayers.io.quoting import swallowed_rows
 
 _MAX_WARNINGS = 5
 # A table of one column has no separator, so its commas are text. csv needs some character.
@@ -28,10 +30,10 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 def delimited_rows(
     lines: Iterator[str], origin: str, columns: Sequence[Column], delimiters: str = DELIMITERS
 ) -> Iterator[Row]:
-    """Yield the cells under `columns`, without the spaces around them.
+    """Yield the cells under `columns`, without outer spaces or the apostrophe before a formula.
 
     A line of bare separators, or an empty one, is padding. But in a table of one column, it is
-    an empty cell if a row follows it.
+    an empty cell if a row follows it. A repeated header, as in joined files, is skipped.
     """
     first_lines, lines = look_ahead(lines, PREVIEW_LINES)
     preview = Preview.best(first_lines, columns, delimiters)
@@ -48,23 +50,30 @@ def delimited_rows(
         records = _without_last_blanks(records, width)
     else:
         records = (record for record in records if any(record[1]))
-    warned = 0
+    sample = preview.below(header)
+    repeats = [row.cells for row in preview.rows if row not in sample and len(row.cells) > 1]
+    short_rows = 0
     for number, cells, raw in records:
         where = f"{origin}, line {number}"
-        if len(cells) != filled or len(raw) > 1:
-            # Empty cells too many are harmless, unless part of a text may be in another column.
-            if any(cells[filled:]) or (cells[width:] and len(named) > len(indices)):
+        if cells in repeats:
+            continue
+        if len(raw) > 1 and (swallowed := swallowed_rows(cells, raw, delimiter, header, sample)):
+            end = number + len(raw) - 1
+            problem = f"{where}: a quote that opens here takes in the rows to line {end}"
+            if swallowed == "surely":
                 raise InputError(
-                    f"{where}: {len(cells)} cells under a header of {filled}; {_QUOTING}"
+                    f"{problem}; {_QUOTING}. If they are one cell, use .xlsx or .jsonl"
                 )
-            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
-                raise InputError(f"{where}: a quote that opens here takes in rows; {_QUOTING}")
-            suspicion = _suspicion(cells, raw, header.cells, delimiter)
-            if suspicion and (warned := warned + 1) <= _MAX_WARNINGS:
-                last = " Further such rows get no note." if warned == _MAX_WARNINGS else ""
-                logger.warning("%s: %s.%s", where, suspicion, last)
-            cells += [""] * (width - len(cells))
-        yield Row(where, [cells[index] for index in indices])
+            logger.warning("%s, unless they are one cell.", problem)
+        # Empty cells too many are harmless, unless part of a text may be in another column.
+        if any(cells[filled:]) or (cells[width:] and len(named) > len(indices)):
+            raise InputError(f"{where}: {len(cells)} cells under a header of {filled}; {_QUOTING}")
+        if any(header.cells[len(cells) :]) and (short_rows := short_rows + 1) <= _MAX_WARNINGS:
+            last = " Further such rows get no note." if short_rows == _MAX_WARNINGS else ""
+            problem = f"{where}: {len(cells)} cells under a header of {width}"
+            logger.warning("%s, so the last are read as empty.%s", problem, last)
+        cells += [""] * (width - len(cells))
+        yield Row(where, [from_spreadsheet(cells[index]) for index in indices])
 
 
 def _without_last_blanks(records: Iterator[_Record], width: int) -> Iterator[_Record]:
@@ -115,14 +124,3 @@ def _records(lines: Iterator[str], skip: int, delimiter: str, origin: str) -> It
         number += 1
         again.extendleft(reversed(raw[1:]))
         raw.clear()
-
-
-def _suspicion(cells: list[str], raw: list[str], names: list[str], delimiter: str) -> str | None:
-    """Say what may be wrong with a row that is valid as it stands."""
-    width = len(names)
-    if any(names[len(cells) :]):
-        return f"{len(cells)} cells under a header of {width}, so the last are read as empty"
-    counts = [line.count(delimiter) for line in raw if line.strip()]
-    if len(counts) > 1 and min(counts) >= width - 1 > 0:
-        return f"a quote that opens here makes one row of {len(counts)} lines that look like rows"
-    return None

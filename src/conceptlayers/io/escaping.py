@@ -2,6 +2,9 @@
 
 import re
 
+# Apostrophes before the sign are matched too, so that escaping can always be undone.
+_FORMULA = re.compile(r"(?![-+]\.?\d[\d.,]*([eE][-+]?\d+)?%?\Z)['\s]*[-=+@]")
+
 
 def markdown(text: str) -> str:
     # Brackets make a link only before a parenthesis, and intervals read better unescaped.
@@ -9,7 +12,8 @@ def markdown(text: str) -> str:
 
 
 def spreadsheet(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    """With an apostrophe in front, if a spreadsheet would take it for a formula. -5 is none."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def from_spreadsheet(cell: str) -> str:

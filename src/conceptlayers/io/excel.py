@@ -16,7 +16,7 @@ from conceptlayers.errors import InputError
 from conceptlayers.io.cells import as_text
 from conceptlayers.io.columns import Column, Row, has_columns
 from conceptlayers.io.delimited import delimited_rows
-from conceptlayers.io.header import PREVIEW_LINES
+from conceptlayers.io.header import PREVIEW_ROWS
 
 logger = logging.getLogger(__name__)
 
@@ -78,5 +78,5 @@ def _choose_sheet(binary: Any, path: Path, columns: Sequence[Column]) -> Any:
 
 
 def _has_columns(sheet: Any, columns: Sequence[Column]) -> bool:
-    head = islice(sheet.iter_rows(values_only=True), PREVIEW_LINES)
+    head = islice(sheet.iter_rows(values_only=True), PREVIEW_ROWS)
     return any(has_columns(map(str, row), columns) for row in head)

@@ -4,8 +4,10 @@ A writer locks a hidden file beside its target, and works in a hidden folder the
 is done. If they are there while no one holds the lock, their writer was killed.
 """
 
+import errno
 import logging
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +19,8 @@ from filelock import FileLock, Timeout
 from conceptlayers.errors import InputError
 
 Result = TypeVar("Result")
+
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +38,7 @@ def atomic_path(target: Path) -> Iterator[Path]:
     # Not `tempfile`'s folder: on Windows, what is made in it stays private after the move.
     scratch = _beside(target, "draft")
     draft = scratch / "new" / target.name
-    with locked(target):
+    with saving_to(target), locked(target):
         try:
             draft.parent.mkdir(parents=True)
             scratch.chmod(0o700)
@@ -46,6 +50,22 @@ def atomic_path(target: Path) -> Iterator[Path]:
             draft.replace(target)
         finally:
             _remove_draft(target)
+
+
+@contextmanager
+def saving_to(target: Path | str) -> Iterator[None]:
+    """Name `target` in the error of a failed write. The system names no file for a full disk."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        # safetensors and tokenizers write in Rust, and have the error's number only in its text.
+        in_text = re.search(r"\(os error (\d+)\)", str(error))
+        number = int(in_text[1]) if in_text else getattr(error, "errno", 0)
+        if not (in_text or number in _DISK_ERRORS):
+            raise
+        raise OSError(number, f"Can't save to {target}: {os.strerror(number)}.") from None
 
 
 def write_text(target: Path, text: str) -> None:

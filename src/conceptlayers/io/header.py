@@ -2,6 +2,7 @@
 
 The header is the first row that names the columns asked for, and what stands above it is a title.
 The separator is one that shows such a row, and among those the one that splits most rows alike.
+Survey tools add a row or two of questions and codes under the names, which belong to the header.
 """
 
 import csv
@@ -9,16 +10,30 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from conceptlayers.errors import InputError
-from conceptlayers.io.columns import Column, MissingColumn, has_columns, listed, no_column
+from conceptlayers.io.cells import is_missing
+from conceptlayers.io.columns import (
+    Column,
+    MissingColumn,
+    fold,
+    has_columns,
+    listed,
+    name_of,
+    no_column,
+)
+from conceptlayers.io.escaping import from_spreadsheet
 
 DELIMITERS = "\t;,|"
-PREVIEW_LINES = 50
+PREVIEW_ROWS = 50
+PREVIEW_LINES = 300  # A survey's questions may have many line breaks.
 _SHORT_NAME = re.compile(r"[\w.()/-]*[\w)]( [\w.()/-]*[\w)]){0,3}")
 _NUMBER = re.compile(r"[-+$€£]?\d[\d\W]*")  # Dates and times too.
+_VALUE = re.compile(r"[-+$€£]?\d")  # The start of a number, a date, or a point such as "5 stars".
+# What Qualtrics and SurveyMonkey write in the last row of their headers.
+_SURVEY_MARK = re.compile(r"""\{["']ImportId["']:|Open-Ended Response$""")
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +58,8 @@ class Preview:
         longest = csv.field_size_limit() // PREVIEW_LINES  # So csv can't fail.
         cut = (line[:longest] for line in lines)
         reader, line = csv.reader(cut, delimiter=delimiter, skipinitialspace=True), 1
-        for cells in ([cell.strip() for cell in cells] for cells in reader):
+        for raw in islice(reader, PREVIEW_ROWS):
+            cells = [from_spreadsheet(cell.strip()) for cell in raw]
             if any(cells) and not cells[0].startswith("sep="):  # That tells Excel the separator.
                 spaced = delimiter != "\t" and f"{delimiter} " in lines[line - 1]
                 self.rows.append(Record(cells, line, reader.line_num, spaced))
@@ -65,16 +81,26 @@ class Preview:
     def header(self, columns: Sequence[Column], origin: str) -> Record:
         """Return the row that names `columns`, or by default the header of the only column."""
         for place, row in enumerate(self.rows):
-            header = _with_second_row(row, self.rows[place + 1 :], columns)
+            upper = _with_second_row(row, self.rows[place + 1 :], columns)
+            extra = _extra_rows(upper, self.below(upper))
+            header = _merged(upper, extra, columns)
             if not has_columns(header.cells, columns):
                 continue
             # Several names in one row are a header, but one alone may be a word of the data.
-            if place == 0 or len(columns) > 1:
-                return header
-            if not self._is_data(header, self.rows[:place]):
+            if place and len(columns) == 1:
+                if self._is_data(upper, self.rows[:place]):
+                    continue
                 logger.warning("%s: the header is taken to be line %d.", origin, header.line)
-                return header
-        return self._only_column(columns, origin)
+            if extra and not _has_survey_mark(extra[-1]):
+                logger.warning(
+                    "%s: the header is taken to end on line %d.", origin, header.last_line
+                )
+            return header
+        only = self._only_column(columns, origin)
+        return _merged(only, _extra_rows(only, self.below(only)), columns)
+
+    def below(self, row: Record) -> list[Record]:
+        return [other for other in self.rows if other.line > row.last_line]
 
     def _is_data(self, row: Record, above: list[Record]) -> bool:
         """Tell whether a row is a sentence, or goes on with a table whose header is above it."""
@@ -84,7 +110,7 @@ class Preview:
             return False
         # It is the header all the same after an empty line, or if numbers start right under it.
         set_apart = row.line > above[-1].last_line + 1
-        below = next((other.cells for other in self.rows if other.line > row.line), [])
+        below = next((other.cells for other in self.below(row)), [])
         under_names = [cell for name, cell in zip(row.cells, below, strict=False) if name]
         return _has_number(row.cells) or not (set_apart or _has_number(under_names))
 
@@ -121,6 +147,54 @@ def _with_second_row(upper: Record, below: list[Record], columns: Sequence[Colum
     grouped = filled & spread and filled <= spread | {i - 1 for i in spread}
     names = [low or up for up, low in zip(upper.cells, lower.cells, strict=True)]
     return lower._replace(cells=names) if grouped and has_columns(names, columns) else upper
+
+
+def _extra_rows(header: Record, below: list[Record]) -> list[Record]:
+    """Return the rows, if any, that go on with a header and so hold no data."""
+    for count in (2, 1):
+        extra, body = below[:count], below[count:]
+        if len(extra) < count or any(len(row.cells) != len(header.cells) for row in extra):
+            continue
+        if _has_survey_mark(extra[-1]) or all(_describes(row, header, body) for row in extra):
+            return extra
+    return []
+
+
+def _has_survey_mark(row: Record) -> bool:
+    return any(map(_SURVEY_MARK.match, row.cells))
+
+
+def _describes(row: Record, header: Record, body: list[Record]) -> bool:
+    """Tell whether a row labels the columns. One sign may be an odd answer, so it takes two.
+
+    The signs are words over a column of numbers or dates, a name that is said again, and a
+    question. A row that has a number or a date where the body has them is data.
+    """
+    signs = int(any(cell.endswith("?") for cell in row.cells))
+    for place, (name, cell) in enumerate(zip(header.cells, row.cells, strict=True)):
+        under = [c for other in body for c in other.cells[place : place + 1] if not is_missing(c)]
+        holds_values = len(under) > 1 and all(map(_VALUE.match, under))
+        if holds_values and _VALUE.match(cell):
+            return False
+        if not is_missing(cell) and cell not in under:
+            signs += holds_values + (_letters(cell) in (_letters(name), "response"))
+    return signs > 1
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_]", "", fold(name))
+
+
+def _merged(header: Record, extra: list[Record], columns: Sequence[Column]) -> Record:
+    """Join a header's rows. A column goes by its upper name, unless a lower one is asked for."""
+    upper, asked = set(map(fold, header.cells)), {fold(name_of(column)) for column in columns}
+    rows = [header, *extra]
+    names = []
+    for first, *lower in zip(*(row.cells for row in rows), strict=True):
+        offered = [name for name in lower if name and fold(name) not in upper]
+        wanted = [name for name in [first, *offered] if fold(name) in asked]
+        names.append(next(filter(None, [*wanted, first, *offered]), ""))
+    return header._replace(cells=names, last_line=rows[-1].last_line)
 
 
 def _could_be_header(upper: Record, row: Record) -> bool:

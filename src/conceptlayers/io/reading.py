@@ -12,7 +12,7 @@ from conceptlayers.io.columns import Column, MissingColumn, Row, has_columns, ma
 from conceptlayers.io.decoding import COMPRESSIONS, MAX_LINE, look_ahead, origin_of, read_lines
 from conceptlayers.io.delimited import delimited_rows
 from conceptlayers.io.excel import excel_rows
-from conceptlayers.io.header import DELIMITERS, PREVIEW_LINES, Preview
+from conceptlayers.io.header import DELIMITERS, PREVIEW_ROWS, Preview
 from conceptlayers.io.parquet import parquet_rows
 from conceptlayers.io.records import json_rows
 
@@ -20,6 +20,15 @@ MAX_CHARACTERS = 1_000_000
 SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 _NO_NAME = "\0"
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+# How a file starts if a download gave a login page, or an editor saved its own format.
+_DOCUMENTS = {
+    "a web page": re.compile(
+        r"<(!--|\?xml|(!doctype|html|head|body|meta|link|title|script|style|table)[\s>](?![,;]))"
+        r"|From: <Saved by|MIME-Version:",
+        re.IGNORECASE,
+    ),
+    "a PDF or RTF document": re.compile(r"%PDF-|\{\\rtf"),
+}
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +56,8 @@ def read_rows(
 
     Columns match in any letter case. None stands for "text", or else the only column. An empty
     line, an empty cell and a null are all "". Values stay as typed, except that a cell of CSV,
-    TSV or Excel loses the spaces around it. A cell of over `limit` characters is refused.
+    TSV or Excel loses the spaces around it, and the apostrophe that keeps it from being a formula.
+    A cell of over `limit` characters is refused.
     """
     path = None if source == "-" else Path(source)
     for row in _rows(path, columns, encoding, limit):
@@ -81,14 +91,27 @@ def _rows(
     if path and suffix == ".xlsx":
         return excel_rows(path, columns)
     if suffix in (".csv", ".tsv"):
-        return delimited_rows(read_lines(path, encoding), origin, columns)
+        return delimited_rows(_lines(path, encoding), origin, columns)
     if suffix in (".jsonl", ".ndjson"):
-        return json_rows(read_lines(path, encoding), origin, columns)
+        return json_rows(_lines(path, encoding), origin, columns)
     if suffix == ".json":  # A whole array is often on one line.
-        return json_rows(read_lines(path, encoding, split=True), origin, columns)
+        return json_rows(_lines(path, encoding, split=True), origin, columns)
     if suffix not in ("", ".txt") and list(columns) == [None]:
         raise InputError(f"cannot read {path}: save it as one of {', '.join(SUFFIXES)}")
     return _plain_rows(path, columns, encoding, limit)
+
+
+def _lines(
+    path: Path | None, encoding: str | None, limit: int = MAX_LINE, *, split: bool = False
+) -> Iterator[str]:
+    """Yield a file's lines, but refuse a document whose markup would be taken for texts."""
+    head, lines = look_ahead(
+        read_lines(path, encoding, limit, split=split), PREVIEW_ROWS, str.strip
+    )
+    for kind, start in _DOCUMENTS.items():
+        if head and start.match(head[-1].lstrip()):
+            raise InputError(f"{origin_of(path)} is {kind}, not a table; export the data again")
+    yield from lines
 
 
 def _plain_rows(
@@ -96,9 +119,9 @@ def _plain_rows(
 ) -> Iterator[Row]:
     """Read JSON objects as such, and a table that has the column. Otherwise a line is a text."""
     origin, named = origin_of(path), list(columns) != [None]
-    lines = read_lines(path, encoding, MAX_LINE if named else limit or MAX_LINE)
+    lines = _lines(path, encoding, MAX_LINE if named else limit or MAX_LINE)
     if named or path or not sys.stdin.isatty():  # A typed line must be answered at once.
-        head, lines = look_ahead(lines, PREVIEW_LINES)
+        head, lines = look_ahead(lines, PREVIEW_ROWS)
         if _JSON.match("".join(head)):
             return json_rows(lines, origin, columns)
         if named or _is_table(head, origin):

@@ -23,7 +23,9 @@ _NUMBERS = {
 }
 _CLOCK = re.compile(
     r"(?:T|\bat |\b)([01]?\d|2[0-3]):([0-5]\d)(?::(\d\d(?:\.\d+)?))? ?(?i:([ap])\.?m\b\.?)?"
-    r" ?(?:Z|[A-Z]{3,4})? ?(?:[-+]\d\d?:?(?:\d\d)?)?(?: \(.*\))?"  # The zone.
+    # The zone, in one or more ways: Europe/Berlin, Pacific Standard Time, CET, +01:00, (any).
+    r"(?: ?(?:\[?[A-Z][A-Za-z]+(?:/[\w+-]+)+\]?|(?:[A-Z][A-Za-z.]+ )+Time|(?:Z|[A-Z]{2,5})\b"
+    r"|[-+]\d\d?:?(?:\d\d)?|\(.*\)))*"
 )
 _DAYS = {
     r"(19|20)\d{6}": {ANY: "%Y%m%d"},

@@ -58,9 +58,8 @@ class Groups:
 
         kind: Kind = "ordered"
         if isinstance(present.dtype, pd.CategoricalDtype):
-            places, labels = _categories(present, name)
-            is_scale = present.cat.ordered and len(labels) == present.nunique()
-            kind = "ordered" if is_scale else "categories"
+            places, labels = _points(present) if present.cat.ordered else _categories(present, name)
+            kind = "ordered" if present.cat.ordered else "categories"
         elif values.dtype.kind == "M":
             places, labels = _periods(present)
             kind = "dates"
@@ -111,13 +110,24 @@ def _blanked(by: Any, is_filled: NDArray[np.bool_]) -> "pd.Series[Any]":
     return column.astype("Int64" if column.dtype.kind == "i" else column.dtype).where(is_filled)
 
 
+def _points(values: "pd.Series[Any]") -> Cut:
+    """The points of a scale in their order, or ranges of them if there are too many."""
+    places, points = pd.factorize(values, sort=True)
+    tops = np.arange(len(points))
+    if len(points) > _MOST_CATEGORIES:
+        tops = _even_tops(np.sort(places).astype(float)).astype(int)
+    ranges = zip([0, *tops[:-1] + 1], tops, strict=True)
+    labels = [" to ".join(dict.fromkeys([points[low], points[high]])) for low, high in ranges]
+    return np.searchsorted(tops, places), labels
+
+
 def _categories(values: "pd.Series[Any]", name: str) -> Cut:
-    """Each category, the largest first unless they have an order. The smallest may be pooled."""
+    """Each category, the largest first. The smallest may be pooled."""
     sizes = values.value_counts(sort=False)
     sizes = sizes[sizes > 0]
     by_size = sizes.sort_values(ascending=False, kind="stable")
     if len(sizes) <= _MOST_CATEGORIES:
-        labels = list((sizes if values.cat.ordered else by_size).index)
+        labels = list(by_size.index)
         return _places(values, labels), labels
     labels = list(by_size[by_size >= _FEWEST_TEXTS].index[: _MOST_CATEGORIES - 1])
     if len(labels) < 2:

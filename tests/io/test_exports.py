@@ -1,0 +1,195 @@
+"""Files as survey tools, browsers and careless programs write them."""
+
+import csv
+import io
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from conceptlayers.cli.arguments import parse
+from conceptlayers.errors import InputError
+from conceptlayers.io.groups import parse_groups
+from conceptlayers.io.reading import column_names, read_rows, read_texts
+
+INPUTS = Path(__file__).parent / "inputs"
+ANSWERS = ["The food was cold.", "The staff were lovely.", "Too expensive.", "Great location."] * 6
+QUESTION, SCORE = (
+    "What did you think of the food and service?",
+    "How likely are you to recommend us?",
+)
+
+
+def rows_of(name):
+    return list(csv.reader(io.StringIO((INPUTS / name).read_text(encoding="utf-8"))))
+
+
+def saved(folder, rows, form="commas"):
+    if form == "excel":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(folder / "a.xlsx")
+        return folder / "a.xlsx"
+    delimiter, encoding = {
+        "commas": (",", "utf-8-sig"),
+        "semicolons": (";", "utf-8"),
+        "tabs": ("\t", "utf-16"),
+    }[form]
+    with (folder / "a.csv").open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows(rows)
+    return folder / "a.csv"
+
+
+def read(folder, content, name="a.csv", column=None):
+    (folder / name).write_bytes(content.encode())
+    return list(read_texts(folder / name, column))
+
+
+@pytest.mark.parametrize("form", ["commas", "semicolons", "tabs", "excel"])
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("survey_three_headers.csv", ["Q2", "Q1", "StartDate"]),
+        ("survey_three_headers.csv", [QUESTION, SCORE, "Start Date"]),
+        ("survey_three_headers.csv", [QUESTION, "Q1", "StartDate"]),
+        ("survey_two_headers.csv", ["Any comments?", SCORE, "Start Date"]),
+        ("survey_two_headers.csv", ["Open-Ended Response", SCORE, "Start Date"]),
+    ],
+)
+def test_a_survey_export_has_24_answers(tmp_path, caplog, name, columns, form):
+    path = saved(tmp_path, rows_of(name), form)
+    assert list(read_texts(path, columns[0])) == ANSWERS
+    texts, scores, dates = zip(*(row.cells for row in read_rows(path, columns)), strict=True)
+    assert list(texts) == ANSWERS
+    assert parse_groups(scores, "by").tolist() == [n % 11 for n in range(24)]
+    assert parse_groups(dates, "by").dt.year.tolist() == [2026] * 24
+    assert column_names(path) == rows_of(name)[0]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("kept", [[0, 1, 2, 3], [2, 3], [1, 3], [0, 3]])
+@pytest.mark.parametrize("form", ["commas", "excel"])
+def test_questions_under_the_names_are_told_with_no_mark(tmp_path, caplog, kept, form):
+    names, questions, _, *body = rows_of("survey_three_headers.csv")
+    rows = [[row[place] for place in kept] for row in [names, questions, *body]]
+    assert list(read_texts(saved(tmp_path, rows, form), "Q2")) == ANSWERS
+    assert "the header is taken to end on line 2" in caplog.text
+
+
+def test_a_question_may_have_many_lines(tmp_path):
+    rows = rows_of("survey_three_headers.csv")
+    rows[1][2] = "Please read this first.\n" * 80
+    assert list(read_texts(saved(tmp_path, rows), "Q2")) == ANSWERS
+
+
+def test_joined_exports_repeat_their_header(tmp_path):
+    content = (
+        "\ufeff" + (INPUTS / "survey_three_headers.csv").read_text(encoding="utf-8").strip() + "\n"
+    )
+    assert read(tmp_path, content * 2, column="Q2") == ANSWERS * 2
+
+
+def test_a_padded_title_is_no_name(tmp_path):
+    assert read(tmp_path, "My reviews,,\ntext,stars,id\na,1,1\nb,2,2\n") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        ["", "", "Why so slow?"],
+        ["n/a", "Don't know", "Why so slow?"],
+        ["1", "five", "Why so slow?"],
+        ["", "five", "Fine"],
+        ["", "0 - Not likely", "Response"],
+    ],
+)
+def test_an_odd_first_answer_is_no_header(tmp_path, caplog, first):
+    rows = [["id", "score", "text"], first, *([n, n % 5, "Good"] for n in range(2, 9))]
+    assert list(read_texts(saved(tmp_path, rows))) == [first[2], *["Good"] * 7]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        ((INPUTS / "swallowed_rows.csv").read_text(encoding="utf-8"), (12, 15)),
+        ((INPUTS / "open_quote.csv").read_text(encoding="utf-8"), (2, 4)),
+        ('id,text\n1,"Best pizza\n2,I got the 12"\n3,Fine\n', (2, 3)),
+        ('id;text\r\nR_1;"Best\r\n\r\nR_2;Rude; slow\r\nR_3;12"\r\n', (2, 5)),
+        ('id, text\n1, "Best pizza\n2, I got the 12"\n', (2, 3)),
+        ('text,date\n"Best pizza,2026-01-03\nI got the 12",2026-01-04\n', (2, 3)),
+        ('id,stars,text\n1,5,"Best\n2,,Rude, slow\n3,4,12"\n', (2, 4)),
+        ('name,text\nJo,"Best pizza\nAl,Rude\nBo,I got the 12"\n', (2, 4)),
+        ('name\ttext\nJo\t"Best pizza\nAl\tI got the 12"\n', (2, 3)),
+        ("id,text\n" + "1,Fine\n" * 999 + '2,"Best\n3,12"\n', (1001, 1002)),
+    ],
+)
+def test_swallowed_rows_are_refused(tmp_path, caplog, content, lines):
+    with pytest.raises(InputError, match="line {}: a quote .* to line {};".format(*lines)):
+        read(tmp_path, content)
+    assert not caplog.text
+
+
+def test_a_row_that_may_be_swallowed_always_gets_a_note(tmp_path, caplog):
+    texts = read(tmp_path, "name,text\n" + "Jo\n" * 9 + 'Jo,"Best pizza\nAl,I got the 12"\n')
+    assert texts[-1] == "Best pizza\nAl,I got the 12"
+    assert "line 11: a quote that opens here takes in the rows to line 12" in caplog.text
+
+
+CELLS = [
+    "Fine food.\nNice staff, too.",
+    "Good, cheap\nand quick, too\nthanks, Jo",
+    "Fine food.\nNice staff,too.",
+    "I paid 1,200\n1,200 is too much",
+    "We came twice.\n2019, then 2024",
+    "Send it to\n12,Baker Street\nLondon",
+    "Pasted:\ntea\t3\ncake\t4",
+    'Error:\n{"a":1,"b":2}',
+]
+
+
+@pytest.mark.parametrize("form", ["commas", "semicolons", "tabs", "excel"])
+@pytest.mark.parametrize("names", [["id", "text"], ["text", "id"], ["id", "text", "stars"]])
+def test_cells_of_several_lines_raise_no_alarm(tmp_path, caplog, form, names):
+    rows = [[text if name == "text" else n for name in names] for n, text in enumerate(CELLS)]
+    assert list(read_texts(saved(tmp_path, [names, *rows], form))) == CELLS
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.txt", "a.json", "a.jsonl"])
+@pytest.mark.parametrize(
+    ("start", "kind"),
+    [
+        ("<!DOCTYPE html>", "a web page"),
+        ('\ufeff\n\n  <HTML lang="en">', "a web page"),
+        ("<!-- saved from url -->", "a web page"),
+        ("<table><tr>", "a web page"),
+        ("{\\rtf1\\ansi", "a PDF or RTF"),
+    ],
+)
+def test_a_document_is_no_table(tmp_path, name, start, kind):
+    with pytest.raises(InputError, match=f"{name} is {kind}"):
+        read(tmp_path, start + "\ntext\npadding-left: 4px;\n", name)
+
+
+def test_markup_in_a_text_is_read(tmp_path):
+    assert read(tmp_path, "text\n<html>Fine</html>\n") == ["<html>Fine</html>"]
+    assert read(tmp_path, "<title>,<body>\na,b\n", column="<body>") == ["b"]
+    assert read(tmp_path, "<b>Fine</b>\n<3\n", "a.txt") == ["<b>Fine</b>", "<3"]
+
+
+@pytest.mark.parametrize(
+    ("command", "flag"),
+    [
+        ("themes a.csv", "--column"),
+        ("tag m", "--column"),
+        ("themes a.csv", "--by"),
+        ("audit m a.csv", "--labels"),
+    ],
+)
+def test_a_second_column_is_refused(capsys, command, flag):
+    assert vars(parse([*command.split(), flag, "liked"]))[flag[2:]] == "liked"
+    with pytest.raises(SystemExit):
+        parse([*command.split(), flag, "liked", flag, "disliked"])
+    assert f"{flag}: takes one column" in capsys.readouterr().err
