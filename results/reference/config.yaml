@@ -4,13 +4,11 @@ run:
 studies:
 - layers
 - meaning
-- mentions
-- themes
-- counterfactuals
-- discovery
-- steering
 - fill_mask
+- counterfactuals
+- steering
 seed: 0
+weld_seed: 0
 data:
   source: folder
   root: DIR
@@ -32,9 +30,6 @@ data:
         test: 2800
       wikitext:
         train: 2185
-      banking77:
-        train: 7003
-        test: 3000
       bios:
         train: 3832
         test: 1277
@@ -125,6 +120,13 @@ data:
 model:
   name: sentence-transformers/all-MiniLM-L6-v2
   revision: main
+reader:
+  encoder:
+    name: sentence-transformers/all-MiniLM-L6-v2
+    revision: main
+  nli:
+    name: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
+    revision: main
 ontology:
   source: auto
   for_hub_data: demo
@@ -167,15 +169,18 @@ recipe:
 weld:
   paper:
     schedule:
-      tokens: 200000
-      epochs: null
+      tokens: null
+      epochs: 15
       batch_tokens: null
       batch_texts: 32
       learning_rate: 3.0e-05
-      warmup_steps: 5
+      warmup_steps: 500
       weight_decay: 0.01
     general_share: null
-    scored_epochs: []
+    scored_epochs:
+    - 1
+    - 3
+    - 7
   tuned:
     schedule:
       tokens: 800000
@@ -215,43 +220,6 @@ tracking:
   models: false
   timeout_seconds: 20.0
 grid: []
-fill_mask:
-  model:
-    name: google-bert/bert-base-uncased
-    revision: main
-  hub: community-datasets/proto_qa
-  revision: main
-  split: test
-  sentences: null
-  recipes:
-  - paper
-  - tuned
-  paraphrases: shipped
-  paraphraser:
-    name: HuggingFaceTB/SmolLM2-360M-Instruct
-    revision: main
-    samples: 8
-  paper:
-    top_k: 100
-    distance: 0.45
-    alpha: 0.7
-    linkage: complete
-    normalise: true
-  tuned:
-    top_k: 100
-    distance: 0.75
-    encoder:
-      name: sentence-transformers/all-MiniLM-L6-v2
-      revision: main
-  buffer: 0.15
-  ratings: shipped
-  claire_sentences:
-    paper: 100
-    tuned: null
-  word2vec: null
-  vectors:
-    name: distilbert/distilgpt2
-    revision: main
 steering:
   model:
     name: HuggingFaceTB/SmolLM2-135M
@@ -402,36 +370,6 @@ steering:
     - 300
     weld_tokens: 40000
     held_out_rows: 40
-discovery:
-  tasks:
-  - ag_news
-  - dbpedia_14
-  intents:
-    hub: mteb/banking77
-    subset: null
-    revision: main
-    column: text
-    follows_source: true
-    stretches: null
-    title: Banking77
-    label: intent
-    path: null
-    test_path: null
-    test_share: 0.2
-    test_split: test
-    from_root: true
-    initial: []
-    classes: null
-    name: banking77
-    hub_label: label_text
-  others:
-    models:
-    - name: distilbert/distilbert-base-uncased-finetuned-sst-2-english
-      revision: main
-    - name: answerdotai/ModernBERT-base
-      revision: main
-    train_rows: 2000
-    test_rows: 1000
 counterfactuals:
   hub: CEBaB/CEBaB
   revision: main
@@ -542,96 +480,56 @@ counterfactuals:
       - '13'
       - '25'
       stretches: 8
-themes:
-  concepts: 30
-  corpora:
+reading:
+  sets:
     hotel_reviews:
       title: Hotel reviews
-      test: test
-      rows: 2000
-      aspects:
-      - service
-      - location
-      - rooms
-      - food
-      - cleanliness
-      - price
-      measures:
-      - themes
-      - sentiment
-    mams:
-      title: Mixed restaurant sentences
-      test: validation
-      rows: 2000
-      aspects:
-      - food
-      - staff
-      - service
-      - price
-      - ambience
-      - menu
-      - place
-      measures:
-      - sentiment
-    yelp_polarity:
-      title: Yelp
-      test: test
-      rows: 1000
-      aspects: []
-      measures:
-      - themes
-    banking77:
-      title: Banking77
-      test: test
-      rows: 2000
-      aspects: []
-      measures:
-      - themes
-    ag_news:
-      title: AG News
-      test: test
-      rows: 2000
-      aspects: []
-      measures:
-      - themes
-  themes_an_aspect: 3
-  names: 25
-  passages_a_name: 8
-  trials: 400
-  groups: 4
-mentions:
-  corpora:
-    hotel_reviews:
-      title: Hotel reviews
-      folder: hotel_reviews
-      concepts:
-      - service
-      - location
-      - rooms
-      - food
-      - cleanliness
-      - price
+      folder: null
       train: train
       test: test
       joined_by: null
+      rows: 2000
+      concepts:
+      - service
+      - location
+      - rooms
+      - food
+      - cleanliness
+      - price
       listed_in: null
-      taught: false
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
+      - themes
+      - sentiment
     restaurant_aspects:
       title: Restaurant sentences
-      folder: restaurant_aspects
-      concepts:
-      - price
-      - food
-      - service
-      - ambience
+      folder: null
       train: train
       test: null
       joined_by: null
+      rows: 2000
+      concepts:
+      - price
+      - food
+      - service
+      - ambience
       listed_in: null
-      taught: true
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
+      - setfit
     hotel_sentences:
       title: Hotel sentences
       folder: hotel_reviews
+      train: sentences
+      test: test
+      joined_by: review
+      rows: 2000
       concepts:
       - service
       - location
@@ -639,14 +537,19 @@ mentions:
       - food
       - cleanliness
       - price
-      train: sentences
-      test: test
-      joined_by: review
       listed_in: null
-      taught: true
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
     clinc150:
       title: Assistant requests
-      folder: clinc150
+      folder: null
+      train: train
+      test: validation
+      joined_by: null
+      rows: 2000
       concepts:
       - banking
       - credit_cards
@@ -654,14 +557,19 @@ mentions:
       - kitchen_and_dining
       - auto_and_commute
       - work
-      train: train
-      test: validation
-      joined_by: null
       listed_in: domain
-      taught: false
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
     go_emotions:
       title: Feelings in comments
-      folder: go_emotions
+      folder: null
+      train: train
+      test: test
+      joined_by: null
+      rows: 2000
       concepts:
       - anger
       - gratitude
@@ -669,25 +577,253 @@ mentions:
       - joy
       - fear
       - surprise
+      listed_in: emotions
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
+    laptop_aspects:
+      title: Laptop sentences
+      folder: null
       train: train
       test: test
       joined_by: null
-      listed_in: emotions
-      taught: true
-  answers:
-  - 20
-  - 50
-  answers_a_round: 5
-  nli:
-    name: cross-encoder/nli-MiniLM2-L6-H768
+      rows: 2000
+      concepts:
+      - battery
+      - screen
+      - keyboard
+      - customer support
+      - price
+      - portability
+      - operating system
+      - storage
+      - shipping
+      - ports
+      listed_in: null
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
+      - themes
+    bank_requests:
+      title: Bank requests
+      folder: null
+      train: train
+      test: test
+      joined_by: null
+      rows: 2000
+      concepts:
+      - something is not working
+      - wants to cancel something
+      - wants to change something
+      - asks why
+      - asks how long it takes
+      - lost or stolen
+      - fees or interest
+      - international
+      - limits
+      - mortgage
+      - refund
+      - appointment
+      listed_in: null
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
+    forum_suggestions:
+      title: Forum suggestions
+      folder: null
+      train: train
+      test: test
+      joined_by: null
+      rows: 2000
+      concepts:
+      - makes a suggestion
+      listed_in: null
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - tags
+      - setfit
+    restaurant_opinions:
+      title: Opinions of restaurants
+      folder: restaurant_aspects
+      train: train
+      test: null
+      joined_by: null
+      rows: 2000
+      concepts: []
+      listed_in: null
+      opinions:
+        price: The price is
+        food: The food is
+        service: The service is
+        ambience: The ambience is
+      paired: false
+      label: null
+      measures:
+      - tags
+    hotel_opinions:
+      title: Opinions of hotels
+      folder: hotel_reviews
+      train: sentences
+      test: test
+      joined_by: review
+      rows: 2000
+      concepts: []
+      listed_in: null
+      opinions:
+        service: The service is
+        location: The location is
+        rooms: The rooms are
+        food: The food is
+        cleanliness: The cleanliness is
+        price: The price is
+      paired: false
+      label: null
+      measures:
+      - tags
+    key_points:
+      title: Key points of arguments
+      folder: null
+      train: train
+      test: validation
+      joined_by: null
+      rows: 2000
+      concepts: []
+      listed_in: null
+      opinions: {}
+      paired: true
+      label: null
+      measures:
+      - tags
+    mams:
+      title: Mixed restaurant sentences
+      folder: null
+      train: train
+      test: validation
+      joined_by: null
+      rows: 2000
+      concepts:
+      - food
+      - staff
+      - service
+      - price
+      - ambience
+      - menu
+      - place
+      listed_in: null
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - sentiment
+    yelp_polarity:
+      title: Yelp
+      folder: null
+      train: train
+      test: test
+      joined_by: null
+      rows: 1000
+      concepts: []
+      listed_in: null
+      opinions: {}
+      paired: false
+      label: null
+      measures:
+      - themes
+      - planted
+    banking77:
+      title: Banking77
+      folder: null
+      train: train
+      test: test
+      joined_by: null
+      rows: 2000
+      concepts: []
+      listed_in: null
+      opinions: {}
+      paired: false
+      label: intent
+      measures:
+      - themes
+      - classes
+    ag_news:
+      title: AG News
+      folder: null
+      train: train
+      test: test
+      joined_by: null
+      rows: 2000
+      concepts: []
+      listed_in: null
+      opinions: {}
+      paired: false
+      label: label
+      measures:
+      - themes
+      - classes
+  answers: 50
+  answers_a_round: 10
+  check_answers: 100
+  check_trials: 20
+  themes: 30
+  themes_an_aspect: 3
+  names: 25
+  points: 10
+  planted:
+  - The air conditioning was not working.
+  - It was far too hot inside, with no air conditioning.
+  - Their AC was broken.
+  - The air conditioner had broken down.
+  - They really need to fix the air conditioning.
+  - The cooling system was out of order.
+  passages_a_name: 10
+  trials: 400
+  groups: 4
+  class_concepts: 100
+fill_mask:
+  model:
+    name: google-bert/bert-base-uncased
     revision: main
-  nli_characters: 120000
-  intent:
-    folder: banking77
-    name: asks for a refund
-    wanted: request_refund
-    unwanted: refund_not_showing_up
-    examples: 10
+  hub: community-datasets/proto_qa
+  revision: main
+  split: test
+  sentences: null
+  recipes:
+  - paper
+  - tuned
+  paraphrases: shipped
+  paraphraser:
+    name: HuggingFaceTB/SmolLM2-360M-Instruct
+    revision: main
+    samples: 8
+  paper:
+    top_k: 100
+    distance: 0.45
+    alpha: 0.7
+    linkage: complete
+    normalise: true
+  tuned:
+    top_k: 100
+    distance: 0.75
+    encoder:
+      name: sentence-transformers/all-MiniLM-L6-v2
+      revision: main
+  buffer: 0.15
+  ratings: shipped
+  claire_sentences:
+    paper: 100
+    tuned: null
+  word2vec: null
+  vectors:
+    name: distilbert/distilgpt2
+    revision: main
 meaning:
   contributions:
     rows: 100
@@ -763,13 +899,18 @@ meaning:
     - 0.75
     - 1.0
     - 2.0
-  attach_rows: 1000
   table_4:
     concepts:
-      paper: Economy
-      tuned: price
+    - Economy
+    - price
+    factors:
+    - 0.0
+    - 0.25
+    - 0.5
+    - 0.75
+    - 0.9
+    - 0.95
     examples: 3
-    alone: false
 scopes:
 - agnostic
 - specific
@@ -779,6 +920,7 @@ controls:
   - paper
   - tuned
   random_concepts:
+  - paper
   - tuned
   principal_components:
   - tuned

@@ -71,10 +71,13 @@ def unsupported(text, tables):
     return faults
 
 
-PROSE = ("Results", "Credits")
+# Sizes of data sets and versions of licences are no results.
+PROSE = ("Results", "The data", "Credits")
+# These need not give a figure, but any that they do give is checked.
+METHOD_ONLY = ("If you have texts and a model", "Reading", "Themes")
 QUOTING = [
+    ("README.md", "What reproduces"),
     ("README.md", "If you have texts and a model"),
-    ("README.md", "If you reproduce the papers"),
     *(("docs/results.md", title) for title in sections("docs/results.md") if title not in PROSE),
 ]
 
@@ -82,7 +85,8 @@ QUOTING = [
 @pytest.mark.parametrize(("page", "title"), QUOTING)
 def test_a_sections_figures_are_in_the_tables_that_it_links_to(page, title):
     text = sections(page)[title]
-    assert any("." in number for number, _ in figures(text)), "there is no figure to check"
+    has_figures = any("." in number for number, _ in figures(text))
+    assert has_figures or title in METHOD_ONLY, "there is no figure to check"
     assert unsupported(text, quoted_tables(page, text)) == []
 
 

@@ -7,7 +7,7 @@ studies:
 seed: 0
 data:
   source: folder
-  root: ../shared/data
+  root: DIR
   train_rows: 2000
   test_rows: 1000
   auto_rows:

@@ -7,7 +7,7 @@ from conceptlayers.studies.shared.config import Config
 
 # For each weld on the published schedule, with its share of the run's other jobs: minutes on one
 # core with native bf16, at the default sizes of the data. docs/performance.md has the measurement.
-_MINUTES = 13
+_MINUTES = 16
 _SLOWER_WITHOUT_BFLOAT16 = 3
 
 
