@@ -90,6 +90,21 @@ def test_joined_exports_repeat_their_header(tmp_path):
     assert read(tmp_path, content * 2, column="Q2") == ANSWERS * 2
 
 
+@pytest.mark.parametrize("place", [1, 3])
+@pytest.mark.parametrize("key", ["{}", "text-{}-ab12"])
+def test_a_header_that_was_sorted_among_the_rows_is_refused(tmp_path, place, key):
+    rows = [["yes", key.format(n)] for n in range(8, 13)]
+    rows.insert(place, ["answer", "id"])
+    with pytest.raises(InputError, match=f"line {place + 1}: the header is among the rows"):
+        list(read_rows(saved(tmp_path, rows, "semicolons"), ["answer", "id"]))
+
+
+def test_short_rows_are_counted(tmp_path, caplog):
+    assert read(tmp_path, "text,stars\n" + "a,1\nb\n" * 9) == ["a", "b"] * 9
+    assert len(caplog.records) == 2
+    assert "line 3: 1 cells" in caplog.text and "9 rows in all" in caplog.text
+
+
 def test_a_padded_title_is_no_name(tmp_path):
     assert read(tmp_path, "My reviews,,\ntext,stars,id\na,1,1\nb,2,2\n") == ["a", "b"]
 

@@ -14,7 +14,6 @@ from conceptlayers.io.escaping import from_spreadsheet
 from conceptlayers.io.header import DELIMITERS, PREVIEW_LINES, Preview
 from conceptlayers.io.quoting import swallowed_rows
 
-_MAX_WARNINGS = 5
 # A table of one column has no separator, so its commas are text. csv needs some character.
 _UNSPLIT = "\x1f"
 _QUOTED = re.compile(r'\s*"([^"]|"")*"\s*')
@@ -68,12 +67,13 @@ def delimited_rows(
         # Empty cells too many are harmless, unless part of a text may be in another column.
         if any(cells[filled:]) or (cells[width:] and len(named) > len(indices)):
             raise InputError(f"{where}: {len(cells)} cells under a header of {filled}; {_QUOTING}")
-        if any(header.cells[len(cells) :]) and (short_rows := short_rows + 1) <= _MAX_WARNINGS:
-            last = " Further such rows get no note." if short_rows == _MAX_WARNINGS else ""
+        if any(header.cells[len(cells) :]) and (short_rows := short_rows + 1) == 1:
             problem = f"{where}: {len(cells)} cells under a header of {width}"
-            logger.warning("%s, so the last are read as empty.%s", problem, last)
+            logger.warning("%s, so the last are read as empty.", problem)
         cells += [""] * (width - len(cells))
         yield Row(where, [from_spreadsheet(cells[index]) for index in indices])
+    if short_rows > 1:
+        logger.warning("%s: %d rows in all have too few cells.", origin, short_rows)
 
 
 def _without_last_blanks(records: Iterator[_Record], width: int) -> Iterator[_Record]:

@@ -86,6 +86,11 @@ class Preview:
             header = _merged(upper, extra, columns)
             if not has_columns(header.cells, columns):
                 continue
+            if place and _are_alike(self.rows[:place], self.below(header), header):
+                raise InputError(
+                    f"{origin}, line {header.line}: the header is among the rows, as after "
+                    "sorting; move it to the top"
+                )
             # Several names in one row are a header, but one alone may be a word of the data.
             if place and len(columns) == 1:
                 if self._is_data(upper, self.rows[:place]):
@@ -195,6 +200,19 @@ def _merged(header: Record, extra: list[Record], columns: Sequence[Column]) -> R
         wanted = [name for name in [first, *offered] if fold(name) in asked]
         names.append(next(filter(None, [*wanted, first, *offered]), ""))
     return header._replace(cells=names, last_line=rows[-1].last_line)
+
+
+def _are_alike(above: list[Record], below: list[Record], header: Record) -> bool:
+    """Tell whether one column of numbers or ids runs through the rows on both sides of a header."""
+    if not below or above[-1].last_line + 1 < header.line:
+        return False
+    if any(len(row.cells) != len(header.cells) for row in above):
+        return False
+    for column in zip(*(row.cells for row in above + below), strict=False):
+        starts = {re.sub(r"\d.*", "0", cell, flags=re.DOTALL) for cell in column}
+        if len(starts) == 1 and starts.pop().endswith("0"):
+            return True
+    return False
 
 
 def _could_be_header(upper: Record, row: Record) -> bool:
