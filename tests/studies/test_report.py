@@ -23,7 +23,7 @@ from conceptlayers.studies.shared.comparisons import Comparison
 from conceptlayers.studies.shared.plotting import panels, save_figure
 from conceptlayers.studies.shared.render import Number, ResultTable
 
-PAGE = {"name": "x", "logs": [], "fingerprints": []}
+PAGE = {"name": "x", "logs": [("weld", ROOT / "no.log")], "fingerprints": [("news", "0123abcd")]}
 
 
 @given(st.text("ab |*_`<>[]()!&\\~#$:/\n", min_size=1).filter(str.strip))
