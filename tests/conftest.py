@@ -110,7 +110,7 @@ def attached(backbone, sentences):
     from conceptlayers import attach
 
     texts = [*sentences, *demo_rows("ag_news").text[:80]]
-    return attach(backbone.model, texts, 24, include=["price", "service", "football"])
+    return attach(backbone.model, texts, 10, include=["price", "service", "football"])
 
 
 @pytest.fixture(scope="session")

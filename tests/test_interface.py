@@ -23,9 +23,9 @@ def test_a_bottleneck_says_what_only_an_attachment_can_do(fitted, attached):
 
 def test_the_public_names():
     names = (
-        "AttachedModel Audit BottleneckModel Concept ConceptFeatures ConceptFillMask ConceptModel "
-        "Explanation Finding InputError Ranking Tagger Themes Word attach conceptualize "
-        "find_themes load_head"
+        "AttachedModel Audit BottleneckModel ChatJudge Check Concept ConceptFeatures "
+        "ConceptFillMask ConceptModel Explanation Finding InputError Ranking Tagger Themes Word "
+        "attach conceptualize find_themes load_head"
     )
     assert conceptlayers.__all__ == names.split()
     assert all(getattr(conceptlayers, name).__name__ == name for name in conceptlayers.__all__)
@@ -36,8 +36,8 @@ def test_the_public_names():
         "truncated word_scores word_weights"
     )
     attached = (
-        "add contrasts doubtful drop form mentions merge readable rename tag tagger teach themes "
-        "weighs_passages"
+        "add check contrasts doubtful drop form mentions merge readable rename sampling statements "
+        "tag tagger teach themes weighs_passages"
     )
     assert members(ConceptModel) == {*shared.split()}
     assert members(conceptlayers.AttachedModel) - members(ConceptModel) == {*attached.split()}
@@ -51,7 +51,10 @@ def test_the_public_names():
         "device precision"
     )
     assert [*inspect.signature(conceptlayers.conceptualize).parameters] == arguments.split()
-    arguments = "model texts concepts include ontology encoder prompts tokenizer seed device"
+    arguments = (
+        "model texts concepts include ontology judge questions encoder prompts tokenizer seed "
+        "device"
+    )
     assert [*inspect.signature(conceptlayers.attach).parameters] == arguments.split()
 
 

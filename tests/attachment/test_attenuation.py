@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conceptlayers.attachment.attenuation import attenuated
-from conceptlayers.tagging.splitting import Grammar, split
+from conceptlayers.tagging.splitting import split
 
 
 def spans_of(text):
-    return [(start, end) for start, end, _ in split(text, Grammar.packaged())]
+    return [(start, end) for start, end, _ in split(text)]
 
 
 def without(text, word, mask=None):
@@ -35,6 +35,12 @@ def without(text, word, mask=None):
 )
 def test_what_stays_reads_as_a_text(text, expected):
     assert without(text, "bill") == expected
+
+
+def test_a_pair_is_emptied_if_either_part_is():
+    pair, spans = ("Good soup", "High bill. Nice staff"), [(0, 9), (10, 19), (21, 31)]
+    factors = [(0, 1, 1), (1, 0, 0), (1, 0, 1), (0.5, 0, 1)]
+    assert [attenuated(pair, spans, each).emptied for each in factors] == [True, True, False, False]
 
 
 def test_a_mask_stays():

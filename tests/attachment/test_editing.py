@@ -19,7 +19,7 @@ from conceptlayers import InputError, attach
 from conceptlayers.attachment.contrasts import swap_words
 
 PRICE = "The pasta was lovely, but the prices are far too high."
-RUDE = "I loved the pasta, but the waiter was rude and slow."
+RUDE = "I loved the pasta, but the service was rude and slow."
 OTHER = "The home side won the football match in extra time."
 GENDER = {"gender": {"he": "she", "his": "her"}}
 

@@ -1,6 +1,7 @@
 """An encoder's own settings, texts of any length, batch sizes, and early refusals."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,16 +19,19 @@ from transformers import (
     RobertaModel,
 )
 
-from conceptlayers import ConceptFillMask, ConceptModel, InputError, attach, conceptualize
+import conceptlayers
+from conceptlayers import ConceptFillMask, ConceptModel, InputError, Tagger, conceptualize
 from conceptlayers.backbones.texts import clipped
-from conceptlayers.tagging import naming
+from conceptlayers.bottleneck import candidates
 
 KEPT = ROOT / "tests/formats"
 TINY = str(KEPT / "2-encoder/model/original")
 NAMES = ["food", "wine", "price"]
 PROMPTS = {"query": "table order: ", "document": "time: "}
 TEXT = "The food was great, but the WINE was expensive."
-FITS = pytest.mark.parametrize("fit", [attach, conceptualize])
+# An untrained encoder can learn nothing from a judge.
+attach = partial(conceptlayers.attach, judge=False)
+FITS = pytest.mark.parametrize("fit", [attach, conceptualize], ids=["attach", "conceptualize"])
 
 
 @pytest.fixture
@@ -89,6 +93,37 @@ def test_a_score_leaves_out_the_prompt_if_the_pooling_does(few):
     embedding = encoder.encode_document([TEXT], convert_to_tensor=True, normalize_embeddings=True)
     expected = normalize(embedding - attachment.statistics.centre) @ attachment.rows.vectors.T
     assert_allclose(model.concept_scores(TEXT), expected, atol=1e-5)
+
+
+def reads_with(tagger, encoder, prefix):
+    """Whether a tagger embeds a passage as sentence-transformers does with this prefix."""
+    expected = encoder.encode([prefix + TEXT], normalize_embeddings=True)
+    return np.allclose(tagger._reader.encoder.embed([TEXT]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("is_borrowed", [False, True])
+@pytest.mark.parametrize("names", [["query"], ["query", "document"]])
+def test_passages_are_read_with_a_prompt_that_the_user_gives(names, is_borrowed, few, tmp_path):
+    source = KEPT / "2-classifier/model/original" if is_borrowed else TINY
+    prompts = {name: PROMPTS[name] for name in names}
+    model = attach(source, few, NAMES, encoder=TINY if is_borrowed else None, prompts=prompts)
+    model.save_pretrained(tmp_path)
+    plain = SentenceTransformer(TINY, device="cpu")
+    for each in (model, ConceptModel.from_pretrained(tmp_path), Tagger.from_pretrained(tmp_path)):
+        assert reads_with(each, plain, PROMPTS[names[-1]])
+        assert not reads_with(each, plain, "")
+    if not is_borrowed:
+        assert_allclose(model.encode([TEXT]), plain.encode([TEXT]), atol=1e-5)
+
+
+def test_e5_reads_passages_with_its_prefix_though_it_brings_none(few, tmp_path):
+    e5 = "intfloat/e5-small-v2"
+    tagger = Tagger.fit(few, ["price"], encoder=e5, judge=False)
+    tagger.save_pretrained(tmp_path)
+    plain = SentenceTransformer(e5, device="cpu")
+    for each in (tagger, Tagger.from_pretrained(tmp_path)):
+        assert reads_with(each, plain, "query: ")
+        assert not reads_with(each, plain, "")
 
 
 def test_a_length_past_the_positions_is_refused(few):
@@ -162,10 +197,10 @@ def test_a_huge_text_costs_what_the_model_reads(kept, monkeypatch):
 
 
 def test_a_bottlenecks_names_are_mined_only_near_what_it_reads(few, monkeypatch):
-    index_phrases = naming.index_phrases
+    index_phrases = candidates.index_phrases
     mined = []
     monkeypatch.setattr(
-        naming,
+        candidates,
         "index_phrases",
         lambda texts, *rest: mined.extend(texts) or index_phrases(texts, *rest),
     )

@@ -7,12 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from chat_server import chat_server
+from samples import ROOT
 
 from conceptlayers import ConceptModel, Tagger
 from conceptlayers.cli import main
 from conceptlayers.formats.folder import Folder
 from conceptlayers.tagger import tagger as tagger_module
 
+KEPT = ROOT / "tests/formats"
 REVIEW = "The pasta was lovely, but the prices are far too high."
 
 
@@ -89,14 +92,50 @@ def test_a_change_keeps_the_kind_of_folder(run, made, attached_classifier, kind)
         ("generate TAGGER Hello", "`conceptlayers attach`"),
         ("export TAGGER --out model.onnx", "`conceptlayers attach`"),
         ("complete [MASK] --model TAGGER", "holds a tagger"),
+        ("attach TEXTS --model TAGGER --out out", "holds a tagger, and no model"),
+        ("attach TEXTS --model CLASSIFIER --out out", "is a saved model with concepts"),
     ],
 )
 def test_a_refusal_comes_before_any_work(run, made, saved, tmp_path, arguments, message):
     folders = {"TAGGER": made / "tagger", "CLASSIFIER": made / "classifier", "BOTTLENECK": saved}
     before = [*map(manifest, folders.values())]
-    assert message in run(*(folders.get(word, word) for word in arguments.split()), status=1)
+    paths = folders | {"TEXTS": made / "in.csv"}
+    assert message in run(*(paths.get(word, word) for word in arguments.split()), status=1)
     assert [*map(manifest, folders.values())] == before
     assert not [*tmp_path.iterdir()]
+
+
+@pytest.mark.parametrize("command", ["attach", "teach", "drop"])
+def test_another_models_lessons_are_replaced_only_with_overwrite(run, made, command):
+    source = KEPT / "3-encoder/model"
+    Path("answers.csv").write_text("text,answer\nThe bread was dry.,no\n")
+    plain = ["--model", source / "original", "--include", "wine", "--concepts", 1]
+    arguments = {
+        "attach": [made / "in.csv", *plain, "--judge", "none"],
+        "teach": [source, "food", "answers.csv"],
+        "drop": [source, "food"],
+    }[command]
+    shutil.copytree(KEPT / "2-encoder/model", "untaught")
+    run(command, *arguments, "--out", "untaught")
+
+    shutil.copytree(KEPT / "3-taught/model", "out")
+    run("teach", "out", "food", "answers.csv", "--out", "out")  # Its own lessons stay.
+    taught = manifest("out")
+    assert "lessons would be lost" in run(command, *arguments, "--out", "out", status=1)
+    assert manifest("out") == taught
+    run(command, *arguments, "--out", "out", "--overwrite")
+    assert Tagger.from_pretrained("out").concepts == Tagger.from_pretrained("untaught").concepts
+    assert "people" not in Tagger.from_pretrained("out").concepts
+
+
+def test_a_chat_server_is_asked_so_many_questions(run, made, tmp_path, monkeypatch):
+    monkeypatch.setattr("conceptlayers.tagging.chat.cached_assets_path", lambda _: tmp_path)
+    monkeypatch.setenv("CONCEPTLAYERS_API_KEY", "ours")
+    add = ["add", made / "tagger", "wine", "--out", "out"]
+    assert "Give its address as --judge" in run(*add, "--judge-model", "small", status=1)
+    with chat_server(lambda _: "no") as (address, requests):
+        run(*add, "--judge", address, "--judge-model", "small", "--questions", 12)
+    assert [key for _, key in requests] == ["Bearer ours"] * 12
 
 
 def test_what_is_saved_during_the_fit_is_not_replaced(run, made, monkeypatch):

@@ -111,10 +111,10 @@ def test_commands_at_once_all_take_effect(folder, monkeypatch):
     """A command that has loaded the folder gives the others time to load it too."""
     barrier, save = threading.Barrier(3), AttachedModel.save_pretrained
 
-    def slowly(*arguments):
+    def slowly(*arguments, **options):
         with pytest.raises(threading.BrokenBarrierError):
             barrier.wait(1)
-        save(*arguments)
+        save(*arguments, **options)
 
     monkeypatch.setattr(AttachedModel, "save_pretrained", slowly)
     monkeypatch.setattr("signal.signal", lambda *_: None)  # Only the main thread may.

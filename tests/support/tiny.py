@@ -96,9 +96,10 @@ def cross_encoder(model, tokenizer, **options):
 
 
 def attached(model, tokenizer=None, **options):
+    """An untrained encoder can learn nothing from a judge, so none is asked."""
     is_encoder = isinstance(model, SentenceTransformer)
     options = {"encoder": None if is_encoder else ENCODER, "device": "cpu"} | options
-    return attach(model, texts(), NAMES, tokenizer=tokenizer, **options)
+    return attach(model, texts(), NAMES, tokenizer=tokenizer, judge=False, **options)
 
 
 def welded(model, tokenizer=None, **options):

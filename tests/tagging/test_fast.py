@@ -39,7 +39,8 @@ def test_it_asks_the_encoder_only_about_a_concept_that_the_fit_never_met(attache
 
 def test_it_follows_a_lesson_also_after_loading(attached, sentences, tmp_path):
     tagged = [text for text in sentences if "pric" in text][:12]
-    model = copy.copy(attached).teach("price", no=tagged)
+    others = [text for text in sentences if "wait" in text and "pric" not in text][:12]
+    model = copy.copy(attached).teach("price", yes=others, no=tagged)
     model.save_pretrained(tmp_path)
     found = ConceptModel.from_pretrained(tmp_path).tag(tagged, fast=True)
     assert found.equals(model.tag(tagged, fast=True))

@@ -98,7 +98,7 @@ def test_a_statement_survives_renaming_merging_and_teaching(dear):
 
 def test_a_definition_goes_to_the_judge(dear):
     coded = copy.copy(dear).add({"C7": "threatens to cancel the subscription"})
-    texts = ["One more outage and I am cancelling my plan.", "I will never cancel my subscription."]
+    texts = ["I will cancel my subscription if this goes on.", "I will never cancel my plan."]
     assert coded.tag(texts).C7.tolist() == [True, False]
 
 

@@ -31,7 +31,7 @@ def test_it_reads_as_a_model_that_is_attached_on_the_same_texts(tagger, sentence
     model = attach(MINILM, sentences, 6, include=NAMES)
     assert (tagger.concepts, tagger.fidelity) == (model.concepts, model.fidelity)
     assert_same_reading(tagger, model, sentences)
-    assert "price" in [finding.concept for finding in tagger.explain(REVIEW).concepts]
+    assert "price" in [finding.name for finding in tagger.explain(REVIEW).concepts]
 
 
 def test_it_is_revised_saved_and_loaded_with_no_other_model(tagger, sentences, tmp_path):

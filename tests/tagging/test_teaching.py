@@ -62,15 +62,24 @@ def test_right_answers_to_doubtful_passages_help_and_wrong_ones_do_not(attached,
         return f1_score(unseen.service.notna(), model.tag(unseen.text).service)
 
     before = score()
-    seen = set()
     for _ in range(4):
         doubts = model.doubtful("service", asked.text)
-        assert len({*doubts.passage} - seen) == 5
-        seen |= {*doubts.passage}
         judged = asked.iloc[doubts.row.unique()]
         is_yes = judged.service.notna() == is_honest
         model.teach("service", yes=judged.text[is_yes], no=judged.text[~is_yes])
+        asked = asked.drop(judged.index)
     assert (score() > before) == gains
+
+
+def test_the_next_round_asks_about_other_passages(attached):
+    model, rows = copy.copy(attached), demo_rows("restaurant_aspects")
+    seen = set()
+    for _ in range(3):
+        doubts = model.doubtful("service", rows.text)
+        assert len({*doubts.passage} - seen) == 5
+        seen |= {*doubts.passage}
+        is_yes = rows.service.notna().to_numpy()[doubts.row]
+        model.teach("service", yes=doubts.passage[is_yes], no=doubts.passage[~is_yes])
 
 
 @pytest.mark.parametrize("whole_texts", [False, True])
