@@ -23,6 +23,7 @@ from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.sample import PassageSample
 from conceptlayers.tagging.units import Units, is_boilerplate
+from conceptlayers.words import content_stems
 
 Places = NDArray[np.intp]
 
@@ -177,7 +178,12 @@ class _Discovery:
         weights *= _SLOPE / (weights @ difference)
         scores = -np.sort(-embeddings @ weights)
         bias = -float(scores[inside.sum() - 1 : inside.sum() + 1].mean())
-        return NamedConcept(name, "texts", classifiers=(LinearClassifier(weights, bias),))
+        concept = NamedConcept(name, "texts", classifiers=(LinearClassifier(weights, bias),))
+        if self.nli:
+            return concept
+        # Other clusters of this name are skipped, and with no judge only its words can find them.
+        language = self.sample.blank.settings.language
+        return replace(concept, keywords=(content_stems(name, language),))
 
     def _share(self, name: str, among: NDArray[np.bool_], count: int = _ASKED) -> float:
         """The share of some random passages for which the judge accepts a name."""
