@@ -73,7 +73,7 @@ def _parse_each_value(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
     cells = list(map(_normalised, distinct))
     counts = np.bincount(codes[codes >= 0])
     if isinstance(column.dtype, pd.CategoricalDtype) or any(map(_CODE.fullmatch, cells)):
-        given = column.cat.categories if getattr(column.dtype, "ordered", False) else []
+        given = list(column.cat.categories) if getattr(column.dtype, "ordered", False) else []
         return _categories(name, codes, cells, counts, [_key(_normalised(each)) for each in given])
 
     filled = {i: value for i, value in enumerate(distinct) if not is_missing(cells[i])}

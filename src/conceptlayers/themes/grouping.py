@@ -116,7 +116,7 @@ def _points(values: "pd.Series[Any]") -> Cut:
     tops = np.arange(len(points))
     if len(points) > _MOST_CATEGORIES:
         tops = _even_tops(np.sort(places).astype(float)).astype(int)
-    ranges = zip([0, *tops[:-1] + 1], tops, strict=True)
+    ranges = zip([0, *tops[:-1] + 1], tops.tolist(), strict=True)
     labels = [" to ".join(dict.fromkeys([points[low], points[high]])) for low, high in ranges]
     return np.searchsorted(tops, places), labels
 
