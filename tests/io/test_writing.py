@@ -5,6 +5,8 @@ import errno
 import json
 import math
 import os
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -107,3 +109,20 @@ def test_a_full_disk_names_the_table(tmp_path, suffix):
             resuming.save(table, checkpoint.file_for(0, []))
         else:
             tables.write(iter([table]), checkpoint.draft, suffix)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_full_disk_behind_standard_output_is_an_error(tmp_path, unbuffered):
+    pytest.importorskip("resource")
+    script = (
+        "import resource, sys; from conceptlayers import cli;"
+        "cli._run = lambda _: sys.stdout.write('a' * 999);"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100));"
+        "sys.exit(cli.main(['themes', 'a.csv']))"
+    )
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+    with (tmp_path / "out").open("wb") as out:
+        done = subprocess.run(
+            [sys.executable, "-c", script], stdout=out, stderr=subprocess.PIPE, env=environment
+        )
+    assert done.returncode and b"Can't save to standard output" in done.stderr

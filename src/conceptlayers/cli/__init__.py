@@ -29,6 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+        if sys.stdout is sys.__stdout__ and isinstance(sys.stdout.buffer, io.RawIOBase):
+            # Under PYTHONUNBUFFERED, Python drops in silence what a full disk doesn't take.
+            sys.stdout = os.fdopen(sys.stdout.fileno(), "w", 1, "utf-8", closefd=False)
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logging.basicConfig(format="Note: %(message)s")
