@@ -52,6 +52,7 @@ class Rewritten:
     text: Text
     kept: tuple[Span, ...] | None = None  # the stretches of the given text that it is made of
     weights: tuple[tuple[Span, float], ...] = ()  # of attention, for stretches of the new text
+    emptied: bool = False  # whether the edit left nothing of it, or of one part of a pair
 
     def source(self, place: int) -> int:
         """Where the character at a place of the new text stood in the given one."""
@@ -117,14 +118,27 @@ class Edit:
             own = [texts[row] for row in batch.rows]
             yield self.weighted(batch, own, backbone.task.default_prompt)
 
-    @torch.no_grad()
     def outputs(
         self, readout: Readout, texts: Sequence[Text], batch_size: int | None = None
     ) -> NDArray[np.float32]:
         """The (texts, outputs) values of a readout. There must be a text."""
+        return self._outputs(readout, self.rewrite(texts), batch_size)
+
+    def predicted(
+        self, readout: Readout, texts: Sequence[Rewritten], batch_size: int | None = None
+    ) -> NDArray[np.float32]:
+        """As `outputs`, but NaN for an emptied text, since a model's label for it is arbitrary."""
+        values = self._outputs(readout, texts, batch_size)
+        values[[text.emptied for text in texts]] = np.nan
+        return values
+
+    @torch.no_grad()
+    def _outputs(
+        self, readout: Readout, texts: Sequence[Rewritten], batch_size: int | None
+    ) -> NDArray[np.float32]:
         rows = []
         values = []
-        for batch in self.batches(self.rewrite(texts), batch_size):
+        for batch in self.batches(texts, batch_size):
             rows.append(batch.rows)
             values.append(self.run(readout, batch).float().cpu().numpy())
         return np.concatenate(values)[np.concatenate(rows).argsort()]

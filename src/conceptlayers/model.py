@@ -218,6 +218,7 @@ class ConceptModel(Saveable):
         """A classifier's probabilities or logits: a row for each text, a column for each label.
 
         A token classifier has a row for each word, indexed by `text`, `word`, `start` and `end`.
+        A text of which `attenuate` leaves nothing has no prediction, so its row is NaN.
         """
         edit = self._edit(attenuate, multiply, steer, cut)
         readout = edit.backbone.task.logits if logits else edit.backbone.task.output

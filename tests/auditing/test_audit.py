@@ -10,7 +10,12 @@ from scipy import stats
 
 from conceptlayers import InputError
 from conceptlayers.auditing.labels import label_numbers
-from conceptlayers.auditing.statistics import effect_table, error_columns, is_significant
+from conceptlayers.auditing.statistics import (
+    effect_table,
+    error_columns,
+    is_significant,
+    plotted_rows,
+)
 
 HOSTILE = "<script>document.title = 'run'</script> The prices are far too high."
 
@@ -30,12 +35,13 @@ def audit(attached_classifier, reviews):
 
 def test_each_figure_is_that_of_removing_the_concept(attached_classifier, audit, reviews):
     model = attached_classifier
+    average = model.predict(reviews, logits=True).mean()
     for name, row in audit.table.iterrows():
         texts = [t for t in reviews if name in [finding.name for finding in model.explain(t)]]
         assert row["texts"] == row["tested"] == len(texts) > 2
         assert set(row["examples"]) <= set(texts)
         before, after = (model.predict(texts, attenuate={name: f}, logits=True) for f in (1, 0))
-        effects = (before - after).eval("POSITIVE - NEGATIVE")
+        effects = (before - after.fillna(average)).eval("POSITIVE - NEGATIVE")
         found = audit.effects.loc[name, "POSITIVE"]
         assert found["effect"] == pytest.approx(effects.mean(), abs=1e-3)
         # Each end is Student's, with one more text that opposes it as strongly as any.
@@ -43,7 +49,7 @@ def test_each_figure_is_that_of_removing_the_concept(attached_classifier, audit,
             opposed = stats.ttest_1samp([*effects, sign * effects.abs().max()], 0)
             expected = getattr(opposed.confidence_interval(), end)
             assert found[f"effect_{end}"] == pytest.approx(expected, abs=1e-3)
-        flipped = np.array(texts)[before.idxmax(axis=1) != after.idxmax(axis=1)]
+        flipped = np.array(texts)[before.idxmax(axis=1) != after.fillna(before).idxmax(axis=1)]
         assert row["flips"] == len(flipped)
         assert sorted(audit.flips[audit.flips.concept == name].text) == sorted(flipped)
 
@@ -68,6 +74,29 @@ def test_a_concept_that_acts_both_ways_is_shown_as_such(attached_classifier):
     texts = [f"The view was {view}. The prices are {price}." for price, view in tones.items()]
     assert attached_classifier.audit(texts).table.both_ways["price"]
     assert not attached_classifier.audit(texts[:3]).table.both_ways["price"]
+
+
+def test_a_text_that_a_removal_empties_has_no_prediction_and_never_flips(attached_classifier):
+    model = attached_classifier
+    # Whichever label the model gives an empty text, one of the first two doesn't have it.
+    texts = ["Absurd prices.", "The prices are great!", "Lovely pasta, but absurd prices.", ""]
+    assert model.predict(texts[:2]).idxmax(axis=1).tolist() == ["NEGATIVE", "POSITIVE"]
+    found = model.predict(texts, attenuate={"price": 0})
+    assert found.isna().sum(axis=1).tolist() == [2, 2, 0, 0]
+    assert model.predict(texts, attenuate={"price": 0.1}).notna().all(axis=None)
+    lost = model.contributions(texts).xs("price", level="concept")
+    assert lost.isna().equals(found.isna().rename_axis("text"))
+    audit = model.audit(texts)
+    assert audit.flips.query("concept == 'price'").text.tolist() == [texts[2]]
+    assert audit.table.loc["price", ["tested", "flips"]].tolist() == [3, 1]
+
+
+@pytest.mark.parametrize(("mirrored", "expected"), [(True, ["b", "b"]), (False, ["a", "b"])])
+def test_two_labels_that_mirror_each_other_are_plotted_by_one(mirrored, expected):
+    columns = np.arange(2).repeat(20)
+    effects = 6 * np.eye(2)[columns] - 3 * mirrored  # Each concept raises its own label.
+    table = effect_table(effects, np.zeros((40, 2), int), columns, [*"xy"], [*"ab"], mirrored)
+    assert plotted_rows(table).sort_index().index.get_level_values("label").tolist() == expected
 
 
 def test_labels_find_the_concept_on_which_the_model_errs(audit):

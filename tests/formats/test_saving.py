@@ -153,15 +153,25 @@ def test_format_2_attenuates_by_leaving_out_the_mentioned_passages(name):
     for concept, passages in model.mentions(text).groupby("concept")["passage"]:
         rest = [each for each in sentences if each[:-1] not in set(passages)]
         without = read([text], attenuate={concept: 0})
-        assert np.allclose(without, read([" ".join(rest)]), atol=1e-6)
+        if model.kind == "classifier" and not rest:
+            assert without.isna().all(axis=None)
+        else:
+            assert np.allclose(without, read([" ".join(rest)]), atol=1e-6)
         assert not np.allclose(without, read([text]), atol=1e-4)
         sizes.append(len(rest))
     assert any(sizes), "some concept is in a part of the text"
 
 
 def contributions(model, texts, _):
-    head = None if model.kind == "classifier" else lambda embeddings: embeddings[:, :2]
-    return model.contributions(texts[0], head)
+    if model.kind != "classifier":
+        return model.contributions(texts[0], lambda embeddings: embeddings[:, :2])
+    whole = model.predict(texts[0]) - model.predict("")
+    return model.contributions(texts[0]).fillna(whole.iloc[0])
+
+
+def predictions(model, texts, edit):
+    """An emptied text has NaN, where the kept values have the output for an empty one."""
+    return model.predict(texts, attenuate=edit).fillna(model.predict("").iloc[0])
 
 
 def log_probabilities(model, _, edit):
@@ -176,7 +186,7 @@ READERS = {
     "words": lambda model, texts, _: model.word_scores(texts[0]),
     "attenuated": lambda model, texts, edit: model.encode(texts, attenuate=edit),
     "multiplied": lambda model, texts, edit: model.encode(texts, multiply=edit),
-    "predictions": lambda model, texts, edit: model.predict(texts, attenuate=edit),
+    "predictions": predictions,
     "tags": lambda model, texts, _: model.tag(texts),
     "mentions": lambda model, texts, _: model.mentions(texts)[["start", "end", "probability"]],
     "fast": lambda model, texts, _: model.mentions(texts, fast=True)["probability"],

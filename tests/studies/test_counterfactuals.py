@@ -76,6 +76,15 @@ def test_the_measures_of_pairs_by_hand():
     assert found.n.tolist() == [2, 5, 3, 4]
 
 
+def test_an_emptied_review_is_no_flip():
+    rows = [["a", 0.9, 0.1, None], ["b", 0.9, 0.8, None], ["c", 0.9, None, None]]
+    outcomes = pd.DataFrame(rows, columns=["original_id", "before", "real", "after"])
+    found = by_metric(pairs.measure(outcomes.astype({"after": float}), 100, 0))
+    assert found.value.to_dict() == pytest.approx(
+        {"flips_found": 0, "error": 0.7 / 0.9, "others_flipped": 0, "side_effects": 0}
+    )
+
+
 def test_copies_of_a_review_do_not_narrow_an_interval():
     after = np.resize([0.1, 0.9], 40)
     outcomes = pd.DataFrame({"original_id": range(40), "before": 0.9, "real": 0.1, "after": after})

@@ -24,6 +24,7 @@ def attenuated(
     whole = joined(text)
     kept: list[Span] = []
     parts = []
+    emptied = False
     start = 0
     for part in parts_of(text):
         end = start + len(part)
@@ -35,6 +36,7 @@ def attenuated(
         masks = re.compile(rf" ?{re.escape(mask)}").finditer(whole, start, end) if mask else ()
         stretches = _merged([*_kept(whole, start, end, own), *(found.span() for found in masks)])
         parts.append("".join(whole[first:last] for first, last in stretches))
+        emptied |= bool(own) and not parts[-1]
         kept += [*stretches, (end, end + 1)]  # The last is the line break between a pair's parts.
         start = end + 1
     weights = []
@@ -47,9 +49,8 @@ def attenuated(
                 first, last = next(stretches_left)
                 shift += first - previous_end
             weights.append(((start - shift, end - shift), factor))
-    return Rewritten(
-        parts[0] if isinstance(text, str) else (parts[0], parts[1]), tuple(kept), tuple(weights)
-    )
+    shortened = parts[0] if isinstance(text, str) else (parts[0], parts[1])
+    return Rewritten(shortened, tuple(kept), tuple(weights), emptied)
 
 
 def _kept(text: str, start: int, end: int, passages: list[tuple[Span, bool]]) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from conceptlayers.attachment.state import Attachment
 from conceptlayers.auditing.findings import Findings, Removals
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.backbones.words import word_spans
-from conceptlayers.edits import Readout
+from conceptlayers.edits import Readout, Rewritten
 from conceptlayers.tagging.reader import Reading
 
 
@@ -58,7 +58,7 @@ class AttachedFindings(Findings):
             made = list(self._shortened(unedited, reading, own & (reading.strongest() > 0)))
             if made:
                 rows, columns, texts = zip(*made, strict=True)
-                outputs = unedited.outputs(readout, texts, batch_size)
+                outputs = unedited.predicted(readout, texts, batch_size)
                 yield Removals(reading.first_row + np.array(rows), np.array(columns), outputs)
         for column in np.flatnonzero(self.is_contrast & wanted.any(0)):
             places = np.flatnonzero(wanted[:, column])
@@ -70,15 +70,15 @@ class AttachedFindings(Findings):
 
     def _shortened(
         self, edit: AttachedEdit, reading: Reading, wanted: NDArray[np.bool_]
-    ) -> Iterator[tuple[int, int, Text]]:
+    ) -> Iterator[tuple[int, int, Rewritten]]:
         """Yield each text without each of its `wanted` concepts, if the model reads that far."""
         passages = reading.passages
         for column in np.flatnonzero(wanted.any(0)).tolist():
             factors = (reading.logits[:, column] <= 0).astype(float)
             rows = np.flatnonzero(wanted[:, column]).tolist()
-            texts = [edit.rewritten(passages, row, factors).text for row in rows]
+            texts = [edit.rewritten(passages, row, factors) for row in rows]
             before = edit.backbone.token_ids(passages.texts[row] for row in rows)
-            after = edit.backbone.token_ids(texts)
+            after = edit.backbone.token_ids(each.text for each in texts)
             for row, text, old, new in zip(rows, texts, before, after, strict=True):
                 if old != new:
                     yield row, column, text

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from conceptlayers.auditing.effects import Effects
 from conceptlayers.auditing.findings import Findings
 from conceptlayers.auditing.labelled import LabelledPredictions
-from conceptlayers.auditing.statistics import NOTABLE, drivers, error_columns, leading_rows
+from conceptlayers.auditing.statistics import NOTABLE, drivers, error_columns, plotted_rows
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError
 from conceptlayers.themes import page
@@ -41,7 +41,7 @@ class Audit(Themes):
     def to_html(self) -> str:
         context = page.context(vars(self)) | {"notable": NOTABLE}
         if len(self.effects):
-            leading = {row["concept"]: row for row in page.records(leading_rows(self.effects))}
+            leading = {row["concept"]: row for row in page.records(plotted_rows(self.effects))}
             by_label = drivers(self.effects).reset_index().groupby("label", sort=False)
             # Of the concepts that act both ways, those that flip most predictions come first.
             opposed = self.table[self.table["both_ways"]]

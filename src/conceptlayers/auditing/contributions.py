@@ -13,6 +13,7 @@ def contributions(
     """(texts, concepts, outputs): each output, less the output without a concept.
 
     This is exact, not a gradient. A concept whose removal leaves a text as it is contributes 0.
+    One whose removal empties the text has NaN, as there is no output to compare with.
     """
     before = unedited.outputs(readout, findings.texts, batch_size)
     effects = np.zeros((len(before), len(findings.names), before.shape[1]), np.float32)

@@ -19,10 +19,12 @@ from conceptlayers.auditing.statistics import (
     is_significant,
     leading_rows,
     log_odds,
+    plotted_rows,
 )
 from conceptlayers.backbones.texts import joined
 from conceptlayers.themes.budget import affordable_sample
 from conceptlayers.themes.quotes import whole_texts
+from conceptlayers.themes.tally import has_text
 
 _QUOTED = 12  # passages, for each concept and effect
 # Removals may read this many times the texts' length. Past that, the commonest concepts are tested
@@ -59,8 +61,14 @@ class Effects:
         columns = np.concatenate([np.empty(0, np.int64), *(each.columns for each in made)])
         after = np.concatenate([predicted.logits[:0], *(each.outputs for each in made)])
         before, exclusive = predicted.logits[rows], predicted.exclusive
+        # An emptied text has no label, so it can't flip. Its effect is measured from the average
+        # text's logits, like SHAP's base value. Even odds would favour any label that is common.
+        emptied = np.isnan(after).any(1)
+        if emptied.any():
+            after[emptied] = predicted.logits[has_text(findings.texts)].mean(0)
         deltas = log_odds(before, exclusive) - log_odds(after, exclusive)
         gained = decisions(before, exclusive).astype(np.int64) - decisions(after, exclusive)
+        gained[emptied] = 0
         return cls(findings, predicted, rows, columns, deltas, gained)
 
     @cached_property
@@ -108,8 +116,8 @@ class Effects:
         for column in np.unique(self.columns):
             flipping = np.flatnonzero((self.columns == column) & self.gained.any(1))
             picked += [(each, "flip", self._flip_note(each)) for each in flipping[: 2 * _QUOTED]]
-        shown = pd.concat([leading_rows(self.by_label), drivers(self.by_label)]).index.unique()
-        for concept, label in shown:
+        shown = pd.concat([rows(self.by_label) for rows in (leading_rows, plotted_rows, drivers)])
+        for concept, label in shown.index.unique():
             own = np.flatnonzero(self.columns == names.index(concept))
             deltas = self.deltas[:, labels.index(label)]
             for sign, verb in ((1, "raises"), (-1, "lowers")):

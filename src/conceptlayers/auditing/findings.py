@@ -18,7 +18,7 @@ class Removals:
 
     rows: NDArray[np.int64]  # (removals,): the place of the text
     columns: NDArray[np.int64]  # (removals,): that of the concept
-    outputs: NDArray[np.float32]  # (removals, outputs)
+    outputs: NDArray[np.float32]  # (removals, outputs): NaN where nothing is left of the text
 
 
 class Findings(ABC):

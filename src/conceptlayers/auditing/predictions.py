@@ -26,10 +26,10 @@ def predictions(
         raise InputError(f"Only a classifier predicts, and this is a {task.title}.")
     if not texts:
         return pd.DataFrame(index=index, columns=task.labels, dtype="float32")
-    if not task.answers_each_token:
-        return pd.DataFrame(edit.outputs(readout, texts, batch_size), index, task.labels)
-    tagged: dict[int, pd.DataFrame] = {}
     rewritten = edit.rewrite(texts)
+    if not task.answers_each_token:
+        return pd.DataFrame(edit.predicted(readout, rewritten, batch_size), index, task.labels)
+    tagged: dict[int, pd.DataFrame] = {}
     for batch in edit.batches(rewritten, batch_size):
         outputs = edit.run(readout, batch).cpu()
         for row, tokens, body in zip(batch.rows, outputs, batch.body, strict=True):

@@ -125,6 +125,17 @@ def leading_rows(effects: pd.DataFrame) -> pd.DataFrame:
     return ranked[effects.columns].groupby("concept").head(1)
 
 
+def plotted_rows(effects: pd.DataFrame) -> pd.DataFrame:
+    """As `leading_rows`, but of two labels that mirror each other, always the second.
+
+    Up and down then mean the same for every concept.
+    """
+    labels = effects.index.unique("label")
+    if len(labels) == 2 and np.allclose(effects["effect"].groupby("concept").sum(), 0, atol=1e-4):
+        return effects.iloc[1::2]
+    return leading_rows(effects)
+
+
 def drivers(effects: pd.DataFrame) -> pd.DataFrame:
     """Of an `effect_table`, the rows of the few concepts that most surely favour each label."""
     favouring = effects[is_significant(effects) & (effects["effect"] > 0)]

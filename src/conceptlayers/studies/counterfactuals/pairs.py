@@ -53,13 +53,14 @@ def measure(outcomes: pd.DataFrame, resamples: int, seed: int) -> Iterator[dict[
     """Yield rows of `metrics.csv` from the cases' probabilities of the positive class.
 
     `before` is the text's, `real` that of the person's version if there is one, and `after` the
-    text's under the edit. A measure that has no cases is left out.
+    text's under the edit. That is NaN if the edit emptied the text, which is never a flip, and
+    counts as 0.5 in the error. A measure that has no cases is left out.
     """
     before = outcomes["before"]
     is_pair = outcomes["real"].notna()
     really_flips = is_pair & ((before > 0.5) != (outcomes["real"] > 0.5))
-    flips = (before > 0.5) != (outcomes["after"] > 0.5)
-    missed = (outcomes["after"] - outcomes["real"]).abs()
+    flips = outcomes["after"].notna() & ((before > 0.5) != (outcomes["after"] > 0.5))
+    missed = (outcomes["after"].fillna(0.5) - outcomes["real"]).abs()
     missed_by_doing_nothing = (before - outcomes["real"]).abs()
     # Each measure is a ratio of two sums over some of the cases.
     measures = {

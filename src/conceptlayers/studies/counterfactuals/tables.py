@@ -138,8 +138,9 @@ def complaints(
             rows.append([aspect, ASPECT_EDITS[variant], count, *_cells(own, _COMPLAINT_MEASURES)])
     caption = (
         "A complaint is labelled negative about that aspect alone, and the unedited model calls it "
-        "negative. A good edit flips those and little else. The meaning study has the same test "
-        "for models with a Concept Layer. Brackets are Wilson's 95% intervals."
+        "negative. A good edit flips those and little else. A sentence that attach empties has no "
+        "prediction, and doesn't count as a flip. The meaning study has the same test for models "
+        "with a Concept Layer. Brackets are Wilson's 95% intervals."
     )
     scale = f"{encoder} is attached on at most {settings.attach_rows:,} reviews. {sentences}"
     header = ["Aspect", "Edit", "Complaints", *_COMPLAINT_MEASURES.values()]

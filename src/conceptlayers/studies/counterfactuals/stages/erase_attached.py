@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from conceptlayers.attachment.attach import attach
@@ -38,8 +39,10 @@ def run(
     )
     figures: list[dict[str, Any]] = []
     for aspect, words in keywords.items():
+        # An emptied sentence has no prediction, so it must not count as a flip.
+        emptied = np.array([[each.emptied] for each in model._edit({aspect: 0}).rewrite(texts)])
         edits = {
-            "main": model.encode(texts, attenuate={aspect: 0}),
+            "main": np.where(emptied, unedited, model.encode(texts, attenuate={aspect: 0})),
             "keywords": model.encode(delete_keywords(texts, words)),
         }
         for variant, edited in edits.items():
