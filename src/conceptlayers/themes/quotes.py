@@ -1,5 +1,7 @@
 """The passages that stand behind each figure, the most telling first."""
 
+import html
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +16,17 @@ _MOST_QUOTES = 20_000
 _CONTEXT = 120  # characters on each side of a passage
 _LONGEST = 400  # characters of a passage, which in a bottleneck is a whole text
 _TELLING_WORDS = 8  # A passage that is much shorter says little, and one much longer rambles.
+_BREAK = r"</?(?:br|p|div|li|[ou]l)(?:\s+[\w-]+=[^<>]*)?\s*/?>"
+# Some exports escape a text twice, as in "&amp;#39;".
+_MARKUP = re.compile(rf"(?:{_BREAK}\s*)+|&(?:amp;)?(#\d{{1,7}};|#x[\da-f]{{1,6}};|\w+;)", re.I)
+
+
+def as_written(text: str) -> str:
+    """A text from the web as its writer typed it, with line breaks and characters for HTML's.
+
+    Any other tag may be what the text is about, so it stays. The result is still plain text.
+    """
+    return _MARKUP.sub(lambda found: html.unescape(f"&{found[1]}") if found[1] else "\n", text)
 
 
 def one_a_text(mentions: pd.DataFrame) -> pd.DataFrame:
@@ -74,12 +87,15 @@ def whole_texts(texts: Sequence[Text], rows: Sequence[int], **columns: object) -
 
 def _in_context(text: str, start: int, end: int) -> tuple[str, str, str]:
     """A passage, with whole words before and after it."""
-    if end - start > _LONGEST:
-        return "", text[start : start + _LONGEST] + "…", ""
-    before = text[max(0, start - _CONTEXT) : start]
-    after = text[end : end + _CONTEXT]
-    if start > _CONTEXT:
-        before = "…" + before.partition(" ")[2]
-    if end + _CONTEXT < len(text):
-        after = after.rpartition(" ")[0] + "…"
-    return before, text[start:end], after
+    first, last = max(0, start - _LONGEST), end + _LONGEST
+    for markup in _MARKUP.finditer(text, first, last):  # A passage may end inside "&quot;".
+        start = markup.start() if markup.start() < start < markup.end() else start
+        end = markup.end() if markup.start() < end < markup.end() else end
+    before, passage, after = map(as_written, (text[first:start], text[start:end], text[end:last]))
+    if len(passage) > _LONGEST:
+        return "", passage[:_LONGEST] + "…", ""
+    if first or len(before) > _CONTEXT:
+        before = "…" + re.sub(r"^\S*\s", "", before[-_CONTEXT:])
+    if last < len(text) or len(after) > _CONTEXT:
+        after = re.sub(r"\s\S*\Z", "", after[:_CONTEXT]) + "…"
+    return before, passage, after
