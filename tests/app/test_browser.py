@@ -1,9 +1,11 @@
 """The page, driven in headless Chromium. The other files check its figures without a browser."""
 
 import copy
+import json
 import shutil
 import threading
 import zipfile
+from pathlib import Path
 
 import gradio as gr
 import pandas as pd
@@ -16,13 +18,22 @@ from conceptlayers import ConceptModel, Tagger
 from conceptlayers.app import page as pages
 from conceptlayers.app.example import REVIEW
 from conceptlayers.app.reports import MAX_BYTES
+from conceptlayers.app.revisions import Revisions
 from conceptlayers.app.writing import NEW_TOKENS, OPTIONS
 from conceptlayers.cli import main
 
 LAPTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 640}
+USE_PAGE = Path(__file__).with_name("use_page.js").read_text("utf-8")
 PATIENCE = 90_000  # milliseconds, for a machine that is busy with other work
 PARKING = "The food was great, but parking was a nightmare."
+MARKED = "<b>The prices</b> are far too high.<br />It&#39;s {{sad}} ${1}."
+WRITTEN = "<b>The prices</b> are far too high. It's {{sad}} ${1}."
+OPPOSED = [
+    f"The view was {view}. The prices are {price}."
+    for view, prices in [("lovely", "absurd terrible awful"), ("poor", "fair great excellent")]
+    for price in prices.split()
+]
 
 pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("ignore::DeprecationWarning:gradio")]
 
@@ -31,7 +42,7 @@ class Visitor:
     """One tab of the browser, which may reach nothing but its server."""
 
     def __init__(self, browser, address, size, edits):
-        self.tab = browser.new_page(viewport=size)
+        self.tab = browser.new_context(viewport=size).new_page()
         self.tab.set_default_timeout(PATIENCE)
         self.faults = []
         self.tab.route(lambda url: not url.startswith(address), self._refuse)
@@ -69,6 +80,31 @@ class Visitor:
     def open(self, name):
         self.tab.get_by_role("tab", name=name).click()
 
+    def use_page(self, panel):
+        """Use a panel's page of themes in its frame and as it is saved, and return its HTML."""
+        with self.tab.expect_download() as download:
+            self.tab.locator(panel).get_by_role("link", name="Save this page").click()
+        file = download.value.path()
+        file = file.rename(file.with_suffix(".html"))
+        saved = self.tab.context.new_page()
+        saved.on("pageerror", lambda error: self.faults.append(error))
+        saved.goto(file.as_uri())
+        framed = self.tab.frame_locator(f"{panel} iframe")
+        for tab, page in [(saved, saved), (self.tab, framed)]:
+            tab.bring_to_front()
+            for size in (LAPTOP, PHONE):
+                tab.set_viewport_size(size)
+                page.locator("#themes tbody .name", has_text="price").click()
+                expect(page.locator("dialog")).to_contain_text(WRITTEN)
+                with tab.expect_download() as download:
+                    page.get_by_role("button", name="Save as CSV").click()
+                assert "<b>The prices</b>" in download.value.path().read_text("utf-8")
+                page.get_by_role("button", name="Close").click()
+                expect(page.locator("dialog")).to_be_hidden()
+                assert page.locator("body").evaluate(USE_PAGE) == []
+        saved.close()
+        return file.read_text("utf-8")
+
     def fits(self):
         """Whether no panel is wider than the window, or hides a part of itself."""
         return self.tab.evaluate(
@@ -102,7 +138,7 @@ def visit(browser, capfd):
 
     yield opened
     for visitor in visitors:
-        visitor.tab.close()
+        visitor.tab.context.close()
         assert visitor.faults == []
     assert "Traceback" not in capfd.readouterr().err
 
@@ -124,7 +160,7 @@ def serve():
 def example(browser, sentences, tmp_path_factory):
     """`conceptlayers app` on its built-in model, run until it would wait. Most tests share it."""
     reviews = tmp_path_factory.mktemp("app") / "reviews.txt"
-    reviews.write_text("\n".join(["<b>The prices</b> are far too high.", *sentences[::6]]))
+    reviews.write_text("\n".join([MARKED, *OPPOSED, *sentences[::8]]))
     start, started = pages.start, []
 
     def noting(model, texts, *others):
@@ -151,6 +187,11 @@ def test_the_built_in_classifier_opens_on_an_edit_that_flips_it(example, visit, 
     expect(visitor.explanation.locator("tr", has_text="food")).to_contain_text("POSITIVE")
     width = visitor.explanation.bounding_box()["width"]
 
+    visitor.submit("Good soup, but the prices are absurd.")
+    expect(visitor.effect).to_contain_text("Nothing is edited")
+    expect(visitor.slider("price")).to_have_value("1")
+    visitor.submit(REVIEW)
+    expect(visitor.slider("price")).to_have_value("0")
     visitor.press("Reset the sliders")
     expect(struck).to_have_count(0)
     visitor.slider("price").press("End")
@@ -186,6 +227,7 @@ def test_a_visitor_adds_and_teaches_alone(example, visit):
     visitor.box.fill(PARKING)
     visitor.add("price")
     expect(tab.locator("#added")).to_contain_text("correct that concept in the tab “Teach”")
+    expect(tab.get_by_label("New concept")).to_have_value("price")
     visitor.add("parking")
     visitor.slider("parking").fill("0")
     expect(visitor.effect.locator("s")).to_have_text("parking was a nightmare")
@@ -193,6 +235,10 @@ def test_a_visitor_adds_and_teaches_alone(example, visit):
     expect(visitor.slider("food")).to_have_value("2")
 
     visitor.open("Teach")
+    tick = tab.get_by_role("radiogroup", name="The food was great").get_by_label("yes")
+    visitor.pick("The concept to correct", "food")
+    expect(tab.locator("#questions h3")).to_contain_text("food")
+    tick.check()
     visitor.pick("The concept to correct", "service")
     expect(tab.locator("#questions h3")).to_contain_text("service")
     expect(tab.get_by_role("radiogroup")).to_have_count(7)
@@ -200,10 +246,17 @@ def test_a_visitor_adds_and_teaches_alone(example, visit):
     expect(tab.locator("#refusal")).to_contain_text("Answer yes or no")
     tab.get_by_role("radiogroup", name="parking was a nightmare").get_by_label("yes").check()
     tab.get_by_role("radiogroup", name="The food was great").get_by_label("no").check()
-    visitor.press("Teach")
+    tab.get_by_role("button", name="Teach", exact=True).last.dblclick()
     judged = tab.locator("#progress tr", has_text="parking was").locator("td")
     expect(judged).to_have_text(["parking was a nightmare", "yes", "no", "yes"])
     expect(tab.get_by_role("radiogroup")).to_have_count(5)
+    visitor.press("Teach")
+    expect(tab.locator("#refusal")).to_contain_text("have been taught")
+    expect(tab.locator("#refusal .problem")).to_have_count(0)
+    kept = tab.evaluate(
+        "Object.entries(sessionStorage).find(([key]) => key.startsWith('conceptlayers'))[1]"
+    )
+    assert len(Revisions.from_json(json.loads(kept)[0]).lessons) == 1
 
     other = visit(example, PHONE)
     other.submit(PARKING)
@@ -215,9 +268,53 @@ def test_a_visitor_adds_and_teaches_alone(example, visit):
     visitor.open("Edit")
     expect(visitor.slider("service")).to_be_visible()
     visitor.open("Teach")
+    tab.once("dialog", lambda question: question.dismiss())
+    visitor.press("Forget my changes to this concept")
+    visitor.pick("The concept to correct", "food")
+    expect(tab.locator("#questions h3")).to_contain_text("food")
+    expect(tick).to_be_checked()
+    expect(tab.locator("#revisions")).to_contain_text("service (2 answers)")
+    visitor.pick("The concept to correct", "service")
+    expect(judged).to_have_count(4)
+    tab.once("dialog", lambda question: question.accept())
     visitor.press("Forget my changes to this concept")
     expect(tab.locator("#progress")).to_contain_text("Nothing yet")
     expect(tab.locator("#revisions")).to_contain_text("Added: parking")
+
+
+def test_a_visitor_checks_a_concept_until_it_is_taught(example, visit):
+    visitor = visit(example, PHONE)
+    tab = visitor.tab
+    sampling = example.model.sampling("price", example.texts)
+    answers = {row: "price" in example.texts[row] for row in sampling.drawn(13)}
+    questions, figures = tab.locator("#sample").get_by_role("radiogroup"), tab.locator("#figures")
+    visitor.open("Check")
+    for start in (0, 10):  # The second round is left unfinished.
+        texts = [example.texts[row] for row in sampling.drawn(start + 10)[start:]]
+        expect(questions.locator("span")).to_have_text(
+            [WRITTEN if t == MARKED else t for t in texts]
+        )
+        expect(questions.locator(":checked")).to_have_count(0)
+        given = dict([*answers.items()][: start + 10])
+        for place, is_yes in enumerate([*given.values()][start:]):
+            questions.nth(place).get_by_label("yes" if is_yes else "no").check()
+        visitor.press("Count my answers")
+        expected = map(sampling.check(given).figure, ["share", "precision", "recall"])
+        expect(figures.locator(".number")).to_have_text([*expected])
+        expect(figures).to_be_in_viewport()
+    assert visitor.fits()
+
+    tab.reload()
+    expect(visitor.effect.locator("h3")).to_be_visible()
+    visitor.open("Check")
+    expect(figures).to_contain_text("By 13 answers")
+    visitor.open("Teach")
+    tab.get_by_role("radiogroup", name="The pasta was lovely").get_by_label("no").check()
+    visitor.press("Teach")
+    expect(tab.locator("#revisions")).to_contain_text("price (1 answer)")
+    visitor.open("Check")
+    expect(figures).to_contain_text("leaves out 13 of your answers")
+    expect(figures.locator("table")).to_have_count(0)
 
 
 def test_a_phone_shows_a_slider_with_its_result_and_fills_a_mask(example, visit):
@@ -254,20 +351,17 @@ def test_a_phone_shows_a_slider_with_its_result_and_fills_a_mask(example, visit)
 def test_the_audit_and_an_uploaded_file_get_the_librarys_page(example, visit, sentences, tmp_path):
     visitor = visit(example, PHONE)
     tab = visitor.tab
-    visitor.add("dessert")
+    visitor.add("dessert", "cake")
     expect(tab.locator("#added")).to_contain_text("is ready")
-    model = copy.copy(example.model).add(["dessert"])
-
-    def saved(panel):
-        with tab.expect_download() as download:
-            tab.locator(panel).get_by_role("link", name="Save this page").click()
-        return download.value.path().read_text("utf-8")
+    for box in ("New concept", "Examples"):
+        expect(tab.get_by_label(box)).to_be_empty()
+    model = copy.copy(example.model).add({"dessert": ["cake"]})
 
     visitor.open("Audit")
-    assert saved("#audit") == model.audit(example.texts).to_html()
+    assert visitor.use_page("#audit") == model.audit(example.texts).to_html()
     audit = tab.frame_locator("#audit iframe")
-    audit.locator("tr", has_text="price").locator("[data-passages]").first.click()
-    expect(audit.locator("dialog")).to_contain_text("<b>The prices</b> are far too high")
+    expect(audit.locator("#both-ways")).to_contain_text("price")
+    assert {*audit.locator("#themes .under").all_text_contents()} == {"POSITIVE"}
 
     visitor.open("Themes")
     found = tab.locator("#themes .found")
@@ -275,7 +369,9 @@ def test_the_audit_and_an_uploaded_file_get_the_librarys_page(example, visit, se
     large.write_bytes(b"a" * (MAX_BYTES + 1))
     tab.get_by_label("A file").set_input_files(large)
     expect(found).to_contain_text("takes at most 20 MB")
-    table = pd.DataFrame({"<b>review</b>": sentences[:40], "town": ["<i>Ayr</i>", "Ely"] * 20})
+    texts = [MARKED, *sentences[:14], *["The waiter was rude to us."] * 15]
+    towns = ["<i>Ayr</i>"] * 15 + ["Ely town"] * 15
+    table = pd.DataFrame({"<b>review</b>": texts, "town": towns})
     table.assign(stars=5).to_csv(tmp_path / "reviews.csv", index=False)
     tab.get_by_label("A file").set_input_files(tmp_path / "reviews.csv")
     tab.get_by_label("The texts' column").select_option(label="stars")
@@ -285,9 +381,43 @@ def test_the_audit_and_an_uploaded_file_get_the_librarys_page(example, visit, se
     tab.get_by_label("Compare by").select_option(label="town")
     tab.locator("select[name=concepts]").select_option("model")
     visitor.press("Show the themes")
-    assert saved("#themes") == model.themes(sentences[:40], table["town"]).to_html()
-    expect(tab.frame_locator("#themes iframe").locator("body")).to_contain_text("<i>Ayr</i>")
+    assert visitor.use_page("#themes") == model.themes(texts, table["town"]).to_html()
+    themes = tab.frame_locator("#themes iframe")
+    expect(themes.locator(".headlines").first).to_contain_text("The waiter was rude")
+    expect(themes.locator(".differences").first).to_contain_text("for town <i>Ayr</i>")
+    expect(themes.locator(".differences").first).to_contain_text("for Ely town")
     assert visitor.fits()
+
+    for by, is_outdated in [("nothing", True), ("town", False)]:
+        tab.get_by_label("Compare by").select_option(label=by)
+        expect(tab.get_by_text("out of date")).to_be_visible(visible=is_outdated)
+        expect(found.get_by_text("Save this page")).to_be_visible(visible=not is_outdated)
+    visitor.open("Edit")
+    visitor.add("wine")
+    expect(tab.locator("#added")).to_contain_text("“wine” is ready")
+    visitor.open("Themes")
+    expect(tab.get_by_text("out of date")).to_be_visible()
+
+
+def test_the_plots_of_drivers_errors_trends_and_checks_fit_too(example, browser):
+    texts = [*["Lovely pasta, but absurd prices."] * 12, *["The waiter was kind."] * 12]
+    model = example.model
+    sampling = model.sampling("price", texts)
+    check = sampling.check({row: row < 12 for row in sampling.drawn(10)})
+    months = sorted(["2024-01-01", "2024-02-01", "2024-03-01"] * 8)
+    shown = {
+        "#drivers, #errors": model.audit(texts, ["positive"] * 24),
+        "svg, .interval": model.themes(texts, months, sentiment=False, checks=[check]),
+    }
+    tab = browser.new_page()
+    for parts, result in shown.items():
+        for size in (LAPTOP, PHONE):
+            tab.set_viewport_size(size)
+            tab.goto("about:blank")
+            tab.set_content(result.to_html())
+            assert all(tab.locator(part).count() for part in parts.split(", "))
+            assert tab.locator("body").evaluate(USE_PAGE) == []
+    tab.close()
 
 
 def test_nothing_is_lost_when_a_slider_moves_during_a_restart(example, serve, visit):
@@ -322,6 +452,8 @@ def test_a_decoder_steers_the_prompt_in_the_box_and_is_downloaded(serve, visit, 
     expect(heading).to_have_text("price +1")
     visitor.box.fill("The food was")
     visitor.slider("Steer by service").fill("-2")
+    expect(heading).to_have_text("service -2")
+    visitor.slider("Steer by price").fill("1")
     expect(heading).to_have_text("price +1, service -2")
     written = [
         model.generate("The food was", steer=steer, max_new_tokens=NEW_TOKENS, **OPTIONS)[0]
@@ -329,6 +461,7 @@ def test_a_decoder_steers_the_prompt_in_the_box_and_is_downloaded(serve, visit, 
     ]
     assert written[0] != written[1]
     assert visitor.effect.locator(".written").all_text_contents() == written
+    expect(visitor.effect.locator(".written").first).to_have_css("white-space", "pre-wrap")
     assert visitor.fits()
 
     visitor.add("tennis")
@@ -362,7 +495,7 @@ def test_a_taggers_folder_is_explained_taught_and_downloaded(
     (tagger,) = started
     visitor = visit(serve(tagger, sentences[:20]), PHONE, edits=False)
     tab = visitor.tab
-    expect(tab.get_by_role("tab")).to_have_text(["Explain", "Teach", "Themes"])
+    expect(tab.get_by_role("tab")).to_have_text(["Explain", "Teach", "Check", "Themes"])
     expect(visitor.explanation.locator("tr", has_text="price")).to_contain_text("far too high")
     visitor.box.fill(PARKING)
     visitor.add("parking")

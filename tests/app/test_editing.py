@@ -72,6 +72,10 @@ def test_what_is_shown_is_the_mentions_and_each_can_be_removed(encoder, sentence
             " ".join(mentions.passage[mentions.concept == slider.concept]).split()
         )
         edited = model.encode(text, attenuate={slider.concept: 0})
+        is_empty = np.allclose(edited, model.encode(""), atol=1e-5)
+        assert ("Nothing is left" in panels.effect) == is_empty
+        if is_empty:
+            continue
         assert (
             cells(panels.effect)[0][2]
             == f"{model.similarity(edited, model.encode('a text')).item():.3f}"
@@ -149,7 +153,10 @@ def test_a_classifiers_figures_are_the_models_own(attached_classifier):
     rows = [[label, f"{before[label]:.3f}", f"{now[label]:.3f}"] for label in before.index]
     values = {"attenuate price": 0.3, "steer food": 1, "steer service": 2}  # The last isn't shown.
     assert cells(shown(explorer, REVIEW, values, ("food",)).effect) == rows
-    assert "Nothing is left" in shown(explorer, "Absurd prices.", NO_PRICE).effect
+    emptied = shown(explorer, "The prices are great!", NO_PRICE)
+    assert "Nothing is left" in emptied.effect
+    assert "POSITIVE" not in emptied.effect + emptied.explanation
+    assert "NEGATIVE" not in emptied.effect + emptied.explanation
     assert "Nothing is left" not in shown(explorer, REVIEW, NO_PRICE).effect
 
 
@@ -166,7 +173,7 @@ def test_deberta_leaves_a_passage_out_and_steers(attach_untrained):
     kind = {"problem_type": "multi_label_classification"}
     model = attach_untrained("deberta-v2", "ForSequenceClassification", **kind)
     explorer = Explorer(model, None)
-    assert [*opening(explorer).values.values()] == [0]
+    assert [*opening(explorer).presets.values()] == [0]
     panels = shown(explorer, REVIEW, NO_PRICE)
     assert re.findall(r'<input type="(\w+)" name="attenuate price"', panels.sliders) == ["checkbox"]
     expected = model.predict("The pasta was lovely.").iloc[0]
@@ -201,6 +208,10 @@ def test_a_token_classifier_shows_words_with_their_tags(attach_untrained):
     rows = cells(steered(Explorer(model, None), "Good food").effect)
     assert [name.split(": ")[0] for name, _, _ in rows] == ["Good", "food"]
     assert all(now == f"{tags.loc[*name.split(': ')]:.3f}" for name, _, now in rows)
+    rows = cells(shown(Explorer(model, None), "Absurd prices. Good food", NO_PRICE).effect)
+    gone = {name.split(": ")[0] for name, _, now in rows if now == "0.000"}
+    assert gone == {"Absurd", "prices", "."}
+    assert "Nothing is left" in shown(Explorer(model, None), "Absurd prices.", NO_PRICE).effect
 
 
 def test_a_cross_encoder_reads_a_pair(attach_untrained, sentences):
@@ -225,6 +236,26 @@ def test_a_decoder_leaves_a_passage_out_of_its_prompt():
     assert list(map(plain, found)) == [" ".join(each.split()) for each in written]
 
 
+@pytest.mark.parametrize("length", [100, 5000])
+def test_a_chat_opens_with_a_question_and_a_reply_is_whole_or_marked(length, monkeypatch):
+    model = tiny("2-decoder")
+    model.tokenizer.chat_template = "{{ messages[0].content }}"
+    model.tokenizer.model_max_length = 300
+    monkeypatch.setattr(type(model._backbone.task), "max_length", 300)
+    explorer = Explorer(model, None)
+    question = opening(explorer).text
+    assert question.endswith("?")
+    food, end = model.tokenizer.convert_tokens_to_ids(["food", "[SEP]"])
+    start = len(model.tokenizer.tokenize(question))
+
+    def next_token(_, written):
+        return [food if len(written) < start + length else end]
+
+    monkeypatch.setitem(OPTIONS, "prefix_allowed_tokens_fn", next_token)
+    effect = shown(explorer, question, chat=True).effect
+    assert (effect.count("food"), "cut off" in effect) == (min(length, 150), length > 150)
+
+
 @pytest.mark.parametrize(("words", "cause"), [(17_600, "88,000 characters"), (900, "has room")])
 def test_a_decoder_refuses_a_long_prompt_before_it_reads_it(words, cause, monkeypatch):
     model = tiny("2-decoder")
@@ -238,7 +269,7 @@ def test_a_decoder_with_a_bottleneck_writes_and_says_that_it_cant_be_steered(sen
     model = conceptualize(folder, sentences[::4], ["price", "food"], weld_tokens=300, device="cpu")
     explorer = Explorer(model, None)
     view = opening(explorer)
-    assert (view.values, view.picked, explorer.sliders(view)) == ({}, (), [])
+    assert (view.presets, view.picked, explorer.sliders(view)) == ({}, (), [])
     panels = shown(explorer, view.text)
     assert "can't be edited" in panels.sliders
     assert 'aria-busy="false"' in panels.effect

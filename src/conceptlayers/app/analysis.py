@@ -24,7 +24,7 @@ MAX_PROMPT = 5000  # characters: a decoder reads its prompt again at each move o
 class Contribution:
     """What a concept adds to the log odds of the label that it favours most."""
 
-    label: str
+    label: str | None  # None if nothing is left of the text without the concept
     log_odds: float  # how far that label's log odds fall when the concept is removed
 
 
@@ -103,6 +103,8 @@ def _contributions(
     competing = exclusive or len(kept.columns) == 1
     columns = (lost if competing else np.abs(lost)).argmax(1)
     return {
-        name: Contribution(labels[column], float(row[column]))
+        name: Contribution(None, 0)
+        if np.isnan(row[column])
+        else Contribution(labels[column], float(row[column]))
         for name, row, column in zip(names, lost, columns, strict=True)
     }

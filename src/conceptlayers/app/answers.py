@@ -50,7 +50,7 @@ def prediction(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
 def tags(model: ConceptModel, text: Text, edit: Keywords) -> Answer:
     """A token classifier's likeliest tags, without the commonest one, which is usually O."""
     before = model.predict([text])
-    now = model.predict([text], **edit)
+    now = model.predict([text], **edit).reindex(before.index, fill_value=0)  # Words may be gone.
     kept = before.columns.drop([before.sum().idxmax()])
     names = [f"{word}: {tag}" for word in before.index.get_level_values("word") for tag in kept]
     old = before[kept].to_numpy().ravel()

@@ -26,7 +26,8 @@ _OPENINGS = {
     "token_classifier": "Maria loved the pasta in Rome, but the prices at Harrods are too high.",
     "decoder": "This week I learned that",
 }
-_QUERY = "Is the restaurant expensive?"
+_QUESTION = "What is a good way to spend a weekend?"  # for a chat model
+_QUERY = "Should I go there?"
 # If the model finds nothing to edit in the review, this many of the user's short texts are tried.
 _TRIED = 20
 _SHORT = 300  # characters
@@ -47,10 +48,11 @@ def example_model(device: str = "auto") -> ConceptModel:
 
 def opening(explorer: Explorer) -> View:
     """A text for the page to open with, and the edit that shows most on it, if there is one."""
-    texts = [_OPENINGS.get(explorer.kind, REVIEW)]
+    texts = [_QUESTION if explorer.chats else _OPENINGS.get(explorer.kind, REVIEW)]
     if explorer.is_decoder:
         picked = tuple(own_first(explorer.model)[:_STEERED]) if explorer.has_tagger else ()
-        return View(texts[0], {Slider("steer", name).key: 1 for name in picked[:1]}, picked)
+        presets = {Slider("steer", name).key: 1 for name in picked[:1]}
+        return View(texts[0], picked=picked, presets=presets)
     if explorer.kind != "masked_lm":
         texts += [text for text in explorer.texts if len(text) <= _SHORT][:_TRIED]
     views = [View((_QUERY, text) if explorer.reads_pairs else text) for text in texts]
@@ -62,7 +64,8 @@ def opening(explorer: Explorer) -> View:
                 return view
             readable.append(view)
             log_odds = {name: each.log_odds for name, each in analysis.contributions.items()}
-            if sliders := [slider for slider in explorer.sliders(view) if slider.spans != ()]:
-                strongest = max(sliders, key=lambda slider: log_odds.get(slider.concept, 0))
-                return replace(view, values={strongest.key: 0})
+            sliders = [slider for slider in explorer.sliders(view) if slider.spans != ()]
+            for slider in sorted(sliders, key=lambda slider: -log_odds.get(slider.concept, 0)):
+                if not explorer.empties(edited := replace(view, presets={slider.key: 0})):
+                    return edited
     return (readable or views)[0]

@@ -11,12 +11,13 @@ from conceptlayers.app.marking import pieces
 from conceptlayers.app.revisions import Models, Served, own_first
 from conceptlayers.app.view import Slider, View, edit_of
 from conceptlayers.app.writing import Continuation, watch
+from conceptlayers.attachment.attenuation import attenuated
 from conceptlayers.backbones.texts import joined
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.sentences import MASK, has_mask
-from conceptlayers.fill_mask.words import is_content
 from conceptlayers.model import ConceptModel
 from conceptlayers.ontology.edges import general_ontology
+from conceptlayers.tagging.passages import Passages
 
 _CACHE_SIZE = 64  # results in each cache
 _ANSWERS = {
@@ -45,6 +46,7 @@ class Explorer:
         self.cuts = model.cuts if isinstance(model, ConceptModel) else []
         self.reads_pairs = isinstance(model, ConceptModel) and model.reads_pairs
         self.is_decoder = self.kind == "decoder"
+        self.chats = self.is_decoder and bool(cast(ConceptModel, model).tokenizer.chat_template)
         self._analyse = lru_cache(_CACHE_SIZE)(analyse)
         self._spans = lru_cache(_CACHE_SIZE)(attenuated_spans)
         self._continuation = lru_cache(_CACHE_SIZE)(Continuation)
@@ -64,7 +66,7 @@ class Explorer:
             if not self.edits:
                 yield Panels(explanation)
                 return
-            controls = markup.filled("sliders", model=self.model, sliders=sliders)
+            controls = markup.filled("sliders", model=self.model, sliders=sliders, view=view)
             effects = self._writing if self.is_decoder else self._effect
             for effect in effects(view, analysis, sliders):
                 yield Panels(explanation, controls, effect)
@@ -95,7 +97,20 @@ class Explorer:
             for name in dict.fromkeys([*(each.name for each in analysis.findings), *picked]):
                 words = self._spans(model, analysis.text, name, view.cut)
                 sliders.append(Slider("attenuate", name, words))
-        return [replace(each, value=view.values.get(each.key, each.neutral)) for each in sliders]
+        values = {**view.presets, **view.values}
+        return [replace(each, value=values.get(each.key, each.neutral)) for each in sliders]
+
+    def empties(self, view: View) -> bool:
+        """Whether the sliders leave nothing of the text."""
+        if not self.has_tagger:  # A bottleneck leaves no word out.
+            return False
+        text = self.analysis(view).text
+        removed = {
+            span for each in self.sliders(view) if not each.value for span in each.spans or ()
+        }
+        passages = Passages.of([text], [True])
+        spans = list(zip(passages.starts.tolist(), passages.ends.tolist(), strict=True))
+        return attenuated(text, spans, [span not in removed for span in spans]).emptied
 
     def _effect(self, view: View, analysis: Analysis, sliders: list[Slider]) -> Iterator[str]:
         """What the edit does, and the model's answer before and after it."""
@@ -103,13 +118,12 @@ class Explorer:
             yield markup.problem(f"Write {MASK} in the text to see the model's completions.")
             return
         model = cast(ConceptModel, self.models.revised(view.revisions))
-        left = "".join(piece.text for piece in pieces(analysis, sliders) if piece.weight)
+        edit = edit_of(sliders) | {"cut": view.cut}
         yield markup.filled(
             "effect",
-            answer=self._answer(model, analysis.text, edit_of(sliders) | {"cut": view.cut}),
+            answer=None if self.empties(view) else self._answer(model, analysis.text, edit),
             text=joined(analysis.text),
             acting=[slider for slider in sliders if slider.acts],
-            emptied=not any(is_content(word.strip(".,;:!?")) for word in left.split()),
         )
 
     def _writing(self, view: View, analysis: Analysis, sliders: list[Slider]) -> Iterator[str]:
@@ -120,4 +134,7 @@ class Explorer:
             model = self.models.revised(view.revisions)
             continuations.append(self._continuation(model, prompt, view.chat, acting))
         for texts, complete in watch(continuations):
-            yield markup.filled("writing", texts=texts, acting=acting, complete=complete)
+            cut_off = [complete and each.is_cut_off for each in continuations]
+            yield markup.filled(
+                "writing", texts=texts, acting=acting, complete=complete, cut_off=cut_off
+            )

@@ -4,6 +4,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from conceptlayers.themes.quotes import as_written
+
 _TEMPLATES = Environment(
     loader=PackageLoader("conceptlayers.app"),
     autoescape=True,
@@ -11,6 +13,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["as_written"] = as_written
 
 
 def filled(template: str, **values: Any) -> str:

@@ -13,6 +13,7 @@ from conceptlayers.app.explorer import Explorer
 from conceptlayers.app.masks import MaskFiller
 from conceptlayers.app.revisions import Revisions, Served
 from conceptlayers.app.tabs import SCRIPT
+from conceptlayers.app.tabs.checking import check_tab
 from conceptlayers.app.tabs.editing import EditingTab
 from conceptlayers.app.tabs.filling import fill_mask_tab
 from conceptlayers.app.tabs.reporting import audit_tab, themes_tab
@@ -44,6 +45,8 @@ def start(
         if explorer.has_tagger:
             with gr.Tab("Teach") as tab:
                 inputs += TeachingTab(tab, explorer, editing, revisions).inputs
+            with gr.Tab("Check") as tab:
+                inputs += check_tab(tab, explorer, revisions)
         if explorer.edits:
             with gr.Tab("Audit") as tab:
                 audit_tab(tab, explorer, revisions)

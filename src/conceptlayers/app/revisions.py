@@ -98,6 +98,13 @@ class Models:
         self.original = original
         self.revised = lru_cache(_CACHE_SIZE)(self._revised)
 
+    def topics(self, revisions: Revisions) -> list[str]:
+        """The concepts that can be taught and checked, the visitor's newest first."""
+        model = self.revised(revisions)
+        names = [*(each.concept for each in reversed(revisions.added)), *own_first(model)]
+        contrasts = getattr(model, "contrasts", ())
+        return [name for name in dict.fromkeys(names) if name not in contrasts]
+
     def clashing_concept(self, name: str) -> str | None:
         """The server's concept that a new one of this name would clash with."""
         return next(

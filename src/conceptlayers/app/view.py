@@ -19,6 +19,8 @@ class View:
     revisions: Revisions = field(default_factory=Revisions)
     cut: int | None = None  # the layer that is read and edited; by default the deepest
     chat: bool = False  # whether a decoder gets the text as a message
+    # The example's edit, for the sliders that the visitor hasn't moved. Other texts have none.
+    presets: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 A tagger has no answer, so its tab shows just the text and the concepts.
 """
 
+import json
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 import gradio as gr
 
@@ -16,7 +17,6 @@ from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel
 from conceptlayers.app.view import View
 from conceptlayers.backbones.texts import Text, parts_of
 from conceptlayers.errors import InputError
-from conceptlayers.model import ConceptModel
 
 _NO_ADDING = (
     "A bottleneck's concepts are fixed. A model from `conceptlayers attach` takes new ones, "
@@ -31,7 +31,7 @@ class EditingTab:
     def __init__(self, explorer: Explorer, revisions: gr.Textbox) -> None:
         self._explorer = explorer
         self._revisions = revisions
-        view = opening(explorer)
+        view = self._example = opening(explorer)
         self._add_text(view)
         with gr.Column(elem_id="workbench"):
             with gr.Column(elem_id="results"):
@@ -56,9 +56,7 @@ class EditingTab:
             gr.Textbox(parts[0], label=label, submit_btn=button, max_lines=3),
             gr.Textbox(parts[-1], label="Second text", visible=explorer.reads_pairs, max_lines=3),
         ]
-        chats = explorer.is_decoder and bool(
-            cast(ConceptModel, explorer.model).tokenizer.chat_template
-        )
+        chats = explorer.chats
         self._chat = gr.Checkbox(chats, label="Send it as a chat message", visible=chats)
         self._cut = gr.Radio(
             [(f"after block {cut}", cut) for cut in explorer.cuts],
@@ -69,7 +67,7 @@ class EditingTab:
 
     def _add_sliders(self, view: View) -> None:
         explorer = self._explorer
-        self._sliders = form("sliders", dict(view.values))
+        self._sliders = form("sliders", {})
         has_sliders = explorer.edits and (explorer.has_tagger or not explorer.is_decoder)
         with gr.Row(elem_id="picking", visible=has_sliders):
             self._picked = gr.Dropdown(
@@ -80,7 +78,10 @@ class EditingTab:
                 scale=1,
             )
             reset = gr.Button("Reset the sliders", size="sm", scale=0, min_width=90)
-        reset.click(js="() => ({})", outputs=self._sliders, **SCRIPT)
+        neutral = (
+            {each.key: each.neutral for each in explorer.sliders(view)} if view.presets else {}
+        )
+        reset.click(js=f"() => ({json.dumps(neutral)})", outputs=self._sliders, **SCRIPT)
 
     def _add_new_concept(self) -> None:
         if not self._explorer.has_tagger:
@@ -93,10 +94,11 @@ class EditingTab:
                 label="Examples, if you like", placeholder="a full car park, valet", max_lines=1
             )
         triggers = [gr.Button("Add").click, name.submit, examples.submit]
-        changed = [self._revisions, self._picked]
         said = panel("added")
-        inputs = [*changed, name, examples]
-        gr.on(triggers, self._add, inputs, [*changed, said], show_progress_on=said, **EVENT)
+        inputs = [self._revisions, self._picked, name, examples]
+        # The second click of a double click would find the boxes empty.
+        event: dict[str, Any] = EVENT | {"trigger_mode": "once", "show_progress_on": said}
+        gr.on(triggers, self._add, inputs, [*inputs, said], **event)
 
     def _connect(self) -> None:
         # One event draws all panels, so that a slow answer can't overwrite a later one.
@@ -125,7 +127,9 @@ class EditingTab:
         chat: bool,
     ) -> Iterator[tuple[Any, ...]]:
         revisions = Revisions.from_json(kept)
-        view = View(self.text(first, second), values, tuple(picked), revisions, cut, chat)
+        text = self.text(first, second)
+        presets = self._example.presets if text == self._example.text else {}
+        view = View(text, values, tuple(picked), revisions, cut, chat, presets)
         for explanation, sliders, effect in self._explorer.panels(view):
             yield explanation, gr.update(markup=sliders), effect
 
@@ -137,15 +141,15 @@ class EditingTab:
 
     def _add(
         self, kept: str, picked: list[str], name: str | None, examples: str | None
-    ) -> tuple[Any, Any, str]:
+    ) -> tuple[Any, ...]:
         models = self._explorer.models
         try:
             revisions = Revisions.from_json(kept).with_concept(name or "", examples or "")
             names = own_first(models.revised(revisions))
         except InputError as error:
-            return gr.skip(), gr.skip(), markup.problem(error)
+            return *(gr.skip(),) * 4, markup.problem(error)
         name = revisions.added[-1].concept
         if self._explorer.is_decoder and name not in picked:
             picked = [*picked, name]
         said = markup.filled("added", name=name, replaced=models.clashing_concept(name))
-        return revisions.to_json(), gr.update(choices=names, value=picked), said
+        return revisions.to_json(), gr.update(choices=names, value=picked), "", "", said

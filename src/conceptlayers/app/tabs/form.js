@@ -18,7 +18,7 @@ element.addEventListener("input", ({ target }) => {
 });
 
 element.addEventListener("change", ({ target }) => {
-  const value = target.type === "checkbox" && !target.checked ? target.dataset.rest : target.value;
+  const value = target.type === "checkbox" && !target.checked ? target.dataset.off : target.value;
   props.value = { ...props.value, [target.name]: target.type === "radio" ? value : Number(value) };
 });
 

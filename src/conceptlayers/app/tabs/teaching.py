@@ -7,7 +7,7 @@ import gradio as gr
 
 from conceptlayers.app import markup
 from conceptlayers.app.explorer import Explorer
-from conceptlayers.app.revisions import Lesson, Revisions, own_first
+from conceptlayers.app.revisions import Lesson, Revisions
 from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel, script
 from conceptlayers.app.tabs.editing import EditingTab
 from conceptlayers.app.teaching import Questioner
@@ -23,9 +23,10 @@ class TeachingTab:
         self._models = explorer.models
         self._questioner = Questioner(explorer.models, explorer.texts)
         self._text = editing.text
+        topics = self._models.topics(Revisions())
         with gr.Row(elem_id="classroom"):
             with gr.Column():
-                concept = gr.Dropdown(self._topics(Revisions()), label="The concept to correct")
+                concept = gr.Dropdown(topics, label="The concept to correct")
                 answers = form("questions", {})
                 teach = gr.Button("Teach", variant="primary")
                 refusal = panel("refusal")
@@ -43,25 +44,22 @@ class TeachingTab:
         drawn = [revisions, concept, *editing.boxes]
         panels = [concept, answers, progress, summary]
         gr.on([tab.select, concept.input], self._draw, drawn, panels, **event)
-        for button, revise in [(teach, self._teach), (forget, self._forget)]:
-            outputs = [revisions, answers, refusal]
-            revised = button.click(revise, [revisions, concept, answers], outputs, **event)
+        inputs = [revisions, concept, answers]
+        for revised in (
+            teach.click(self._teach, inputs, [revisions, refusal], **event),
+            forget.click(
+                self._forget, inputs, [revisions, answers, refusal], js=script("forget"), **event
+            ),
+        ):
             revised.then(self._draw, drawn, panels, **event)
 
         waiting = json.dumps(markup.message("Packing the model…"))
         started = download.click(js=f"() => {waiting}", outputs=packing, **SCRIPT)
         started.then(js=script("download"), inputs=revisions, outputs=packing, **SCRIPT)
 
-    def _topics(self, revisions: Revisions) -> list[str]:
-        """The concepts that can be taught, the visitor's newest first."""
-        model = self._models.revised(revisions)
-        names = [*(each.concept for each in reversed(revisions.added)), *own_first(model)]
-        contrasts = getattr(model, "contrasts", ())
-        return [name for name in dict.fromkeys(names) if name not in contrasts]
-
     def _draw(self, kept: str, concept: str | None, first: str, second: str) -> tuple[Any, ...]:
         revisions = Revisions.from_json(kept)
-        topics = self._topics(revisions)
+        topics = self._models.topics(revisions)
         summary = markup.filled("revisions", revisions=revisions, form=self._models.original.form)
         if not topics:
             refusal = markup.problem("A contrast can't be taught. Add a concept in the first tab.")
@@ -77,21 +75,32 @@ class TeachingTab:
         progress = markup.filled("progress", progress=self._questioner.progress(revisions, concept))
         return choice, gr.update(markup=questions), progress, summary
 
-    def _teach(self, kept: str, concept: str, answers: dict[str, str]) -> tuple[Any, Any, str]:
+    def _teach(self, kept: str, concept: str, answers: dict[str, str]) -> tuple[Any, str]:
+        """The ticks all stay in the browser, and those that are new become a lesson."""
         # An answer's name holds its concept, as the visitor may have begun on another.
         named = [(*json.loads(name), answer) for name, answer in answers.items()]
-        yes, no = (
-            tuple(passage for asked, passage, given in named if (asked, given) == (concept, answer))
-            for answer in ("yes", "no")
-        )
+        ticked = {
+            passage: answer == "yes"
+            for asked, passage, answer in named
+            if asked == concept and answer != "skip"
+        }
         try:
-            if not (yes or no):
+            if not ticked:
                 raise InputError("Answer yes or no to at least one passage.")
-            revisions = Revisions.from_json(kept).with_lesson(Lesson(concept, yes, no))
+            revisions = Revisions.from_json(kept)
+            taught = revisions.answers(concept)
+            new = [passage for passage in ticked if taught.get(passage) != ticked[passage]]
+            if not new:
+                return gr.skip(), markup.message("All your answers so far have been taught.")
+            yes, no = (tuple(each for each in new if ticked[each] == to) for to in (True, False))
+            revisions = revisions.with_lesson(Lesson(concept, yes, no))
             self._models.revised(revisions)
         except InputError as error:
-            return gr.skip(), gr.skip(), markup.problem(error)
-        return revisions.to_json(), gr.update(value={}), ""
+            return gr.skip(), markup.problem(error)
+        return revisions.to_json(), ""
 
-    def _forget(self, kept: str, concept: str | None, _: Any) -> tuple[Any, Any, str]:
-        return Revisions.from_json(kept).without(concept or "").to_json(), gr.update(value={}), ""
+    def _forget(self, kept: str, concept: str | None, answers: dict[str, str]) -> tuple[Any, ...]:
+        if concept is None:
+            return gr.skip(), gr.skip(), gr.skip()
+        others = {name: each for name, each in answers.items() if json.loads(name)[0] != concept}
+        return Revisions.from_json(kept).without(concept).to_json(), gr.update(value=others), ""

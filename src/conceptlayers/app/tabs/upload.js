@@ -4,8 +4,22 @@
 const form = element.querySelector("form");
 const [columns, result] = [".choices", ".found"].map((name) => element.querySelector(name));
 const notice = (name) => element.querySelector(`template.${name}`).innerHTML;
+let asked; // the `settings` of the themes that are shown
+
+function settings() {
+  const chosen = [...form.querySelectorAll("select")].map((select) => select.value);
+  return JSON.stringify([chosen, form.concepts?.value === "model" && props.value]);
+}
+
+function markOutdated() {
+  const outdated = Boolean(result.querySelector("iframe")) && settings() !== asked;
+  element.querySelector(".outdated").hidden = !outdated;
+  result.inert = outdated;
+}
 
 async function send(address, place) {
+  asked = settings();
+  markOutdated();
   const body = new FormData(form);
   body.set("revisions", props.value);
   if (body.get("file").size > Number(form.dataset.limit)) {
@@ -23,12 +37,16 @@ async function send(address, place) {
     result.innerHTML = notice("lost");
   }
   form.firstElementChild.disabled = false;
+  markOutdated();
 }
 
 form.file.addEventListener("change", () => {
   columns.innerHTML = "";
   send("columns", columns);
 });
+
+form.addEventListener("change", markOutdated);
+watch("value", markOutdated);
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
