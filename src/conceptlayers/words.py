@@ -7,20 +7,32 @@ from functools import lru_cache
 
 import Stemmer
 from bm25s import stopwords
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 Span = tuple[int, int]  # the start and the end of a piece of a text, in characters
 
 # What is worked out for a word is remembered for so many, as most words of a text are no news.
 CACHED_WORDS = 2**17
 
-# NLTK's English list lacks the modal verbs, and scikit-learn's has words that are topics.
-_TOPICS = "amount bill call detail empty fire interest mill name system thick thin top"
-_INFORMAL = "actually cant didnt doesnt dont getting got im isnt ive like near really said wont"
-_ENGLISH = {*ENGLISH_STOP_WORDS} - {*_TOPICS.split()} | {*stopwords.STOPWORDS_EN_PLUS}
+# NLTK's English list lacks the modal verbs and much else. These are the other words of the Glasgow
+# IR group's list that are no topics, and some informal ones.
+_MORE_ENGLISH = """across actually afterwards almost alone along already also although always among
+amongst amoungst another anyhow anyone anything anyway anywhere around back became become becomes
+becoming beforehand behind beside besides beyond bottom cannot cant co con could couldnt cry de
+describe didnt doesnt done dont due eg eight either eleven else elsewhere enough etc even ever every
+everyone everything everywhere except fifteen fifty fill find first five former formerly forty found
+four front full get getting give go got hasnt hence hereafter hereby herein hereupon however hundred
+ie im inc indeed isnt ive keep last latter latterly least less like ltd made many may meanwhile
+might mine moreover mostly move much must namely near neither never nevertheless next nine nobody
+none noone nothing nowhere often one onto others otherwise part per perhaps please put rather really
+said see seem seemed seeming seems serious several show side since sincere six sixty somehow someone
+something sometime sometimes somewhere still take ten thence thereafter thereby therefore therein
+thereupon third though three throughout thru thus together toward towards twelve twenty two un upon
+us via well whatever whence whenever whereafter whereas whereby wherein whereupon wherever whether
+whither whoever whole whose within without wont would yet
+"""
 _OTHERS = "german dutch french spanish portuguese italian russian swedish norwegian danish turkish"
 STOP_WORDS = {
-    "english": frozenset(_ENGLISH | {*_INFORMAL.split()}),
+    "english": frozenset({*stopwords.STOPWORDS_EN_PLUS, *_MORE_ENGLISH.split()}),
     **{
         name: frozenset(getattr(stopwords, f"STOPWORDS_{name.upper()}")) for name in _OTHERS.split()
     },

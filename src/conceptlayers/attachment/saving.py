@@ -17,7 +17,8 @@ from conceptlayers.formats.tensors import prefixed, under
 from conceptlayers.formats.writing import Contents
 from conceptlayers.tagging import storing
 from conceptlayers.tagging.encoder import TransformerEncoder
-from conceptlayers.tagging.saving import judge_contents, load_judges, reader_contents
+from conceptlayers.tagging.loading import load_judges
+from conceptlayers.tagging.saving import judge_contents, reader_contents
 
 # The names in saved folders, which never change, by the names in the code. First come the prefixes
 # of an attachment's parts, and then the tensors and decoder settings whose two names differ.

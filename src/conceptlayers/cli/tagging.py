@@ -33,7 +33,10 @@ _EXACT_BATCH = (1024, 50_000)
 
 def tag(options: Namespace) -> None:
     output.check_path(options.out, options.file, tables.SUFFIXES)
-    (layer,) = read_manifest(options.model)["layers"]
+    manifest = read_manifest(options.model)
+    (layer,) = manifest["layers"]
+    if options.fast and options.device == "auto" and not manifest[manifest["form"]].get("judges"):
+        options.device = "cpu"  # Hardly any passage goes to a model, so a GPU has nothing to do.
     tables.check_names(options.keep, MENTION_COLUMNS if options.mentions else layer["concepts"])
     suffix = tables.suffix_for(options.out, options.json)
     batches = batches_of(options, suffix, *(_FAST_BATCH if options.fast else _EXACT_BATCH))
@@ -43,9 +46,10 @@ def tag(options: Namespace) -> None:
     )
     counts = Counter(rows=0, unreadable=0, resumed=0)
     with _checkpoint(options, digest) as checkpoint:
-        first, batches = look_ahead(
-            batches, options.jobs or affordable_workers(options.model, options.device)
-        )
+        first, batches = look_ahead(batches, 2)
+        if len(first) > 1:
+            most = options.jobs or affordable_workers(options.model, options.device)
+            first, batches = look_ahead(batches, most)
         workers = len(first)  # A small file needs no more than it has batches.
         with closing(_tagged(job, batches, workers, checkpoint, counts)) as tagged:
             rows = _rows(tagged, options, counts)

@@ -91,11 +91,13 @@ def affordable_workers(folder: Path, device: str) -> int:
     import joblib
 
     from conceptlayers.formats.folder import ORIGINAL
-    from conceptlayers.hardware import pick_device
-    from conceptlayers.tagging.saving import reads_alone
+    from conceptlayers.tagging.loading import reads_alone
 
-    if pick_device(device).type != "cpu":
-        return 1
+    if device != "cpu":
+        from conceptlayers.hardware import pick_device  # It imports torch.
+
+        if pick_device(device).type != "cpu":
+            return 1
     loaded = set(files_in(folder))
     manifest = read_manifest(folder)
     if reads_alone(manifest) and manifest[manifest["form"]].get("encoder"):
@@ -137,9 +139,7 @@ def _start(job: TaggingJob) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    import torch
-
-    torch.set_num_threads(1)
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"  # for torch, if it comes
 
 
 def _end_with_parent() -> None:

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,9 +38,8 @@ class Folder:
     @classmethod
     def open(cls, path: Path, token: str | None = None) -> Self:
         manifest = read_manifest(path)
-        for name, digest in manifest["files"].items():
-            if not (path / name).is_file() or checksum(path / name) != digest:
-                raise InputError(f"{path} is damaged: {name} is missing or has changed.")
+        folder = cls(path, manifest, token)
+        folder.check_files(manifest["files"], path)
         for part in MODELS:
             check_holds_no_code(path / part)
             for file in files_in(path / part):  # A model's library may act on any file there.
@@ -49,7 +48,14 @@ class Folder:
                     raise InputError(
                         f"{path} holds {name}, which was not saved with it. Remove it."
                     )
-        return cls(path, manifest, token)
+        return folder
+
+    def check_files(self, names: Iterable[str], origin: Path) -> None:
+        """Refuse files that aren't as they were saved. This folder may be a copy of `origin`."""
+        for name in names:
+            file = self.path / name
+            if not file.is_file() or checksum(file) != self.manifest["files"][name]:
+                raise InputError(f"{origin} is damaged: {name} is missing or has changed.")
 
     @property
     def linked(self) -> bool:

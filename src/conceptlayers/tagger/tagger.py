@@ -17,6 +17,7 @@ from conceptlayers.tagger.methods import Tagging
 from conceptlayers.tagging.concepts import NamedConcept, OwnConcepts, define
 from conceptlayers.tagging.explaining import explanation
 from conceptlayers.tagging.judges import QUESTIONS, JudgeChoice, Judges
+from conceptlayers.tagging.loading import load_reader, reads_alone
 from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.protocols import DEFAULT_ENCODER
 from conceptlayers.tagging.reader import Reader
@@ -96,16 +97,14 @@ class Tagger(Tagging, Saveable):
         An attached model itself is loaded only if the tagger reads through it. `revision` is a
         branch, a tag or a commit on the hub. `token` replaces that of `hf auth login`.
         """
-        from conceptlayers.tagging import saving
-
         path = hub.download(folder, revision, token)
 
         def load() -> Tagger:
             saved = Folder.open(path, token)
             if saved.manifest["form"] == "bottleneck":
                 raise InputError(f"{folder} has a bottleneck, and so no tagger. Use `attach`.")
-            if saving.reads_alone(saved.manifest):
-                tagger: Tagger = cls(saving.load_reader(saved, device), saved.manifest["about"])
+            if reads_alone(saved.manifest):
+                tagger: Tagger = cls(load_reader(saved, device), saved.manifest["about"])
             else:  # The attachment's package imports this one, so it is imported by its name.
                 model = import_module("conceptlayers.model").ConceptModel
                 tagger = model.from_pretrained(path, token=token, device=device).tagger

@@ -13,8 +13,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from conceptlayers.io.progress import progress
 from conceptlayers.tagging import teaching
@@ -134,7 +134,7 @@ class Learner:
             best = float(np.quantile(student.of(embeddings), 1 - 1 / 200))
             final = self._calibrated(student, best, settings.topic)
             if self.examples.is_simulated:
-                final = final.scaled(1, settings.leniency * expit(best))
+                final = final.scaled(1, settings.leniency * scipy.special.expit(best))
             plain = cosine_classifier(direction, settings.plain[self.examples.is_simulated])
             classifiers = (*self._with(concept, final).classifiers, plain.scaled(_STEEPER))
             return replace(concept, classifiers=classifiers, keywords=keywords)
@@ -143,7 +143,7 @@ class Learner:
         both = settings.statement[0] * z.of(embeddings[asked]) + settings.judge * odds
         final = self._calibrated(z, np.sort(both)[-_BEST:].mean(), settings.statement)
         times, least = settings.asked
-        share = np.clip(times * expit(student.of(embeddings)).mean(), least, 1)
+        share = np.clip(times * scipy.special.expit(student.of(embeddings)).mean(), least, 1)
         lowest = min(float(np.quantile(final.of(embeddings), 1 - share)), 0)
         terms = self.reader.settings.temperature * np.array(
             [settings.judge, lowest, settings.ceiling]
@@ -180,7 +180,9 @@ class Learner:
 
         def answer(places: NDArray[np.intp]) -> Floats:
             odds[places] = judge(_at(strings, self.askable[places]))
-            probabilities: Floats = expit(odds[places] + leaning.of(embeddings[places]))
+            probabilities: Floats = scipy.special.expit(
+                odds[places] + leaning.of(embeddings[places])
+            )
             return probabilities
 
         known = Answers.of_passages(embeddings, guess.of(embeddings), 0 * odds)

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.background import Background
@@ -87,11 +86,14 @@ class Correction:
             likeliest = np.lexsort([log_odds, answers.rows])[last]
             of_texts = log_odds[likeliest]
             losses = np.logaddexp(0, of_texts) - answers.targets * of_texts
-            errors = answers.weights * (expit(of_texts) - answers.targets)
+            errors = answers.weights * (scipy.special.expit(of_texts) - answers.targets)
             total = answers.weights @ losses + fitted @ fitted / 2
             return total, errors @ features[likeliest] + fitted
 
-        fitted = scales * minimize(loss, np.zeros(len(scales)), jac=True, method="L-BFGS-B").x
+        fitted = (
+            scales
+            * scipy.optimize.minimize(loss, np.zeros(len(scales)), jac=True, method="L-BFGS-B").x
+        )
         return cls((axes @ fitted[:-2]).astype(np.float32), float(fitted[-2]), float(fitted[-1]))
 
     def of(self, embeddings: Floats, judged: Floats | float = 0.0) -> Floats:

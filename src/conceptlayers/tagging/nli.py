@@ -8,7 +8,7 @@ from importlib.resources.abc import Traversable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import logsumexp
+import scipy
 
 from conceptlayers.errors import InputError
 from conceptlayers.tagging.arrays import Floats
@@ -47,7 +47,9 @@ class NliJudge:
         if not places:
             return np.empty(0, np.float32)
         logits, yes = self.model.logits([*places]), self.model.entailment
-        odds: Floats = logits[:, yes] - logsumexp(np.delete(logits, yes or 0, axis=1), axis=1)
+        odds: Floats = logits[:, yes] - scipy.special.logsumexp(
+            np.delete(logits, yes or 0, axis=1), axis=1
+        )
         return odds[[places[pair] for pair in pairs]]
 
     def is_about(self, wordings: Sequence[str], passages: Sequence[str]) -> Floats:

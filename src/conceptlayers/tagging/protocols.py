@@ -13,16 +13,17 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 class Vocabulary:
     """A model's tokenizer, without special tokens, padding or truncation. Threads may share it."""
 
-    def __init__(self, tokenizer: Tokenizer, unknown_id: int | None) -> None:
-        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
+    def __init__(self, definition: str, unknown: str | None) -> None:
+        """`definition` is what a tokenizer.json holds, and `unknown` is the unknown token."""
+        self.tokenizer = Tokenizer.from_str(definition)
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        self.unknown_id = unknown_id
+        self.unknown_id = self.tokenizer.token_to_id(unknown) if unknown else None
 
     @classmethod
     def of(cls, tokenizer: Any) -> Self:
         """From a fast tokenizer of transformers."""
-        return cls(tokenizer.backend_tokenizer, tokenizer.unk_token_id)
+        return cls(tokenizer.backend_tokenizer.to_str(), tokenizer.unk_token)
 
     def ids(self, strings: Sequence[str]) -> list[list[int]]:
         """Each string's token ids, as it has them after a space in the middle of a text."""

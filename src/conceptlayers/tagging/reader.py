@@ -26,6 +26,9 @@ from conceptlayers.tagging.static import StaticEmbeddings, StaticEncoder
 
 # Texts are read in batches of about so many characters, which bounds the memory.
 _BATCH_CHARACTERS = 200_000
+# A passage whose static embedding is distrusted goes to the encoder only if, by that embedding, it
+# has at least this logit for an unfamiliar concept.
+_WORTH_ENCODING = -2.0
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,9 @@ class Reader:
         """The (strings, size) centred embeddings. `fast` takes static ones where it trusts them."""
         if fast and self.static:
             embeddings, is_distrusted = self._static_encoder.embed(strings)
-            if len(places := np.flatnonzero(is_distrusted)):
+            places = np.flatnonzero(is_distrusted)
+            logits = self._unfamiliar.score(embeddings[places], [strings[at] for at in places])
+            if len(places := places[(logits > _WORTH_ENCODING).any(1)]):
                 embeddings[places] = self.embed([strings[place] for place in places.tolist()])
             return embeddings
         if self.settings.respells and self.settings.language == "english":
@@ -159,19 +164,21 @@ class Reader:
     @cached_property
     def _static_encoder(self) -> StaticEncoder:
         assert self.static
-        scorer = self.with_concepts(self._unfamiliar_concepts()).scorer
+        scorer = self._unfamiliar
         lowest = -self.settings.fast_margin
         return StaticEncoder(
             self.static, self.encoder, lambda tokens: np.any(scorer.score(tokens) > lowest, axis=1)
         )
 
-    def _unfamiliar_concepts(self) -> list[NamedConcept]:
-        """The named concepts, and parts of merged ones, that the fitted texts hardly mention."""
+    @cached_property
+    def _unfamiliar(self) -> Scorer:
+        """Of the named concepts, and parts of merged ones, that the fitted texts hardly mention."""
         named = [node for node in self.scorer.nodes if node.origin != "texts"]
         is_about = self.with_concepts(named).scorer.score(unit(self.background.topics)) > 0
         counts = self.background.sizes @ is_about
         fewest = self.settings.fast_unfamiliar
-        return [each for each, count in zip(named, counts, strict=True) if count < fewest]
+        rare = [each for each, count in zip(named, counts, strict=True) if count < fewest]
+        return self.with_concepts(rare).scorer
 
 
 def embed_once(encoder: Encoder, strings: Sequence[str], known: Mapping[str, Floats]) -> Floats:

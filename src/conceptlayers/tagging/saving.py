@@ -11,14 +11,12 @@ from conceptlayers.backbones.backbone import alias
 from conceptlayers.backbones.loading import cached_revision
 from conceptlayers.backbones.tasks import Task
 from conceptlayers.errors import InputError
-from conceptlayers.formats.folder import JUDGES, Folder, damage_reported
 from conceptlayers.formats.hub import is_hub_id
 from conceptlayers.formats.writing import Contents, save
 from conceptlayers.tagging import storing
 from conceptlayers.tagging.encoder import TransformerEncoder
-from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.reader import Reader
-from conceptlayers.tagging.text_classifier import TextClassifier
+from conceptlayers.tagging.stored_encoder import StoredEncoder
 
 
 def reader_contents(reader: Reader) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -31,7 +29,7 @@ def reader_contents(reader: Reader) -> tuple[dict[str, Any], dict[str, Any], dic
 
 def tagger_saver(reader: Reader, about: dict[str, Any]) -> Callable[[Path], dict[str, Any]]:
     """Check that a reader can be saved alone, and return what writes its folder."""
-    encoder = reader.encoder
+    encoder = reader.encoder.loaded if isinstance(reader.encoder, StoredEncoder) else reader.encoder
     if type(encoder) is not TransformerEncoder:
         raise InputError("This tagger reads through a model of format 2. Save that whole model.")
     entry, listing, tensors = reader_contents(reader)
@@ -56,35 +54,3 @@ def judge_contents(reader: Reader, linked: bool) -> tuple[list[dict[str, Any]], 
             entries.append({"copied": True})
             copies[place] = alias(judge.model.task).half()
     return entries, copies
-
-
-def load_judges(folder: Folder, device: str) -> list[NliJudge]:
-    """They are loaded at once: later, the folder and its hub token may be gone."""
-    judges = []
-    for place, entry in enumerate(folder.manifest[folder.manifest["form"]].get("judges", [])):
-        source = entry.get("name") or str(folder.path / JUDGES / str(place))
-        judge = NliJudge(source, device, entry.get("revision"))
-        judge.model = TextClassifier(
-            source, device, revision=judge.revision, token=folder.token, safetensors_only=True
-        )
-        judges.append(judge)
-    return judges
-
-
-def reads_alone(manifest: dict[str, Any]) -> bool:
-    """Whether a folder's reader needs only a sentence encoder. Format 2's needs its model."""
-    if manifest["format_version"] == 2:
-        return False
-    return not (manifest[manifest["form"]].get("encoder") or {}).get("mapped")
-
-
-def load_reader(folder: Folder, device: str) -> Reader:
-    """Load the reader of a tagger or of an attached model, and no model but its encoder."""
-    with damage_reported(folder.path):
-        entry = folder.manifest[folder.manifest["form"]]
-        borrowed = entry.get("encoder")
-    backbone = folder.encoder(borrowed, device) if borrowed else folder.original(device, None)
-    with damage_reported(folder.path):
-        arrays = folder.tensors("numpy", "reader.")
-        judges = load_judges(folder, device)
-        return storing.restored(entry["reader"], arrays, TransformerEncoder(backbone), judges)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import expit
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class ReadingSettings:
 
     def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float64]:
         """The probability that people would call each of these a mention."""
-        probabilities: NDArray[np.float64] = expit(logits.astype(np.float64) / self.temperature)
+        probabilities: NDArray[np.float64] = scipy.special.expit(
+            logits.astype(np.float64) / self.temperature
+        )
         return probabilities
 
     @classmethod

@@ -11,9 +11,9 @@ from itertools import chain
 from typing import Self
 
 import numpy as np
+import scipy
 from model2vec import StaticModel
 from numpy.typing import NDArray
-from scipy import linalg, sparse
 
 from conceptlayers.tagging.arrays import Floats, unit
 from conceptlayers.tagging.background import FEWEST_TEXTS, Background
@@ -31,6 +31,7 @@ _RARE_DISCOUNT = 10
 # A mean of token vectors is only an estimate. Scaled to this length, and not to 1, it finds about
 # as many mentions as the encoder does.
 _SHRINKAGE = 0.9
+_BLOCK = 2048  # tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ class StaticEmbeddings:
         lengths = np.array(list(map(len, ids)))
         tokens, columns = np.unique(np.fromiter(chain(*ids), np.int64), return_inverse=True)
         places = np.repeat(np.arange(len(passages)), lengths)
-        counts = sparse.csr_array(
+        counts = scipy.sparse.csr_array(
             (lengths[places].astype(np.float32) ** -0.5, (places, columns)),
             (len(passages), len(tokens)),
         )
@@ -97,7 +98,10 @@ class StaticEmbeddings:
     def vectors(self, encoder: Encoder) -> Floats:
         """(vocabulary, size): each token's vector."""
         size = encoder.vocabulary.tokenizer.get_vocab_size()  # A model may have spare rows.
-        vectors: Floats = _inputs(encoder.input_embeddings()[:size]) @ self.projection
+        inputs = encoder.input_embeddings()[:size]
+        vectors = np.empty((len(inputs), self.projection.shape[1]), np.float32)
+        for block in _blocks(len(inputs)):
+            vectors[block] = _inputs(inputs[block]) @ self.projection
         vectors[self.tokens] += self.corrections
         return vectors
 
@@ -113,12 +117,14 @@ class StaticEncoder:
     ) -> None:
         """`is_risky` tells the (n, size) unit vectors for which an unfitted token isn't trusted."""
         vectors = static.vectors(encoder)
-        distrusted = is_risky(unit(vectors))
+        distrusted = np.concatenate(
+            [is_risky(unit(vectors[each])) for each in _blocks(len(vectors))]
+        )
         distrusted[static.tokens] = False
         # With that flag as a last dimension, one mean gives both answers.
-        flagged = np.column_stack([vectors, distrusted])
+        vectors = np.column_stack([vectors, distrusted])
         self._model = StaticModel(
-            flagged, encoder.vocabulary.tokenizer, None, False, max_length=None
+            vectors, encoder.vocabulary.tokenizer, None, False, max_length=None
         )
         self._shrinkage = static.shrinkage
 
@@ -129,6 +135,11 @@ class StaticEncoder:
         return self._shrinkage * unit(means[:, :-1]), means[:, -1] > 0
 
 
+def _blocks(tokens: int) -> list[slice]:
+    """Parts of a vocabulary. Working on all of it at once would double the process's memory."""
+    return [slice(start, start + _BLOCK) for start in range(0, tokens, _BLOCK)]
+
+
 def _inputs(embeddings: Floats) -> Floats:
     """(tokens, width + 1): what the linear map takes."""
     return np.column_stack([unit(embeddings), np.full(len(embeddings), _CONSTANT, np.float32)])
@@ -137,16 +148,19 @@ def _inputs(embeddings: Floats) -> Floats:
 def _ridge(gram: Floats, moments: Floats, penalty: float) -> Floats:
     """Solve a ridge regression's normal equations."""
     penalised = gram + penalty * np.eye(len(gram), dtype=np.float32)
-    weights: Floats = linalg.solve(penalised, moments, assume_a="pos").astype(np.float32)
+    weights: Floats = scipy.linalg.solve(penalised, moments, assume_a="pos").astype(np.float32)
     return weights
 
 
-def _by_text(rows: NDArray[np.int64], values: sparse.csr_array) -> sparse.csr_array:
+def _by_text(rows: NDArray[np.int64], values: "scipy.sparse.csr_array") -> "scipy.sparse.csr_array":
     """(texts, tokens): the sums of (passages, tokens) values over each text's passages."""
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows))))) @ values
+    return (
+        scipy.sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
+        @ values
+    )
 
 
-def _capped_weights(rows: NDArray[np.int64], counts: sparse.csr_array) -> Floats:
+def _capped_weights(rows: NDArray[np.int64], counts: "scipy.sparse.csr_array") -> Floats:
     """(passages,): weights under which no token's correction is determined mainly by one text.
 
     A text that used a token again and again could otherwise be read off the saved correction.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.errors import InputError
@@ -97,7 +97,7 @@ def _correction(reader: Reader, answers: Answers) -> Correction:
     usual = reader.scorer.score(simulated)[:, 0] / reader.settings.temperature
     one_sided = (2 * answers.targets.mean() - 1) ** 2
     total = len(answers.targets) * (_ANCHOR + _ONE_SIDED_ANCHOR * one_sided)
-    anchors = Answers.of_passages(simulated, usual, expit(usual), total / len(usual))
+    anchors = Answers.of_passages(simulated, usual, scipy.special.expit(usual), total / len(usual))
     prior = replace(PERSON, information=_INFORMATION * concept.answers)
     return Correction.fit(answers + anchors, prior, reader.background)
 
