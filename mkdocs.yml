@@ -38,6 +38,7 @@ nav:
       - docs/themes.md
       - docs/attaching.md
       - docs/judges.md
+      - docs/checking.md
       - docs/tagging.md
       - docs/editing.md
       - docs/generating.md

@@ -10,6 +10,7 @@ from transformers.utils.logging import disable_progress_bar
 from benchmarks import (
     attaching,
     auditing,
+    fast,
     fill_mask,
     generating,
     inference,
@@ -32,6 +33,8 @@ BENCHMARKS = {
     "attach": attaching.attaching,
     "audit": auditing.auditing,
     "tag": tagging.tagging,
+    "fast": fast.fast,
+    "judge": tagging.judging,
     "million": million.million,
     "themes": tagging.themes,
     "fill_mask": fill_mask.filling,
