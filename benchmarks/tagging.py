@@ -1,6 +1,9 @@
 """Tagging and themes, beside encoding the same texts. Run these with OMP_NUM_THREADS=1."""
 
+import statistics
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -9,14 +12,38 @@ from transformers import pipeline
 
 from benchmarks.setting import Setting
 from benchmarks.timing import CPU_TIME, Row, alternate, medians, ratio, seconds
-from conceptlayers import attach, find_themes
-from conceptlayers.tagging.nli import DEFAULT_JUDGE
+from conceptlayers import Tagger, attach, find_themes
+from conceptlayers.tagging.concepts import NamedConcept, define
+from conceptlayers.tagging.encoder import TransformerEncoder
+from conceptlayers.tagging.judges import Judges
+from conceptlayers.tagging.learning import learn
+from conceptlayers.tagging.nli import DEFAULT_JUDGE, NliJudge
+from conceptlayers.tagging.protocols import DEFAULT_ENCODER
+from conceptlayers.tagging.sample import PassageSample
 from conceptlayers.themes.sentiment import Sentiment
 
 # Each corpus's concepts, and how many of its texts the encoders read in a round.
 CORPORA = {
     "hotel_reviews": (["service", "location", "rooms", "food", "cleanliness", "price"], 100),
     "banking77": (["card", "refund", "transfer", "fees", "identity", "exchange rate"], 400),
+}
+STATEMENTS = {
+    "hotel_reviews": [
+        "the staff were rude",
+        "would stay again",
+        "too expensive",
+        "the room was dirty",
+        "the breakfast was good",
+        "makes a suggestion",
+    ],
+    "banking77": [
+        "lost the card",
+        "wants a refund",
+        "a transfer failed",
+        "was charged twice",
+        "asks why",
+        "wants to close the account",
+    ],
 }
 _FITTED = 2000
 _NLI = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -31,6 +58,43 @@ def texts_of(setting: Setting, corpus: str, split: str) -> list[str]:
 def tagging(setting: Setting) -> Iterator[Row]:
     for corpus in CORPORA:
         yield from _tagging(setting, corpus)
+
+
+def judging(setting: Setting) -> Iterator[Row]:
+    """What the judge adds to a fit, and to exact tagging."""
+    for corpus, (topics, count) in CORPORA.items():
+        train = texts_of(setting, corpus, "train")[:_FITTED]
+        test = texts_of(setting, corpus, "test")[:count]
+        sample = PassageSample.of(train, TransformerEncoder(DEFAULT_ENCODER, device="cpu"))
+        kinds = {"topics": topics, "statements": STATEMENTS[corpus]}
+        kinds["topics and statements"] = topics[:3] + STATEMENTS[corpus][:3]
+        learnt, times = _learnt([*topics, *STATEMENTS[corpus]], sample)
+        spent = f"{statistics.median(times):.2f} ({min(times):.2f}-{max(times):.2f})"
+        yield Row(f"{corpus}: CPU seconds that a named concept adds to a fit", spent, "")
+        for kind, names in kinds.items():
+            reader = sample.blank.with_concepts(learnt[name] for name in names)
+            tagger = Tagger(replace(reader, embedded={}), {})
+            jobs = {"tag": partial(tagger.tag, test), "encode": partial(setting.peer.encode, test)}
+            timed = alternate(jobs, rounds=3, clock=CPU_TIME)
+            yield Row(
+                f"{corpus}: exact tagging of six {kind} over encode",
+                ratio(timed["tag"], timed["encode"]),
+                f"the judge reads {len(tagger.statements)} of them",
+            )
+
+
+def _learnt(names: list[str], sample: PassageSample) -> tuple[dict[str, NamedConcept], list[float]]:
+    """The concepts, and the CPU time of each one's steps in `fit_reader`, with a loaded judge."""
+    judge = NliJudge(device="cpu")
+    judge.are_statements(["Its first question fits a probe."])
+    learnt, times = {}, []
+    for concept in define(names):
+        start = CPU_TIME()
+        concepts = learn([concept], sample.blank, sample.examples, Judges(judge))
+        sample.mentioned(concepts)
+        times.append(CPU_TIME() - start)
+        learnt[concept.name] = concepts[0]
+    return learnt, times
 
 
 def themes(setting: Setting) -> Iterator[Row]:

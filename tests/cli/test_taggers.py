@@ -131,7 +131,7 @@ def test_another_models_lessons_are_replaced_only_with_overwrite(run, made, comm
 def test_a_chat_server_is_asked_so_many_questions(run, made, tmp_path, monkeypatch):
     monkeypatch.setattr("conceptlayers.tagging.chat.cached_assets_path", lambda _: tmp_path)
     monkeypatch.setenv("CONCEPTLAYERS_API_KEY", "ours")
-    add = ["add", made / "tagger", "wine", "--out", "out"]
+    add = ["add", made / "tagger", "wine", "--file", made / "in.csv", "--out", "out"]
     assert "Give its address as --judge" in run(*add, "--judge-model", "small", status=1)
     with chat_server(lambda _: "no") as (address, requests):
         run(*add, "--judge", address, "--judge-model", "small", "--questions", 12)
