@@ -25,7 +25,9 @@ from conceptlayers.words import STOP_WORDS, content_stems
 
 _SHORTLIST = 25  # So many phrases of each cluster are embedded.
 _OWN_PHRASES = 3  # of those are offered,
-_TOPICS = 2  # and so many of the ontology's topics.
+_TOPICS = 2  # and so many of the ontology's topics,
+# if they have this share of the best phrase's cosine. The judge takes "transport" for "transfer".
+_NEAR = 0.7
 # A phrase's merit is its cosine with the cluster, plus this times the root of the share that has
 # it. In reviews, where a name should be that of the thing judged, each further word costs some.
 _SHARE_WEIGHT = 0.3
@@ -70,10 +72,7 @@ class Namer:
             for name in sorted(shares, key=merit, reverse=True)
             if not self._names_a_person(name)
         ]
-        topics = list(_general_topics()) if self.language == "english" else []
-        nearest = (
-            [topics[at] for at in np.argsort(-self._topics @ centroid)[:_TOPICS]] if topics else []
-        )
+        nearest = self._near_topics(centroid, own) if self.language == "english" else []
         ranked = sorted(dict.fromkeys([*own[:_OWN_PHRASES], *nearest]), key=merit, reverse=True)
         # The nearest topic's categories are the last resort, as "sports" is for a mix of games.
         broader = [each for topic in nearest[:1] for each in _general_topics()[topic]]
@@ -93,6 +92,12 @@ class Namer:
         vectors = unit(self._embed([name, *others]) - plain_word(self.encoder))
         cosines = vectors[1:] @ vectors[0]
         return others[int(cosines.argmax())] if cosines.max() > _TWINS else None
+
+    def _near_topics(self, centroid: Floats, own: Sequence[str]) -> list[str]:
+        """The ontology's topics for a cluster. It has none if the `own` phrases fit far better."""
+        topics, cosines = list(_general_topics()), self._topics @ centroid
+        best = max((self._embeddings[name] @ centroid for name in own), default=0)
+        return [topics[at] for at in np.argsort(-cosines)[:_TOPICS] if cosines[at] >= _NEAR * best]
 
     def _is_allowed(self, name: str, share: float) -> bool:
         words = name.split()
