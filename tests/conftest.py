@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from samples import MINILM, NAMES, SST2, demo_rows
@@ -23,6 +24,28 @@ def wandb_home(tmp_path_factory):
     """W&B stages artifacts in the user's home otherwise."""
     for name in ("WANDB_DATA_DIR", "WANDB_CACHE_DIR"):
         os.environ[name] = str(tmp_path_factory.mktemp("wandb"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembering_judge():
+    """Many fits ask the default judge the same questions, and it answers each only once.
+
+    The fixture's value is the method that remembers nothing.
+    """
+    from conceptlayers.tagging.nli import DEFAULT_JUDGE, NliJudge
+
+    entails, known = NliJudge.entails, {}
+
+    def remembered(judge, pairs):
+        if judge.source != DEFAULT_JUDGE:
+            return entails(judge, pairs)
+        new = [pair for pair in pairs if pair not in known]
+        known.update(zip(new, entails(judge, new), strict=True))
+        return np.array([known[pair] for pair in pairs], np.float32)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(NliJudge, "entails", remembered)
+        yield entails
 
 
 @pytest.fixture

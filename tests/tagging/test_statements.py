@@ -49,7 +49,8 @@ def test_without_a_judge_it_is_not(dear):
     assert blind.tag(PRICES)["too expensive"].tolist() == [True, True]
 
 
-def test_a_texts_tags_do_not_depend_on_its_batch(dear, sentences):
+def test_a_texts_tags_do_not_depend_on_its_batch(dear, sentences, remembering_judge, monkeypatch):
+    monkeypatch.setattr("conceptlayers.tagging.nli.NliJudge.entails", remembering_judge)
     together = dear.mentions([*sentences[:60], *PRICES])
     apart = pd.concat([dear.mentions(text) for text in [*sentences[:60], *PRICES]])
     assert together.probability.tolist() == pytest.approx(apart.probability.tolist(), abs=1e-3)
