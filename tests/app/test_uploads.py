@@ -90,5 +90,6 @@ def test_a_refusal_names_its_cause_and_the_visitors_file(post, route, name, cont
 
 def test_themes_are_discovered_as_by_the_command(post, sentences):
     response = post("themes", "reviews.txt", "\n".join(sentences[:60]).encode())
-    (page,) = re.findall('<iframe .*? sandbox="allow-scripts" srcdoc="(.*?)"', response.text, re.S)
+    frame = '<iframe .*? sandbox="allow-scripts allow-downloads" srcdoc="(.*?)"'
+    (page,) = re.findall(frame, response.text, re.S)
     assert html.unescape(page) == find_themes(sentences[:60], device="cpu").to_html()
