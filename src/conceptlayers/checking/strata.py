@@ -75,7 +75,7 @@ class Strata:
             yes + _PRIOR_ANSWERS * prior, asked - yes + _PRIOR_ANSWERS * (1 - prior), shape
         )
         sizes = self.sizes + random.multinomial(unscored, random.dirichlet(self.sizes, shape[0]))
-        imputed = _measures(yes + random.binomial(sizes - asked, rates), sizes)
+        imputed = _measures((yes + random.binomial(sizes - asked, rates)).astype(float), sizes)
 
         # The estimate itself is the usual one, which takes no prior where a stratum has answers.
         means = np.where(asked > 0, yes / asked.clip(1), self.expected)

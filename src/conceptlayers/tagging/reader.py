@@ -126,7 +126,8 @@ class Reader:
         if fast and self.static:
             embeddings, is_distrusted = self._static_encoder.embed(strings)
             places = np.flatnonzero(is_distrusted)
-            logits = self._unfamiliar.score(embeddings[places], [strings[at] for at in places])
+            distrusted = [strings[at] for at in places.tolist()]
+            logits = self._unfamiliar.score(embeddings[places], distrusted)
             if len(places := places[(logits > _WORTH_ENCODING).any(1)]):
                 embeddings[places] = self.embed([strings[place] for place in places.tolist()])
             return embeddings

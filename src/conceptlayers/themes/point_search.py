@@ -75,7 +75,7 @@ def _points(
     firsts = toned.drop_duplicates("wording")
     strings = firsts["string"].tolist()
     may_name = (firsts["sentiment"].abs() >= _NAMING) & ~firsts["refers_back"]
-    texts = toned.groupby(places)["row"].nunique().to_numpy()
+    texts = toned.groupby(places)["row"].nunique().to_numpy().astype(np.int64)
     pool = Pool(strings, reader.embed(strings), texts, may_name.to_numpy())
     for point in find_points(pool, judge):
         found = toned.assign(score=pd.Series(places, toned.index).map(point.odds))

@@ -77,7 +77,7 @@ def _points(tally: Tally) -> pd.DataFrame:
     table = points.table.assign(
         texts=np.rint(shares * tally.counted.sum()).astype(int),
         share=shares,
-        examples=_examples(points.mentions, names.tolist()),
+        examples=pd.Series(_examples(points.mentions, names.tolist()), points.table.index, object),
     )
     return table.sort_values(["tone", "texts"], ascending=[True, False], ignore_index=True)
 

@@ -51,7 +51,8 @@ def accepted_shares(reader: Reader, tally: Tally, judge: NliJudge) -> "pd.Series
     for name, own in drawn.groupby("concept")["passage"]:
         concept = reader.concept(str(name))
         if len(own) >= _FEWEST_ASKED and not concept.answers:
-            shares[concept.name] = np.mean(judge.is_about(_wordings(concept), own.tolist()) > 0)
+            odds = judge.is_about(_wordings(concept), own.tolist())
+            shares[concept.name] = float(np.mean(odds > 0))
     return shares
 
 

@@ -76,7 +76,7 @@ def run(
             means = simulated_checks(
                 ours.to_numpy(), labels.to_numpy(), check_answers, check_trials
             )
-            for metric, value in means.items():
+            for metric, value in zip(map(str, means.index), means, strict=True):
                 metrics.append(
                     {"variant": "check", "metric": metric, "concept": f"#{place}", "value": value}
                 )
