@@ -74,7 +74,7 @@ def unsupported(text, tables):
 # Sizes of data sets and versions of licences are no results.
 PROSE = ("Results", "The data", "Credits")
 # These need not give a figure, but any that they do give is checked.
-METHOD_ONLY = ("If you have texts and a model", "Reading", "Themes")
+METHOD_ONLY = ("If you have texts and a model", "Reading", "Themes", "Checks")
 QUOTING = [
     ("README.md", "What reproduces"),
     ("README.md", "If you have texts and a model"),
