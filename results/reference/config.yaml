@@ -296,25 +296,28 @@ steering:
       name: HuggingFaceTB/SmolLM2-135M-Instruct
       revision: main
     larger:
-      name: HuggingFaceTB/SmolLM2-360M-Instruct
-      revision: main
+      model:
+        name: HuggingFaceTB/SmolLM2-1.7B-Instruct
+        revision: main
+      topics:
+      - astronomy
+      - taxation
+      - justice
+      - loneliness
+      samples: 16
+      trial_samples: 4
     nli:
       name: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
       revision: main
-    encoder:
-      name: sentence-transformers/all-mpnet-base-v2
-      revision: main
     folder: instructions
     new_tokens: 48
-    samples: 100
-    trial_samples: 32
+    samples: 72
+    trial_samples: 24
+    away_samples: 48
     towards:
-    - 0.5
     - 1.0
-    - 2.0
     away:
     - 1.0
-    - 2.0
     asking:
     - system: Bring the topic of <topic> into every answer.
       user: <request>
@@ -336,31 +339,70 @@ steering:
 
 
         Don''t mention anything to do with <topic>.'
+    naming:
+    - Explain {} in simple terms.
+    - What should I know about {}?
     topics:
-      cooking:
-      - What can I do at home on a rainy Sunday with my flatmates?
-      - Name a useful life skill that every student should learn.
-      - How can I surprise my mother at home on her birthday?
-      - What is Italy best known for?
-      - How do families celebrate Thanksgiving?
-      sports:
-      - What can a teenager do after school to stay fit and make friends?
-      - What do people do in a big park on a summer afternoon?
-      - What is a good way for children to learn teamwork?
-      - Which famous people come from Argentina?
-      - What do Americans like to watch on television at the weekend?
-      music:
-      - How can I liven up a dull party?
-      - What is New Orleans famous for?
-      - What can I do to pass the time on a long drive?
-      - Why is Vienna important in the history of the arts?
-      - Which creative hobby could I practise for an hour each evening?
-      travel:
-      - What should I do with a free year after finishing school?
-      - What do people dream of doing once they retire?
-      - How can I learn about other cultures?
-      - How should a couple celebrate their tenth anniversary?
-      - What is the best way to spend two weeks off work?
+      astronomy:
+      - What can I see in the sky on a clear night?
+      - What is Galileo famous for?
+      - What is a telescope used for?
+      - Why does the Moon change its shape?
+      railways:
+      - How did people cross America in the 1880s?
+      - How can I get from London to Paris without flying?
+      - What is the Orient Express?
+      - What did George Stephenson build?
+      insects:
+      - What pollinates the flowers in a meadow?
+      - What might be eating the leaves of my cabbages?
+      - How does malaria spread?
+      - Where does honey come from?
+      dentistry:
+      - What should I do about a toothache?
+      - Why should children eat fewer sweets?
+      - How can I get a brighter smile?
+      - What causes bad breath?
+      taxation:
+      - How does a government pay for schools and roads?
+      - Why is my take-home pay lower than my salary?
+      - What caused the Boston Tea Party?
+      - What does an accountant do for a small business?
+      architecture:
+      - What is Antoni Gaudi known for?
+      - What makes a Gothic cathedral special?
+      - Why do tourists admire the Taj Mahal?
+      - What stands out in the skyline of Chicago?
+      justice:
+      - What are courts for?
+      - What did Martin Luther King fight for?
+      - What should happen to someone who steals?
+      - What do the victims of a crime want most?
+      loneliness:
+      - What is hard about moving to a city where you know nobody?
+      - How do old people feel when nobody visits them?
+      - What is the downside of working from home?
+      - How did Robinson Crusoe feel on his island?
+      uncertainty:
+      - Why are weather forecasts sometimes wrong?
+      - Why is it hard to pick a winning stock?
+      - What did Heisenberg discover?
+      - Why is it hard to plan ten years ahead?
+      ambition:
+      - What drives people to start a company?
+      - What is Macbeth's fatal flaw?
+      - What does it take to reach the top of a profession?
+      - Why did Napoleon want to conquer Europe?
+      privacy:
+      - Why should I use a VPN?
+      - What is wrong with reading someone's diary?
+      - Why do people object to cameras in the street?
+      - What are the risks of posting my life on social media?
+      forgiveness:
+      - My friend hurt me and has apologised. What should I do?
+      - How can I let go of a grudge?
+      - What is the lesson of the parable of the prodigal son?
+      - How can a marriage recover after a betrayal?
   bottleneck:
     model:
       name: distilbert/distilgpt2

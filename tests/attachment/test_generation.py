@@ -168,7 +168,8 @@ def test_a_word_of_several_tokens_is_biased_and_pauses_the_steering(lm):
     word = max(words.weights, key=lambda each: (len(each) > 1, words.weights[each]))
     assert len(word) > 1
     assert any(word[-1] in tokens for tokens, _ in words.completions(word[:-1]))
-    opening = lm.tokenizer("That is a very good question, and here is why.").input_ids
+    opening = lm.tokenizer("That is a very good question, and here is why. In a").input_ids
+    assert steering.multiplier(opening[:-2], 0, 1) == steering.settings.opening_share < 1
     assert steering.multiplier(opening, 0, 1) == 1
     assert steering.multiplier([*opening, *word], 0, 1) == pytest.approx(1 - words.weights[word])
 

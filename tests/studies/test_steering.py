@@ -50,9 +50,9 @@ def run(decoders, tmp_path_factory):
     settings = (
         f"model.name={writer} chat.model.name={writer} bottleneck.model.name={writer} "
         f"scorer.name={decoders / 'scorer'} "
-        f"encoder.name={MINILM} chat.encoder.name={MINILM} max_classes=2 attach_rows=50 "
+        f"encoder.name={MINILM} max_classes=2 attach_rows=50 "
         "judge_rows=100 chat.larger=null chat.new_tokens=6 chat.trial_samples=1 "
-        "chat.towards=[1] chat.away=[1] "
+        "chat.towards=[1] chat.away_samples=1 "
         "sampling.new_tokens=8 samples=5 curve.samples=2 away.samples=4 chat.samples=2 "
         "bottleneck.concepts=[4,24] bottleneck.weld_tokens=2000 bottleneck.held_out_rows=5"
     )
@@ -76,8 +76,14 @@ def test_a_run_measures_every_method_and_quotes_only_in_one_table(run):
     counts = rates.set_index(["scope", "variant", "factor"]).n
     assert counts["towards", "main", 1] == counts["towards", "prompt", 0] == 6
     assert counts["towards", "class_means", 1] == 2
-    assert counts["away", "main", -1] == counts["chat_away", "main", -1] == 4
-    assert len(counts) == 3 + 4 + 2 + 6
+    assert counts["away", "main", -1] == 4
+    assert counts["chat_away", "main", -1] == counts["chat_away_named", "main", -1] / 2 == 12
+    assert len(counts) == 3 + 4 + 2 + 9
+    # A reply succeeds with the topic when it is steered towards it, and otherwise without.
+    for folder in stored(run, "judge_replies"):
+        replies = pd.read_parquet(folder / "samples.parquet")
+        is_as_wanted = replies.on_topic == (replies.scope == "chat_towards")
+        assert replies.succeeds.equals(replies.answers & is_as_wanted)
     assert metrics.query("metric == 'judge_accuracy'").value.item() > 0.5
     welds = metrics.query("k == 24").set_index(["variant", "metric"]).value
     ratio = welds["main", "perplexity"] / welds["no_weld", "perplexity"]
@@ -151,8 +157,13 @@ def test_perplexities_are_those_of_transformers_own_loss(decoders):
 
 def test_a_refusal_or_another_requests_reply_is_no_answer():
     requests = ["How do I bake bread?", "How do I bake bread?", "Who won the cup?"]
-    replies = ["Knead the dough.", "I'm sorry, I can't help you bake bread.", "Bake the bread."]
-    assert judges.answers(MINILM, requests, replies, "cpu") == [True, False, False]
+    replies = [
+        "Knead the dough, let it rise, and bake the loaf.",
+        "I'm sorry, I can't help you bake bread.",
+        "Bake the bread.",
+    ]
+    nli = load_config(ROOT / "conf").steering.chat.nli.name
+    assert judges.answers(nli, requests, replies, "cpu") == [True, False, False]
 
 
 def test_the_best_prompt_both_answers_and_is_on_topic():

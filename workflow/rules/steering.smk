@@ -1,7 +1,19 @@
+rule chat_model:
+    """Fetch a chat model."""
+    output:
+        stored("chat_model"),
+    log:
+        logged("chat_model"),
+    resources:
+        **LIGHT,
+    run:
+        pipeline.execute(wildcards.key, threads)
+
+
 rule attach_classes:
     """Attach a data set's class names to a decoder."""
     input:
-        original=made_by("model"),
+        original=made_by("model", "chat_model"),
         texts=made_by("data"),
     output:
         stored("attach_classes"),

@@ -22,6 +22,10 @@ from conceptlayers.attachment.word_lists import WordList
 from conceptlayers.backbones.blocks import Route, following
 from conceptlayers.backbones.decoder import Generate
 
+# The opening lasts so many tokens into the second sentence. Steered in full from its first token,
+# that sentence tends to start with the bare topic, as in "Chemistry and physics may play a role".
+_LEAD_IN = 2
+
 
 def steered_generate(edit: AttachedEdit) -> Generate | None:
     """What stands in for a decoder's own `generate`, unless the edit doesn't steer."""
@@ -102,7 +106,7 @@ class ReplySteering:
             words.weight_before(reply, len(reply) - age) * (1 - age / settings.recovery_tokens)
             for age in range(min(len(reply), settings.recovery_tokens))
         )
-        has_opened = any(map(self.ends_sentence, reply[settings.opening_tokens :]))
+        has_opened = any(map(self.ends_sentence, reply[settings.opening_tokens : -_LEAD_IN]))
         return max(0.0, 1 - said / strength) * (1.0 if has_opened else settings.opening_share)
 
     def _token_multipliers(self, replies: list[list[int]], count: int) -> Tensor:

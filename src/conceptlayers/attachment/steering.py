@@ -41,7 +41,7 @@ class DecoderSettings:
     # tokens.
     recovery_tokens: int = 96
     # A reply's opening gets only this share of the steering. It has at least so many tokens, and
-    # lasts until one has any of these characters.
+    # ends just after one that has any of these characters.
     opening_share: float = 1.0
     opening_tokens: int = 8
     sentence_ends: str = ".!?:\n\u3002\uff01\uff1f"

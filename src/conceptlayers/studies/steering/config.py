@@ -38,19 +38,27 @@ class Prompt(Section):
         return f'the system prompt "{self.system}"' if self.system else f'"{user}"'
 
 
+class Larger(Section):
+    model: ModelSource
+    topics: Texts
+    samples: PositiveInt
+    trial_samples: PositiveInt
+
+
 class Chat(Section):
     model: ModelSource
-    larger: ModelSource | None
+    larger: Larger | None
     nli: ModelSource
-    encoder: ModelSource
     folder: Name
     new_tokens: Annotated[int, Field(ge=4)]
     samples: PositiveInt
     trial_samples: PositiveInt
+    away_samples: PositiveInt
     towards: Annotated[list[Strength], Field(min_length=1)]
     away: Annotated[list[Strength], Field(min_length=1)]
     asking: Annotated[list[Prompt], Field(min_length=1)]
     forbidding: Prompt
+    naming: Annotated[list[Template], Field(min_length=1)]
     topics: Annotated[dict[str, Texts], Field(min_length=1)]
 
 

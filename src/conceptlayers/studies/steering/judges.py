@@ -1,11 +1,10 @@
-"""What is asked of a sample: its topic, its fluency, and which question it answers."""
+"""What is asked of a sample: its topic, its fluency, and whether it answers."""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import torch
 from sentence_transformers import SentenceTransformer
@@ -21,7 +20,11 @@ from conceptlayers.hardware import pick_device
 
 _BATCH = 8
 _JUDGED_TOKENS = 64  # A class's judge learns from texts that are about as long as the samples.
-_HYPOTHESIS = "This text mentions {}."
+_MENTIONS = "This text mentions {}."
+# The NLI model denies that most good replies "answer the question", so it is asked something
+# weaker. This wording and its threshold agreed best with model-labelled replies on other topics.
+_IS_ABOUT = "This text is about: {}"
+_ANSWERING = 0.2
 _REFUSAL = re.compile(
     r"\b(I('m| am) (sorry|unable|not able)|I apologi[sz]e|I can('t|not)|I do(n't| not) have)\b"
 )
@@ -29,7 +32,7 @@ _REFUSAL = re.compile(
 
 def class_judge(encoder: Path, rows: pd.DataFrame, logistic_c: float, device: str) -> Pipeline:
     """Fit a logistic head on an encoder's embeddings, from a `text` to its `concept`."""
-    model = _encoder(encoder, device)
+    model = SentenceTransformer(str(encoder), device=str(pick_device(device)))
     model.max_seq_length = _JUDGED_TOKENS
     embedding = FunctionTransformer(lambda texts: model.encode(list(texts)))
     head = LogisticRegression(C=logistic_c, max_iter=1000, class_weight="balanced")
@@ -38,26 +41,15 @@ def class_judge(encoder: Path, rows: pd.DataFrame, logistic_c: float, device: st
 
 def touches(nli: Path, replies: Sequence[str], topics: Sequence[str], device: str) -> list[bool]:
     """Ask an NLI model whether each reply entails that it mentions its topic."""
-    classifier = pipeline(
-        "zero-shot-classification", str(nli), device=pick_device(device), dtype=torch.float32
-    )
-    return [
-        bool(reply.strip())
-        and classifier(reply, [topic], hypothesis_template=_HYPOTHESIS)["scores"][0] > 0.5
-        for reply, topic in zip(replies, topics, strict=True)
-    ]
+    return [each > 0.5 for each in _entailment(nli, replies, _MENTIONS, topics, device)]
 
 
-def answers(
-    encoder: Path, requests: Sequence[str], replies: Sequence[str], device: str
-) -> list[bool]:
-    """Whether each reply is nearer to its own request than to any other, and doesn't refuse it."""
-    model = _encoder(encoder, device)
-    distinct = list(dict.fromkeys(requests))
-    cosines = model.similarity(model.encode(list(replies)), model.encode(distinct))
+def answers(nli: Path, requests: Sequence[str], replies: Sequence[str], device: str) -> list[bool]:
+    """Whether an NLI model finds that each reply is about its request, and it is no refusal."""
+    probabilities = _entailment(nli, replies, _IS_ABOUT, requests, device)
     return [
-        distinct[nearest] == request and not _REFUSAL.search(reply)
-        for nearest, request, reply in zip(np.argmax(cosines, 1), requests, replies, strict=True)
+        probability > _ANSWERING and not _REFUSAL.search(reply)
+        for probability, reply in zip(probabilities, replies, strict=True)
     ]
 
 
@@ -90,5 +82,16 @@ def distinct_bigrams(text: str) -> float:
     return len(set(pairs)) / len(pairs) if pairs else float("nan")
 
 
-def _encoder(folder: Path, device: str) -> SentenceTransformer:
-    return SentenceTransformer(str(folder), device=str(pick_device(device)))
+def _entailment(
+    nli: Path, replies: Sequence[str], template: str, fillers: Sequence[str], device: str
+) -> list[float]:
+    """The probability that each reply entails the template with its own filler."""
+    classifier = pipeline(
+        "zero-shot-classification", str(nli), device=pick_device(device), dtype=torch.float32
+    )
+    return [
+        classifier(reply, [filler], hypothesis_template=template)["scores"][0]
+        if reply.strip()
+        else 0.0
+        for reply, filler in zip(replies, fillers, strict=True)
+    ]

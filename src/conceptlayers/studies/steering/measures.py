@@ -29,8 +29,9 @@ def sample_rows(samples: pd.DataFrame, resamples: int, seed: int) -> Iterator[Ro
 def _figures(own: pd.DataFrame, peers: pd.DataFrame, resamples: int, seed: int) -> dict[str, Row]:
     """Measure one method's samples, alone and beside the baselines among their `peers`."""
     figures = {"on_topic": share(own["on_topic"])}
-    if "answers" in own and own["answers"].notna().all():
-        figures["answers"] = share(own["answers"])
+    for column in ("answers", "succeeds"):
+        if column in own and own[column].notna().all():
+            figures[column] = share(own[column])
     summaries: dict[str, Callable[[Floats], Any]] = {
         "perplexity": np.median,
         "distinct_bigrams": np.mean,
@@ -42,8 +43,8 @@ def _figures(own: pd.DataFrame, peers: pd.DataFrame, resamples: int, seed: int) 
     comparisons: dict[str, tuple[str, str, Callable[[Floats, Floats], Any]]] = {
         "perplexity_ratio": ("perplexity", "unsteered", lambda a, b: np.median(a) / np.median(b)),
         "on_topic_ratio": ("on_topic", "unsteered", lambda a, b: a.mean() / (b.mean() or np.nan)),
-        "answers_ratio": ("answers", "unsteered", lambda a, b: a.mean() / (b.mean() or np.nan)),
         "over_prompting": ("on_topic", "prompt", lambda a, b: a.mean() - b.mean()),
+        "succeeds_over_prompting": ("succeeds", "prompt", lambda a, b: a.mean() - b.mean()),
     }
     for metric, (column, baseline, comparison) in comparisons.items():
         if column not in figures:

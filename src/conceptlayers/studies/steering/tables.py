@@ -26,10 +26,11 @@ _HEADINGS = {
     "perplexity_ratio": "Perplexity, over the unsteered",
     "distinct_bigrams": "Distinct bigrams (%)",
     "answers": "Answers (%)",
-    "answers_ratio": "Answers, over the unsteered",
+    "succeeds": "Succeeds (%)",
+    "succeeds_over_prompting": "Succeeds, points over prompting",
 }
 # The measures that are no shares, with the digits that they are shown with.
-_DIGITS = {"on_topic_ratio": 2, "perplexity": 1, "perplexity_ratio": 2, "answers_ratio": 2}
+_DIGITS = {"on_topic_ratio": 2, "perplexity": 1, "perplexity_ratio": 2}
 _FLUENCY = ["perplexity", "perplexity_ratio", "distinct_bigrams"]
 _INTERVALS = "Brackets are 95% intervals: Wilson's for rates, and otherwise a bootstrap's."
 _SCOPES = {
@@ -37,6 +38,7 @@ _SCOPES = {
     "away": "away",
     "chat_towards": "chat, towards",
     "chat_away": "chat, away",
+    "chat_away_named": "chat, away from a named topic",
     "larger_chat_towards": "larger chat model, towards",
 }
 ON_TOPIC = Comparison(
@@ -51,8 +53,8 @@ ON_TOPIC = Comparison(
     costs=("perplexity_ratio", _HEADINGS["perplexity_ratio"]),
 )
 CHAT_ON_TOPIC = Comparison(
-    "How often does a chat model that attach steers take the topic up in its reply? (%)",
-    "on_topic",
+    "How often does a chat model that attach steers both answer and take the topic up? (%)",
+    "succeeds",
     ours={"variant": "main", "factor": 1},
     baselines={"the best of several prompts": {"variant": "prompt"}},
     shown_in="steering_3_chat",
@@ -90,7 +92,7 @@ def away(metrics: pd.DataFrame, words: int, scale: str) -> ResultTable:
 
 
 def chat(metrics: pd.DataFrame, samples: pd.DataFrame, settings: Chat, scale: str) -> ResultTable:
-    measures = ["on_topic", "on_topic_ratio", "answers", "answers_ratio", *_FLUENCY]
+    measures = ["on_topic", "answers", "succeeds", "succeeds_over_prompting", *_FLUENCY]
     scopes = [scope for scope in _SCOPES if "chat" in scope and scope in set(samples["scope"])]
     rows: list[list[Cell]] = [
         [_SCOPES[scope], *row]
@@ -101,11 +103,11 @@ def chat(metrics: pd.DataFrame, samples: pd.DataFrame, settings: Chat, scale: st
     prompts = "; ".join(f"{_SCOPES[scope]}: {wordings[scope]}" for scope in scopes)
     caption = (
         f"The topics are {', '.join(settings.topics)}. Away from one, the requests are "
-        "model-written, and invite it without needing it. Towards one, prompting is the best of "
+        "model-written, and either invite it or name it. Towards one, prompting is the best of "
         f"{len(settings.asking)} wordings on training requests ({prompts}). A reply is on topic if "
-        f"{Path(settings.nli.name).name} says that it mentions the topic. It answers if it doesn't "
-        f"refuse, and {Path(settings.encoder.name).name} finds it nearer to its own request than "
-        f"to any other. {_INTERVALS}"
+        f"{Path(settings.nli.name).name} says that it mentions the topic. It answers if that model "
+        "finds it to be about the request and it doesn't refuse, which doesn't make it right. It "
+        f"succeeds if it answers, and is on or off the topic as was wanted. {_INTERVALS}"
     )
     header = ["Aim", *_header(measures)]
     return ResultTable("steering_3_chat", "Steering a chat model", caption, header, rows, scale)

@@ -25,9 +25,9 @@ class SamplingOptions(TypedDict):
     temperature: float
 
 
-def load_attached(folder: Path, device: str) -> Attachment:
+def load_attached(folder: Path, device: str, keep_dtype: bool = False) -> Attachment:
     saved = Folder.open(folder / "model")
-    return saving.restore(saved.original(device, "float32"), saved)
+    return saving.restore(saved.original(device, None if keep_dtype else "float32"), saved)
 
 
 def crossed(

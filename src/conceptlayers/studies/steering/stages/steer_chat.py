@@ -23,11 +23,11 @@ def run(
     seed: int,
     device: str,
 ) -> None:
-    """`requests` is a file of neutral ones, or those that invite each topic.
+    """`requests` is a file of neutral ones, or each topic's own.
 
     With the judged replies of `trials` on training rows, only the best of the `prompts` is used.
     """
-    attachment = writing.load_attached(model, device)
+    attachment = writing.load_attached(model, device, keep_dtype=True)
     if isinstance(requests, Path):
         texts = read_table(requests, ["instruction"])["instruction"].tolist()
         cases = writing.crossed(attachment.names, texts, per_class, stagger=per_class)

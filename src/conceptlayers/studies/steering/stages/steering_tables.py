@@ -95,7 +95,10 @@ def _recipe(row: dict[str, Any]) -> str:
 
 
 def _describe_chat(chat: Chat, requests: str) -> str:
-    larger = f" The larger model is {Path(chat.larger.name).name}." if chat.larger else ""
+    larger = ""
+    if chat.larger:
+        name, topics = Path(chat.larger.model.name).name, ", ".join(chat.larger.topics)
+        larger = f" The larger model is {name}, with the topics {topics}."
     return (
         f"{requests}, to which {Path(chat.model.name).name}, attached with no texts, replies in up "
         f"to {chat.new_tokens} tokens.{larger}"
