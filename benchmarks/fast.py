@@ -31,7 +31,7 @@ def fast(setting: Setting) -> Iterator[Row]:
     for corpus in ("yelp_polarity", "banking77"):
         train = texts_of(setting, corpus, "train")
         tagger = Tagger.fit(train[:_FITTED], _TOPICS, judge=False, device="cpu")
-        with_rare = copy.copy(tagger).add(_RARE.split(), judge=False)
+        with_rare = copy.copy(tagger).add(_RARE.split())
         tokenizer = setting.peer.tokenizer.backend_tokenizer
         vectors = np.random.default_rng(0).random((tokenizer.get_vocab_size(), 256), np.float32)
         jobs = {

@@ -26,9 +26,6 @@ from conceptlayers.tagging.static import StaticEmbeddings, StaticEncoder
 
 # Texts are read in batches of about so many characters, which bounds the memory.
 _BATCH_CHARACTERS = 200_000
-# A passage whose static embedding is distrusted goes to the encoder only if, by that embedding, it
-# has at least this logit for an unfamiliar concept.
-_WORTH_ENCODING = -2.0
 
 
 @dataclass(frozen=True)
@@ -125,10 +122,7 @@ class Reader:
         """The (strings, size) centred embeddings. `fast` takes static ones where it trusts them."""
         if fast and self.static:
             embeddings, is_distrusted = self._static_encoder.embed(strings)
-            places = np.flatnonzero(is_distrusted)
-            distrusted = [strings[at] for at in places.tolist()]
-            logits = self._unfamiliar.score(embeddings[places], distrusted)
-            if len(places := places[(logits > _WORTH_ENCODING).any(1)]):
+            if len(places := np.flatnonzero(is_distrusted)):
                 embeddings[places] = self.embed([strings[place] for place in places.tolist()])
             return embeddings
         if self.settings.respells and self.settings.language == "english":
@@ -165,21 +159,19 @@ class Reader:
     @cached_property
     def _static_encoder(self) -> StaticEncoder:
         assert self.static
-        scorer = self._unfamiliar
+        scorer = self.with_concepts(self._unfamiliar_concepts()).scorer
         lowest = -self.settings.fast_margin
         return StaticEncoder(
             self.static, self.encoder, lambda tokens: np.any(scorer.score(tokens) > lowest, axis=1)
         )
 
-    @cached_property
-    def _unfamiliar(self) -> Scorer:
-        """Of the named concepts, and parts of merged ones, that the fitted texts hardly mention."""
+    def _unfamiliar_concepts(self) -> list[NamedConcept]:
+        """The named concepts, and parts of merged ones, that the fitted texts hardly mention."""
         named = [node for node in self.scorer.nodes if node.origin != "texts"]
         is_about = self.with_concepts(named).scorer.score(unit(self.background.topics)) > 0
         counts = self.background.sizes @ is_about
         fewest = self.settings.fast_unfamiliar
-        rare = [each for each, count in zip(named, counts, strict=True) if count < fewest]
-        return self.with_concepts(rare).scorer
+        return [each for each, count in zip(named, counts, strict=True) if count < fewest]
 
 
 def embed_once(encoder: Encoder, strings: Sequence[str], known: Mapping[str, Floats]) -> Floats:
