@@ -84,7 +84,7 @@ def test_warns_when_a_spelling_cuts_off_a_branch(tmp_path, caplog):
 
 
 NAMES = st.text("ab ,;\t\"'\\é\u2028", min_size=1, max_size=5).map(str.strip).filter(bool)
-NAMES |= st.sampled_from(["parent", "child", "NA", "007"])
+NAMES |= st.sampled_from(["parent", "child", "NA", "007", "=a", "'=a"])
 
 
 @settings(derandomize=True, deadline=None)
@@ -95,6 +95,10 @@ def test_round_trip_is_exact_and_ignores_order(tmp_path_factory, edges, alone, f
     for order in (edges, edges[::-1]):
         graph = nx.DiGraph(order)
         graph.add_node(alone)
+        if ("parent", "child") in edges:
+            with pytest.raises(InputError, match="repeated header"):
+                write_edges(graph, path)
+            return
         write_edges(graph, path)
         assert nx.utils.graphs_equal(read_edges(path), graph)
         written.add(path.read_bytes())

@@ -12,6 +12,7 @@ from pathlib import Path
 import networkx as nx
 
 from conceptlayers.errors import InputError
+from conceptlayers.io.escaping import spreadsheet
 from conceptlayers.io.files import atomic_path
 from conceptlayers.io.reading import read_rows
 
@@ -59,7 +60,10 @@ def write_edges(graph: nx.DiGraph[str], path: str | Path) -> None:
                 f"cannot write the concept {name!r}: "
                 "a name must be one line of text without spaces around it"
             )
-    rows = sorted([*graph.edges, *(("", name) for name in nx.isolates(graph))])
+    if graph.has_edge(*COLUMNS):
+        raise InputError(f"cannot write the edge {COLUMNS}: it would be read as a repeated header")
+    edges = sorted([*graph.edges, *(("", name) for name in nx.isolates(graph))])
+    rows = [list(map(spreadsheet, edge)) for edge in edges]
     delimiter = "," if Path(path).suffix.lower() == ".csv" else "\t"
     with atomic_path(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows([COLUMNS, *rows])
