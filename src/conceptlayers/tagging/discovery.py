@@ -23,7 +23,6 @@ from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.sample import PassageSample
 from conceptlayers.tagging.units import Units, is_boilerplate
-from conceptlayers.tagging.wordings import directions
 from conceptlayers.words import content_stems
 
 Places = NDArray[np.intp]
@@ -89,8 +88,6 @@ class _Discovery:
             tried.append(name)
             is_learnt = self.nli and len(found) < _LEARNT / count and len(members) > 1
             concept = self._learnt(name) if is_learnt else self._of_cluster(name, inside)
-            if is_learnt and concept and self._has_drifted(concept):
-                concept = self._of_cluster(name, inside)
             if concept is None:
                 continue
             mentions = self._mentions(concept)
@@ -116,8 +113,8 @@ class _Discovery:
         times, more = _SPARE_CLUSTERS
         wanted = min(times * count, count + more)
         wanted = max(wanted, more) if units.are_passages else (wanted + count) // 2
-        centroids = find_clusters(torch.from_numpy(points), wanted).numpy()
-        labels = (points @ centroids.T).argmax(1)
+        directions = find_clusters(torch.from_numpy(points), wanted).numpy()
+        labels = (points @ directions.T).argmax(1)
         # The copies of a whole text are a cluster by themselves.
         is_copied = np.zeros(len(labels), bool)
         if not units.are_passages:
@@ -127,7 +124,7 @@ class _Discovery:
         clusters = [(np.array([at]), points[at]) for at in np.flatnonzero(is_copied)]
         others = [
             (np.flatnonzero((labels == at) & ~is_copied), each)
-            for at, each in enumerate(centroids)
+            for at, each in enumerate(directions)
         ]
         sizes = [self._texts(np.isin(units.of_passage, members)) for members, _ in others]
         order = np.argsort(np.negative(sizes), kind="stable")
@@ -170,16 +167,6 @@ class _Discovery:
             return None
         shift = 0 if kept == len(order) else logits[places[order[kept]]]
         return replace(concept, classifiers=(concept.classifiers[0].scaled(1, -shift),))
-
-    def _has_drifted(self, concept: NamedConcept) -> bool:
-        """Whether most of its passages are not among twice as many that are nearest to its name.
-
-        The judge may accept a name for all of a field, as "internet" for "a great laptop".
-        """
-        mentions = self._mentions(concept)
-        (direction,) = directions(self.sample.blank.encoder, [concept.name])
-        nearest = np.argsort(-self.sample.embeddings @ direction)[: 2 * mentions.sum()]
-        return bool(2 * mentions[nearest].sum() < mentions.sum())
 
     def _of_cluster(self, name: str, inside: NDArray[np.bool_]) -> NamedConcept | None:
         """A linear discriminant, which finds about as many passages as the cluster has."""
@@ -237,5 +224,5 @@ def _without_opinions(embeddings: Floats, encoder: Encoder) -> Floats:
     texts = [frame.format(noun, word) for word in opinions for frame in frames for noun in nouns]
     means = encoder.embed(texts).reshape(len(opinions), len(frames), len(nouns), -1).mean(2)
     differences = (means[1:] - means[0]).reshape(-1, means.shape[-1])
-    axes = np.linalg.svd(differences, full_matrices=False).Vh[:4]
-    return unit(embeddings - embeddings @ axes.T @ axes)
+    directions = np.linalg.svd(differences, full_matrices=False).Vh[:4]
+    return unit(embeddings - embeddings @ directions.T @ directions)
