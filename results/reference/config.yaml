@@ -1,10 +1,11 @@
 experiment: laptop
 run:
-  name: real
+  name: reading
 studies:
 - layers
 - meaning
 - fill_mask
+- reading
 - counterfactuals
 - steering
 seed: 0
@@ -564,7 +565,6 @@ reading:
       label: null
       measures:
       - tags
-      - setfit
     hotel_sentences:
       title: Hotel sentences
       folder: hotel_reviews
@@ -794,7 +794,6 @@ reading:
       label: intent
       measures:
       - themes
-      - classes
     ag_news:
       title: AG News
       folder: null
@@ -809,7 +808,6 @@ reading:
       label: label
       measures:
       - themes
-      - classes
   answers: 50
   answers_a_round: 10
   check_answers: 100

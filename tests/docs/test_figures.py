@@ -73,8 +73,6 @@ def unsupported(text, tables):
 
 # Sizes of data sets and versions of licences are no results.
 PROSE = ("Results", "The data", "Credits")
-# These need not give a figure, but any that they do give is checked.
-METHOD_ONLY = ("If you have texts and a model", "Reading", "Themes", "Checks")
 QUOTING = [
     ("README.md", "What reproduces"),
     ("README.md", "If you have texts and a model"),
@@ -86,7 +84,7 @@ QUOTING = [
 def test_a_sections_figures_are_in_the_tables_that_it_links_to(page, title):
     text = sections(page)[title]
     has_figures = any("." in number for number, _ in figures(text))
-    assert has_figures or title in METHOD_ONLY, "there is no figure to check"
+    assert has_figures, "there is no figure to check"
     assert unsupported(text, quoted_tables(page, text)) == []
 
 

@@ -103,11 +103,12 @@ class ReadingTables:
             if (figure := number(means, metric=metric))
         ]
         caption = (
-            "People's labels of the held-out rows answer each check. Every concept counts alike, "
-            "if people found it in some text and labelled more texts than a check asks about."
+            "Shares of the checks are in %. People's labels of the held-out rows answer each "
+            "check. Every concept counts alike, if people found it in some text and labelled more "
+            "texts than a check asks about."
         )
         title = "Checking a concept"
-        return ResultTable("reading_checks", title, caption, ["Measure", "%"], rows, self.source)
+        return ResultTable("reading_checks", title, caption, ["Measure", "Mean"], rows, self.source)
 
     def themes(self) -> ResultTable:
         """Tabulate the measures of discovered themes and of sentiment."""

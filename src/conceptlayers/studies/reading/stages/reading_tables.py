@@ -18,7 +18,11 @@ from conceptlayers.studies.shared.summary import CorpusPart, gather, matching
 def run(out: Path, *, parts: list[CorpusPart], ratings: Path, answers: int, is_demo: bool) -> None:
     metrics = gather(parts, out)
     scores = matching(metrics, metric="macro_f1")
-    averaged = pd.concat([scores, matching(metrics, variant="check")])
+    # A method that ran on only some sets has no mean to compare.
+    on_all = (
+        scores.groupby("variant")["dataset"].transform("nunique") == scores["dataset"].nunique()
+    )
+    averaged = pd.concat([scores[on_all], matching(metrics, variant="check")])
     keys = ["study", "recipe", "variant", "metric"]
     means = averaged.groupby(keys, as_index=False)[["value"]].mean()
     metrics = pd.concat([metrics, means.assign(dataset=MEAN)], ignore_index=True)
