@@ -57,7 +57,7 @@ def test_two_workers_give_the_serial_result(attached, sentences, tmp_path):
     found = pd.read_parquet(tmp_path / "out").sort_values("id", ignore_index=True)
     assert found["id"].tolist() == rows["id"].tolist()
     expected = attached.tag(rows["text"].fillna(""), fast=True)
-    assert expected.any().sum() > 10
+    assert expected.any().mean() >= 0.5
     pd.testing.assert_frame_equal(found.drop(columns="id"), expected)
     loads = (tmp_path / "loads").read_text().split()
     assert len(loads) == len(set(loads)) == 2
