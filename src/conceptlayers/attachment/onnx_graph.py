@@ -143,6 +143,10 @@ class AttachedGraph(Graph):
         output, scores = edit.run_and_score(self.backbone.task.output, shortened)
         if output.ndim == 3:  # A row for each token goes back to where the token stood.
             output = output.gather(1, places[..., None].expand_as(output))
+        elif self.backbone.task.kind == "classifier":  # As in `predict`, an emptied text gets NaN.
+            is_word = batch.body & ~self.is_special[batch.ids]
+            emptied = (is_word.long().sum(1) > 0) & ((is_word & stays).long().sum(1) == 0)
+            output = torch.where(emptied[:, None], torch.nan, output)
         return output, scores
 
     def _token_weights(self, batch: Batch, factors: Tensor) -> Tensor:

@@ -109,7 +109,11 @@ def _errors(path: Path, trial: Tensors, expected: Tensors) -> Tensors:
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     arrays = session.run([*expected], {name: tensor.numpy() for name, tensor in trial.items()})
     found = _unpadded(dict(zip(expected, map(torch.from_numpy, arrays), strict=True)), trial)
-    return {name: found[name] - expected[name] for name in expected}
+    return {
+        # An emptied text has NaN on both sides.
+        name: (found[name] - wanted).masked_fill(found[name].isnan() & wanted.isnan(), 0)
+        for name, wanted in expected.items()
+    }
 
 
 def _unpadded(outputs: Tensors, inputs: Tensors) -> Tensors:
@@ -129,7 +133,7 @@ def _check_float32(errors: Tensors) -> None:
 
 def _check_int8(errors: Tensors, expected: Tensors) -> None:
     for name, error in errors.items():
-        share = error.norm() / expected[name].norm()
+        share = error.norm() / expected[name].nan_to_num().norm()
         if not share <= _INT8_TOLERANCE:
             raise InputError(
                 f"In int8 this model's {name} are off by {share:.0%}, so no file was "
