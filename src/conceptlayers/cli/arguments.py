@@ -143,7 +143,7 @@ def _check(add: Add) -> None:
     add("-n", "--n", type=at_least(1), default=100, help="texts to ask about (default: 100)")
     about = "in place of a person: an OpenAI-compatible server's address, or an NLI model"
     add("--judge", metavar="URL|ID", help=about)
-    add("--judge-model", metavar="NAME", help="the chat model, if that server has several")
+    flags.judge_model(add)
 
 
 def _fit(add: Add) -> None:

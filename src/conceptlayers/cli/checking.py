@@ -50,8 +50,7 @@ def _check_options(options: Namespace) -> None:
             "Give --out to write a sheet, --answers to read one, or else --judge to ask a model."
         )
     output.check_path(options.out, options.file, (".csv",))
-    if options.out and options.out.exists():
-        raise InputError(f"{options.out} may hold your answers. Delete it, or name another --out.")
+    output.check_new_sheet(options.out)
 
 
 def _report(result: "Check", options: Namespace) -> None:

@@ -46,9 +46,13 @@ def judge(add: Add) -> None:
         help="who teaches your concepts: an NLI model, or the address of an OpenAI-compatible "
         "server, which is sent some passages (default: a small NLI model)",
     )
-    add("--judge-model", metavar="NAME", help="the chat model, if that server has several")
+    judge_model(add)
     about = "the most that a chat model is asked for each concept (default: 200)"
     add("--questions", type=at_least(1), metavar="N", help=about)
+
+
+def judge_model(add: Add) -> None:
+    add("--judge-model", metavar="NAME", help="the chat model, if that server has several")
 
 
 def sheets(add: Add) -> None:

@@ -38,3 +38,9 @@ def print_json(items: Iterable[Any]) -> None:
         print(opening, json.dumps(item, default=str), sep="", end="")
         opening = ",\n"
     print("[]" if opening == "[" else "]")
+
+
+def check_new_sheet(out: Path | None) -> None:
+    """Refuse to replace a sheet of questions, since a person may have answered it."""
+    if out and out.exists():
+        raise InputError(f"{out} may hold your answers. Delete it, or name another --out.")

@@ -24,8 +24,7 @@ _NO_ANSWER_NAMES = {*MENTION_COLUMNS, "sentiment", "text", "id"}
 
 def doubtful(options: Namespace) -> None:
     output.check_path(options.out, options.file, (".csv", ".jsonl"))
-    if options.out and options.out.exists():
-        raise InputError(f"{options.out} may hold your answers. Delete it, or name another --out.")
+    output.check_new_sheet(options.out)
     texts = texts_of(options.file, options)
     asked = load_tagger(options).doubtful(options.concept, texts, options.top).assign(answer="")
     suffix = tables.suffix_for(options.out, options.json)
