@@ -33,6 +33,9 @@ class LinearClassifier:
         """The classifier whose logit is this one's times `factor`, plus `shift`."""
         return LinearClassifier(float(factor) * self.weights, float(factor * self.bias + shift))
 
+    def __add__(self, other: "LinearClassifier") -> "LinearClassifier":
+        return LinearClassifier(self.weights + other.weights, self.bias + other.bias)
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:

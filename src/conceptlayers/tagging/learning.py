@@ -3,10 +3,12 @@
 1. The first guess is a passage's cosine with the wording.
 2. An NLI judge is asked about some passages: random ones, the nearest, and then those near the
    boundary. A logistic regression on its answers corrects the guess.
-3. For a *topic* that is all, but that its very words count too, as does a very high cosine.
+3. That student labels all passages, and a linear discriminant is fitted to its labels. This step of
+   self-training carries "food" from the passages that were asked about to dishes that were not.
+4. For a *topic* that is all, but that its very words count too, as does a very high cosine.
    Embeddings hardly tell "too expensive" from "not expensive", so for a *statement* the judge also
    reads the likelier passages whenever texts are tagged.
-4. Example phrases and the answers of a user's own judge then teach it, as a person's do.
+5. Example phrases and the answers of a user's own judge then teach it, as a person's do.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,6 +39,9 @@ NLI_QUESTIONS = 240  # for each concept
 _ROUNDS = 4  # of questions near the boundary
 _POOL = 1000  # passages, from which the questions for a user's own judge are chosen
 _STEEPER = 4  # so that the classifier of plain mentions leaves lower probabilities as they are
+_WHITENING_FLOOR = 4  # of the discriminant
+# It counts as much as the student if so many passages have a label of the second number or more.
+_HALF_TRUSTED, _LIKELY = 5, 0.1
 _BEST = 10  # A concept's clearest passages are so many, or a two-hundredth of all.
 
 
@@ -55,9 +60,9 @@ class LearningSettings:
     variance: float = 2.5  # of a typical passage's correction, in the prior
     # The clearer a concept's best passages are, the stricter people are with the rest. So the log
     # odds become a * student + b * best + c, where `best` is kept within limits,
-    topic: tuple[float, float, float] = (2.0, -0.66, 2.1)
+    topic: tuple[float, float, float] = (2.0, -0.4, 1.55)
     # or for a statement a * (the student's z) + b * best + c + judge * j.
-    statement: tuple[float, float, float] = (1.2, -0.36, 0.5)
+    statement: tuple[float, float, float] = (1.2, -0.36, 0.6)
     judge: float = 0.75
     best: tuple[float, float] = (1.0, 7.0)
     # Simulated passages teach less than real ones, so a topic that they have gets so much more.
@@ -130,8 +135,9 @@ class Learner:
             guess, z.scaled(*settings.answer), lambda said: nli.is_about(wordings, said), questions
         )
         embeddings = self.examples.embeddings
+        best = float(np.quantile(student.of(embeddings), 1 - 1 / 200))
+        student = self._self_trained(student)
         if not any(nli.are_statements(wordings)):
-            best = float(np.quantile(student.of(embeddings), 1 - 1 / 200))
             final = self._calibrated(student, best, settings.topic)
             if self.examples.is_simulated:
                 final = final.scaled(1, settings.leniency * scipy.special.expit(best))
@@ -187,8 +193,24 @@ class Learner:
 
         known = Answers.of_passages(embeddings, guess.of(embeddings), 0 * odds)
         correction, asked = self._asking(known, Prior(self.settings.variance, 1), questions, answer)
-        student = LinearClassifier(guess.weights + correction.weights, guess.bias + correction.bias)
+        student = guess + LinearClassifier(correction.weights, correction.bias)
         return student, self.askable[asked], odds[asked]
+
+    def _self_trained(self, student: LinearClassifier) -> LinearClassifier:
+        """A student, moved towards the discriminant of its own soft labels.
+
+        It moves less if it has few passages. With none, the discriminant would be of their nearest
+        neighbours, as "atmosphere" is for "astronomy".
+        """
+        embeddings = self.examples.embeddings
+        log_odds = student.of(embeddings)
+        labels = scipy.special.expit(self.settings.topic[0] * log_odds)
+        difference = np.average(embeddings, 0, labels) - embeddings.mean(0)
+        weights = self.reader.background.whitening(_WHITENING_FLOOR) @ difference
+        z = self._standardised(LinearClassifier(weights.astype(np.float32), 0), 1e-9)
+        found = (labels > _LIKELY).sum()
+        trust = found / (found + _HALF_TRUSTED)
+        return z.scaled(trust * log_odds.std(), trust * log_odds.mean()) + student.scaled(1 - trust)
 
     def _asking(
         self,
