@@ -116,7 +116,7 @@ def test_a_trial_reads_no_held_out_row_and_embeds_nothing_twice(tmp_path, monkey
     held_out = set(demo_rows("restaurant_aspects").text[2::3])
     assert not held_out & {*task.train.index, *task.test.index}
     assert scores["library"].item() > scores["words"].item()
-    monkeypatch.setattr(TransformerEncoder, "embed_names", lambda *_: pytest.fail("not cached"))
+    monkeypatch.setattr(TransformerEncoder, "_embeddings", lambda *_: pytest.fail("not cached"))
     assert run()[1].equals(scores)
 
 

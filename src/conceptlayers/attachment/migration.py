@@ -22,6 +22,7 @@ from conceptlayers.backbones.backbone import Backbone
 from conceptlayers.formats.folder import Folder
 from conceptlayers.formats.hub import is_hub_id
 from conceptlayers.formats.tensors import prefixed, under
+from conceptlayers.hardware import Precision
 from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.background import Background
 from conceptlayers.tagging.concepts import NamedConcept, cosine_classifier
@@ -60,7 +61,7 @@ class MappedEncoder(TransformerEncoder):
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self.model.tokenizer)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
+    def embed(self, texts: Sequence[str], precision: Precision = "float32") -> Floats:
         return (embed_texts(self.model, self.embedder, texts) + self.centre).numpy()
 
     def moved(self, old: Backbone, new: Backbone) -> Self:
@@ -112,9 +113,8 @@ def upgraded(folder: Folder, original: Backbone) -> tuple[dict[str, Any], dict[s
     (layer,) = manifest["layers"]
     setup = manifest["attachment"]
     old = under(f"layers.{layer['cut']}.", saved)
-    settings = ReadingSettings(
-        setup["language"], known_languages(Vocabulary.of(original.tokenizer))
-    )
+    readable = known_languages(Vocabulary.of(original.tokenizer))
+    settings = ReadingSettings(setup["language"], readable, precision="float32")
     topics = old["background.topics"].numpy()
     background = Background(
         centre=old["background.centre"].numpy(),

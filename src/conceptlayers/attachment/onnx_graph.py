@@ -17,7 +17,7 @@ from conceptlayers.backbones.batch import Batch
 from conceptlayers.edits import Amounts
 from conceptlayers.errors import InputError
 from conceptlayers.formats.onnx import Graph
-from conceptlayers.tagging.splitting import GRAMMAR
+from conceptlayers.tagging.splitting import GRAMMAR, REFERRING_WORDS
 from conceptlayers.tagging.static import StaticEmbeddings
 
 _STOPS = frozenset(".!?…;\n")
@@ -165,7 +165,9 @@ class AttachedGraph(Graph):
         has_stems = _sum_by(passages[..., None].expand_as(stems), stems.float()).clamp(max=1)
         logits = reader.scorer.forward(torch, embeddings, has_stems[..., :-1])
         inherited = pad(logits, (0, 0, 1, 0), value=-1)[:, :-1] - reader.settings.reference_cost
-        inherits = _sum_by(passages, (refers_back & (passages > 1)).float())[..., None] > 0
+        words = _sum_by(passages, (inside & ~self.passages.continues[ids]).float())
+        refers = _sum_by(passages, (refers_back & (passages > 1)).float()) > 0
+        inherits = (refers & (words <= REFERRING_WORDS))[..., None]
         is_mention = (logits > 0) | (inherits & (inherited > 0))
         weights = torch.where(is_mention, factors, 1.0).prod(-1).gather(1, passages)
 

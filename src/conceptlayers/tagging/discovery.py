@@ -2,7 +2,8 @@
 
 The texts or their passages are clustered. A cluster takes the name that, by the judge, holds for
 its passages and not for others, or else it is dropped. That name is then learnt as a user's would
-be, and kept only if the judge accepts the passages that it finds.
+be, and kept only if the judge accepts the passages that it finds. An intent such as "close my
+account" is hard to learn from its name, so it may keep its cluster's passages instead.
 """
 
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ from conceptlayers.tagging.nli import NliJudge
 from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.sample import PassageSample
 from conceptlayers.tagging.units import Units, is_boilerplate
+from conceptlayers.tagging.wordings import directions
 from conceptlayers.words import content_stems
 
 Places = NDArray[np.intp]
@@ -41,7 +43,10 @@ _LEARNT = 900
 # The judge must give this share of a learnt name's passages at least these log odds,
 _PRECISION, _SURE = 0.85, 1.5
 _ELSEWHERE = 0.3  # and accept the name for at most this share of all other passages.
-_OVERLAP = 0.5  # Two concepts are one if this share of the passages of either are those of both.
+# The judge accepts a vague name, such as "device", for almost anything. So three quarters of a
+# name's passages must also have this cosine with it.
+_NEAR = 0.1
+_OVERLAP = 0.35  # Two concepts are one if this share of the passages of either are those of both.
 _SLOPE = 8.0  # the logits between the mean of a cluster's passages and that of the others
 _OPINIONS = "great good excellent nice amazing terrible bad awful poor disappointing"
 
@@ -87,17 +92,12 @@ class _Discovery:
                 continue
             tried.append(name)
             is_learnt = self.nli and len(found) < _LEARNT / count and len(members) > 1
-            concept = self._learnt(name) if is_learnt else self._of_cluster(name, inside)
+            concept = self._concept(name, inside) if is_learnt else self._of_cluster(name, inside)
             if concept is None:
                 continue
             mentions = self._mentions(concept)
             overlaps = [(mentions & each).sum() / max(1, (mentions | each).sum()) for each in taken]
-            is_new = max(overlaps, default=0) < _OVERLAP
-            if (
-                is_new
-                and self._texts(mentions) >= MIN_CLUSTER_SIZE
-                and self.is_boilerplate[mentions].mean() < 0.5
-            ):
+            if max(overlaps, default=0) < _OVERLAP and self._are_telling(mentions):
                 found.append(Discovered(concept, direction))
                 taken.append(mentions)
             if len(found) == count:
@@ -113,8 +113,8 @@ class _Discovery:
         times, more = _SPARE_CLUSTERS
         wanted = min(times * count, count + more)
         wanted = max(wanted, more) if units.are_passages else (wanted + count) // 2
-        directions = find_clusters(torch.from_numpy(points), wanted).numpy()
-        labels = (points @ directions.T).argmax(1)
+        centres = find_clusters(torch.from_numpy(points), wanted).numpy()
+        labels = (points @ centres.T).argmax(1)
         # The copies of a whole text are a cluster by themselves.
         is_copied = np.zeros(len(labels), bool)
         if not units.are_passages:
@@ -123,8 +123,7 @@ class _Discovery:
                 is_copied[unit_at] = self._texts(units.of_passage == unit_at) >= FEWEST_TEXTS
         clusters = [(np.array([at]), points[at]) for at in np.flatnonzero(is_copied)]
         others = [
-            (np.flatnonzero((labels == at) & ~is_copied), each)
-            for at, each in enumerate(directions)
+            (np.flatnonzero((labels == at) & ~is_copied), each) for at, each in enumerate(centres)
         ]
         sizes = [self._texts(np.isin(units.of_passage, members)) for members, _ in others]
         order = np.argsort(np.negative(sizes), kind="stable")
@@ -134,7 +133,7 @@ class _Discovery:
         self, candidates: list[str], inside: NDArray[np.bool_], direction: Floats, tried: list[str]
     ) -> str | None:
         """The candidate that holds for a cluster's passages. None if that has been tried before."""
-        if self.nli and candidates:
+        if self.nli and candidates and self.units.are_passages:
             says = self.nli.are_statements(candidates)
             candidates = [name for name, each in zip(candidates, says, strict=True) if not each]
         if not self.units.are_passages:  # Another intent may need only a narrower name.
@@ -153,11 +152,35 @@ class _Discovery:
                     break
         return max(shares, key=shares.__getitem__, default=None)
 
+    def _concept(self, name: str, inside: NDArray[np.bool_]) -> NamedConcept | None:
+        """The concept that is learnt from a cluster's name, or else the cluster's own."""
+        assert self.nli
+        if self.units.are_passages:
+            return self._learnt(name)
+        (is_statement,) = self.nli.are_statements([name])
+        if not is_statement and (learnt := self._learnt(name)):
+            mentions = self._mentions(learnt)
+            if self._are_telling(mentions) and self._texts(mentions) > self._texts(inside) / 2:
+                return learnt
+        own = self._of_cluster(name, inside)
+        if own and self._share(name, self._mentions(own), 2 * _ASKED) >= _CLEARLY:
+            return own
+        return None
+
+    def _are_telling(self, mentions: NDArray[np.bool_]) -> bool:
+        """Whether several texts have these passages, and they are no greeting or signature."""
+        is_common = self._texts(mentions) >= MIN_CLUSTER_SIZE
+        return is_common and bool(self.is_boilerplate[mentions].mean() < 0.5)
+
     def _learnt(self, name: str) -> NamedConcept | None:
         """The concept of a name, cut to where the judge is sure of most of its passages."""
         concept = self.learner.named(NamedConcept(name, "texts"), _QUESTIONS)
         logits = self._logits(concept)
-        if not (logits > 0).any() or self._share(name, logits <= 0, 2 * _ASKED) > _ELSEWHERE:
+        (direction,) = directions(self.sample.blank.encoder, [name])
+        cosines = self.sample.embeddings[logits > 0] @ direction
+        if not len(cosines) or np.quantile(cosines, 0.25) < _NEAR:
+            return None
+        if self._share(name, logits <= 0, 2 * _ASKED) > _ELSEWHERE:
             return None
         places, odds = self._judged(name, logits > 0, 3 * _ASKED)
         order = np.argsort(-logits[places])
@@ -224,5 +247,5 @@ def _without_opinions(embeddings: Floats, encoder: Encoder) -> Floats:
     texts = [frame.format(noun, word) for word in opinions for frame in frames for noun in nouns]
     means = encoder.embed(texts).reshape(len(opinions), len(frames), len(nouns), -1).mean(2)
     differences = (means[1:] - means[0]).reshape(-1, means.shape[-1])
-    directions = np.linalg.svd(differences, full_matrices=False).Vh[:4]
-    return unit(embeddings - embeddings @ directions.T @ directions)
+    axes = np.linalg.svd(differences, full_matrices=False).Vh[:4]
+    return unit(embeddings - embeddings @ axes.T @ axes)

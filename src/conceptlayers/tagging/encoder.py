@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -10,10 +10,14 @@ import numpy as np
 import torch
 
 from conceptlayers.backbones.backbone import Backbone, alias
+from conceptlayers.backbones.blocks import Route
 from conceptlayers.backbones.loading import check_loadable, load_backbone
 from conceptlayers.backbones.sentence_encoder import SentenceEncoder
 from conceptlayers.backbones.texts import check_offsets
+from conceptlayers.backbones.tokens import Rows, length_batches
 from conceptlayers.errors import InputError
+from conceptlayers.hardware import Precision, uses_bfloat16
+from conceptlayers.io.progress import progress
 from conceptlayers.tagging.arrays import Floats, unit
 from conceptlayers.tagging.protocols import Vocabulary
 
@@ -53,23 +57,11 @@ class TransformerEncoder:
         check_offsets(self.backbone.tokenizer)
         return Vocabulary.of(self.backbone.tokenizer)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        return self.embed_names(texts)
+    def embed(self, texts: Sequence[str], precision: Precision = "float32") -> Floats:
+        return self._embeddings(texts, precision)
 
-    @torch.no_grad()
     def embed_names(self, texts: Sequence[str]) -> Floats:
-        """A repeated text is embedded once."""
-        backbone = self.backbone
-        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        if not places:
-            return self.embed_names([""])[:0]
-        parts, rows = [], []
-        for batch in backbone.batches(backbone.tokenize(map(backbone.prompted, places))):
-            tokens = backbone.run(backbone.task.token_embeddings, batch).float()
-            parts.append(backbone.task.pool(tokens, batch.pooled).cpu().numpy())
-            rows.append(batch.rows)
-        embeddings = unit(np.concatenate(parts))[np.concatenate(rows).argsort()]
-        return embeddings[[places[text] for text in texts]]
+        return self._embeddings(texts, "float32")
 
     def input_embeddings(self) -> Floats:
         weights = self.backbone.base.get_input_embeddings().weight
@@ -87,3 +79,31 @@ class TransformerEncoder:
         if isinstance(self.source, Backbone):
             moved.source = moved.backbone
         return moved
+
+    @torch.no_grad()
+    def _embeddings(self, texts: Sequence[str], precision: Precision) -> Floats:
+        """A repeated text is embedded once."""
+        backbone = self.backbone
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        if not places:
+            return self.embed_names([""])[:0]
+        tokens = backbone.tokenize(map(backbone.prompted, places))
+        bfloat16 = uses_bfloat16(backbone.device, precision)
+        groups = list(
+            _unpadded_batches(tokens.lengths) if bfloat16 else length_batches(tokens.lengths)
+        )
+        parts = []
+        for rows in progress(groups, "reading texts"):
+            batch = backbone.batch(tokens, rows)
+            route = Route(bfloat16=bfloat16)
+            states = backbone.run(backbone.task.token_embeddings, batch, route).float()
+            parts.append(backbone.task.pool(states, batch.pooled).cpu().numpy())
+        embeddings = unit(np.concatenate(parts))[np.concatenate(groups).argsort()]
+        return embeddings[[places[text] for text in texts]]
+
+
+def _unpadded_batches(lengths: Rows) -> Iterator[Rows]:
+    """Batches of texts of one length. In bf16, padding would change a text's rounding."""
+    for length in np.unique(lengths):
+        (rows,) = np.nonzero(lengths == length)
+        yield from (rows[part] for part in length_batches(lengths[rows]))

@@ -18,7 +18,7 @@ from conceptlayers.ontology.edges import general_ontology
 from conceptlayers.tagging.arrays import Floats, unit
 from conceptlayers.tagging.phrases import index_phrases, likely_nouns
 from conceptlayers.tagging.protocols import Encoder
-from conceptlayers.tagging.splitting import GRAMMAR
+from conceptlayers.tagging.splitting import GRAMMAR, is_past_tense
 from conceptlayers.tagging.units import Units
 from conceptlayers.tagging.wordings import plain_word
 from conceptlayers.words import STOP_WORDS, content_stems
@@ -59,6 +59,7 @@ class Namer:
         shares = {
             index.spelling[each]: counts[each] / len(members) for each in telling[:_SHORTLIST]
         }
+        best = (self._embed([*shares]) @ centroid).max() if shares else 0
         shares = {name: share for name, share in shares.items() if self._is_allowed(name, share)}
 
         def merit(name: str) -> float:
@@ -66,13 +67,12 @@ class Namer:
             bonus = _SHARE_WEIGHT * math.sqrt(shares.get(name, 0))
             return float(self._embeddings[name] @ centroid) + bonus - cost
 
-        self._embed([*shares])
         own = [
             name
             for name in sorted(shares, key=merit, reverse=True)
             if not self._names_a_person(name)
         ]
-        nearest = self._near_topics(centroid, own) if self.language == "english" else []
+        nearest = self._near_topics(centroid, best) if self.language == "english" else []
         ranked = sorted(dict.fromkeys([*own[:_OWN_PHRASES], *nearest]), key=merit, reverse=True)
         # The nearest topic's categories are the last resort, as "sports" is for a mix of games.
         broader = [each for topic in nearest[:1] for each in _general_topics()[topic]]
@@ -93,10 +93,9 @@ class Namer:
         cosines = vectors[1:] @ vectors[0]
         return others[int(cosines.argmax())] if cosines.max() > _TWINS else None
 
-    def _near_topics(self, centroid: Floats, own: Sequence[str]) -> list[str]:
-        """The ontology's topics for a cluster. It has none if the `own` phrases fit far better."""
+    def _near_topics(self, centroid: Floats, best: float) -> list[str]:
+        """The ontology's topics for a cluster, if they fit nearly as well as its `best` phrase."""
         topics, cosines = list(_general_topics()), self._topics @ centroid
-        best = max((self._embeddings[name] @ centroid for name in own), default=0)
         return [topics[at] for at in np.argsort(-cosines)[:_TOPICS] if cosines[at] >= _NEAR * best]
 
     def _is_allowed(self, name: str, share: float) -> bool:
@@ -105,6 +104,7 @@ class Namer:
         if self.language != "german" and any(word.istitle() for word in words):
             return not self.units.are_passages and share >= 0.4
         is_noun = self._nouns is None or words[-1].lower() in self._nouns
+        is_noun &= not is_past_tense(words[-1])
         return is_noun and not _is_vague(name) and GRAMMAR.adjectives.isdisjoint(words)
 
     def _names_a_person(self, name: str) -> bool:

@@ -1,11 +1,14 @@
 """What tagging needs of a neural model. The implementations, which need torch, are elsewhere."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from tokenizers import Tokenizer
 
 from conceptlayers.tagging.arrays import Floats
+
+if TYPE_CHECKING:
+    from conceptlayers.hardware import Precision
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -41,8 +44,8 @@ class Encoder(Protocol):
     @property
     def vocabulary(self) -> Vocabulary: ...
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """The (texts, size) unit embeddings of passages."""
+    def embed(self, texts: Sequence[str], precision: "Precision" = "float32") -> Floats:
+        """The (texts, size) unit embeddings of passages. "auto" takes bf16 where it is native."""
 
     def embed_names(self, texts: Sequence[str]) -> Floats:
         """The same for words, and for the names and phrases that define concepts."""

@@ -127,8 +127,8 @@ class Reader:
             return embeddings
         if self.settings.respells and self.settings.language == "english":
             strings = list(map(self._speller.respelt, strings))
-        centre = self.background.centre
-        return unit(embed_once(self.encoder, strings, self.embedded) - centre)
+        plain = embed_once(self.encoder, strings, self.embedded, self.settings)
+        return unit(plain - self.background.centre)
 
     def score(self, passages: Passages, embeddings: Floats) -> Reading:
         """Find the concepts of passages, given their (passages, size) centred embeddings."""
@@ -174,12 +174,14 @@ class Reader:
         return [each for each, count in zip(named, counts, strict=True) if count < fewest]
 
 
-def embed_once(encoder: Encoder, strings: Sequence[str], known: Mapping[str, Floats]) -> Floats:
+def embed_once(
+    encoder: Encoder, strings: Sequence[str], known: Mapping[str, Floats], settings: ReadingSettings
+) -> Floats:
     """The strings' (strings, size) embeddings, of which the encoder makes only the unknown ones."""
     if not any(string in known for string in strings):
-        return encoder.embed(strings)
+        return encoder.embed(strings, settings.precision)
     new = [string for string in strings if string not in known]
-    made = iter(encoder.embed(new) if new else ())
+    made = iter(encoder.embed(new, settings.precision) if new else ())
     return np.stack([known[string] if string in known else next(made) for string in strings])
 
 

@@ -68,12 +68,15 @@ class PassageSample:
         passages = _thinned(passages)
         settings = replace(settings, language=language_of(passages.strings[:5000]))
 
-        plain = embed_once(encoder, passages.strings, known or {})
+        known = known or {}
+        plain = embed_once(encoder, passages.strings, known, settings)
         centre = plain.mean(0)
         embeddings = unit(plain - centre)
         background = Background.fit(passages, embeddings, centre, encoder, settings.language)
         static = StaticEmbeddings.fit(passages, embeddings, encoder, background)
-        embedded = dict(zip(passages.strings, plain, strict=True))
+        # The known ones may have another precision, and a saved copy must read as this reader does.
+        pairs = zip(passages.strings, plain, strict=True)
+        embedded = {string: embedding for string, embedding in pairs if string not in known}
         return cls(
             passages, embeddings, Reader(encoder, settings, background, (), static, embedded)
         )

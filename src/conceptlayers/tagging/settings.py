@@ -1,7 +1,7 @@
 """What decides how a text is read, beside the concepts. It is saved with the model."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import scipy
@@ -24,6 +24,7 @@ class ReadingSettings:
     fast_unfamiliar: float = 10.0
     fast_margin: float = 1.0
     respells: bool = True  # whether a typo of one of the texts' common words is read as that word
+    precision: Literal["auto", "float32"] = "auto"  # "auto" embeds in bf16 where that is native.
 
     def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float64]:
         """The probability that people would call each of these a mention."""
@@ -34,7 +35,8 @@ class ReadingSettings:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        """Format 3 respelt nothing. It also saved the splitter's lists, which have been mended."""
-        kept: dict[str, Any] = {"respells": False, **saved, "readable": tuple(saved["readable"])}
+        """Format 3 respelt nothing, and read in float32. Its splitter's lists have been mended."""
+        kept: dict[str, Any] = {"respells": False, "precision": "float32", **saved}
+        kept["readable"] = tuple(saved["readable"])
         kept.pop("grammar", None)
         return cls(**kept)

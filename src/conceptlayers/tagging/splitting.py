@@ -21,6 +21,8 @@ _LONGEST = 320  # characters
 _WRAPPED_LINE = 55  # characters
 # So many words say something, even if none of them is a known verb.
 _ENOUGH_WORDS = 6
+# "It was cold" is about the passage before it. A longer one has mostly moved on.
+REFERRING_WORDS = 6
 
 _BLOCK_NAMES = "br|p|div|li|ul|ol|tr|td|th|h[1-6]|hr|table|blockquote|body|html"
 _BLOCK_TAG = rf"<(?i:/?(?:{_BLOCK_NAMES}))\b[^<>]{{0,300}}>"
@@ -151,6 +153,7 @@ def split(text: str) -> list[Passage]:
             cut = end if end - start <= _LONGEST else _cut(text, start, end)
             first, last = _trimmed(text, start, cut)
             if _LETTER_OR_DIGIT.search(text, first, last):
+                refers_back = refers_back and text.count(" ", first, last) < REFERRING_WORDS
                 passages.append((first, last, refers_back and bool(passages)))
             start = cut
     return passages
@@ -296,7 +299,7 @@ def _is_complete(words: list[str]) -> bool:
         return is_predicate or (not has_verb and _has_noun(words))
     if has_verb or len(words) >= _ENOUGH_WORDS:
         return True
-    has_verdict = not GRAMMAR.adjectives.isdisjoint(words) or any(map(_is_past_tense, words))
+    has_verdict = not GRAMMAR.adjectives.isdisjoint(words) or any(map(is_past_tense, words))
     return len(words) > 1 and has_verdict
 
 
@@ -319,7 +322,7 @@ def _has_own_verb(words: list[str]) -> bool:
     for place, word in enumerate(words[1:_ENOUGH_WORDS], 1):
         if word in GRAMMAR.subjects or word in GRAMMAR.relatives or word == "to":
             return False
-        is_past = _is_past_tense(word) and words[place - 1] not in GRAMMAR.determiners
+        is_past = is_past_tense(word) and words[place - 1] not in GRAMMAR.determiners
         is_present = place == 2 and words[0] in GRAMMAR.determiners and _PRESENT.search(word)
         if word in GRAMMAR.finite or is_past or (is_present and _has_noun(words[1:2])):
             return words[0] in GRAMMAR.determiners or _has_noun(words[:place])
@@ -340,8 +343,8 @@ def _has_noun(words: list[str]) -> bool:
     return not GRAMMAR.no_nouns.issuperset(words)
 
 
-def _is_past_tense(word: str) -> bool:
-    return word.endswith("ed") and len(word) > 4
+def is_past_tense(word: str) -> bool:
+    return word.endswith("ed") and len(word) > 4 and word[-3] != "e"  # but not "speed"
 
 
 def _cut(text: str, start: int, end: int) -> int:

@@ -20,6 +20,7 @@ from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.protocols import Encoder, Vocabulary
 
 if TYPE_CHECKING:
+    from conceptlayers.hardware import Precision
     from conceptlayers.tagging.encoder import TransformerEncoder
 
 _WEIGHTS = "model.safetensors"
@@ -70,8 +71,8 @@ class StoredEncoder:
                 self._files = {}
             return self._loaded
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        return self.loaded.embed(texts)
+    def embed(self, texts: Sequence[str], precision: "Precision" = "float32") -> Floats:
+        return self.loaded.embed(texts, precision)
 
     def embed_names(self, texts: Sequence[str]) -> Floats:
         return self.loaded.embed_names(texts)

@@ -21,7 +21,7 @@ from conceptlayers.tagging.protocols import Vocabulary
 from conceptlayers.words import language_of
 
 _LONGEST = 256  # tokens
-_PADDED_TO = 4  # a multiple of so many tokens
+_PADDED_TO = 8  # a multiple of so many tokens
 _BATCH_TOKENS = 1024
 _REACH = 64  # tokens, over which DeBERTa tells distances apart
 

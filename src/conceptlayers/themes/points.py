@@ -57,9 +57,26 @@ class Point:
             self.place, self.reach = twin.place, twin.reach
 
 
+class _Specificity:
+    """The log odds that a pool's passages say what exactly was wrong or right."""
+
+    def __init__(self, pool: Pool, judge: NliJudge) -> None:
+        self._pool = pool
+        self._judge = judge
+        self._odds = np.full(len(pool.strings), np.nan, np.float32)
+
+    def of(self, places: Places) -> Floats:
+        """Each passage is judged once."""
+        if len(new := places[np.isnan(self._odds[places])]):
+            strings = [self._pool.strings[at] for at in new]
+            self._odds[new] = self._judge.is_like(files(__package__) / "specifics.toml", strings)
+        return self._odds[places]
+
+
 def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
     """A tone's points. No passage is in two of them."""
-    candidates = _candidates(pool, judge)
+    specific = _Specificity(pool, judge)
+    candidates = _candidates(pool, specific)
     is_near = pool.embeddings[candidates] @ pool.embeddings.T >= _NEAR
     is_open = np.ones(len(pool.strings), bool)
     untried = np.ones(len(candidates), bool)
@@ -71,7 +88,7 @@ def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
             break
         # Its close neighbours would fare no better, so they aren't tried either.
         untried &= pool.embeddings[candidates] @ pool.embeddings[candidates[best]] < 0.85
-        point = _matched(int(candidates[best]), pool, judge)
+        point = _matched(int(candidates[best]), pool, judge, specific)
         twin = next((each for each in points if _are_twins(point, each, pool, judge)), None)
         point.odds = {place: odds for place, odds in point.odds.items() if is_open[place]}
         if twin:
@@ -91,25 +108,17 @@ def find_points(pool: Pool, judge: NliJudge) -> list[Point]:
     return joined
 
 
-def _candidates(pool: Pool, judge: NliJudge) -> Places:
+def _candidates(pool: Pool, specific: _Specificity) -> Places:
     """The short passages with the most neighbours that say something specific."""
     words = np.array([len(string.split()) for string in pool.strings], int)
     is_short = (words >= _WORDS[0]) & (words <= _WORDS[1])
     (places,) = np.nonzero((is_short | (pool.texts >= FEWEST_TEXTS)) & pool.may_name)
     support = (pool.embeddings[places] @ pool.embeddings.T >= _NEAR) @ pool.texts
     places = places[np.argsort(-support, kind="stable")[: min(_SHORTLIST, (support > 1).sum())]]
-    return places[_specific(places, pool, judge) > _SPECIFIC]
+    return places[specific.of(places) > _SPECIFIC]
 
 
-def _specific(places: Places, pool: Pool, judge: NliJudge) -> Floats:
-    """The log odds that each passage says what exactly was wrong or right."""
-    if not len(places):
-        return np.empty(0, np.float32)
-    strings = [pool.strings[at] for at in places]
-    return judge.is_like(files(__package__) / "specifics.toml", strings)
-
-
-def _matched(place: int, pool: Pool, judge: NliJudge) -> Point:
+def _matched(place: int, pool: Pool, judge: NliJudge, specific: _Specificity) -> Point:
     """A candidate with the passages that entail it."""
     point = Point(place, {place: np.inf})
     is_asked = np.arange(len(pool.strings)) == place
@@ -122,7 +131,7 @@ def _matched(place: int, pool: Pool, judge: NliJudge) -> Point:
         is_asked[block] = True
         odds = judge.entails([(pool.strings[at], pool.strings[place]) for at in block])
         is_match = (odds > 0) & (odds + _NEARNESS * (cosines[block] - _NEAR) > _SURE)
-        is_match[is_match] = _specific(block[is_match], pool, judge) > _VERDICT
+        is_match[is_match] = specific.of(block[is_match]) > _VERDICT
         point.odds |= dict(zip(block[is_match].tolist(), odds[is_match].tolist(), strict=True))
         if is_match.sum() < 2:
             point.reach = len(point.odds)

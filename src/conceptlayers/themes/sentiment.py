@@ -37,8 +37,9 @@ TONES = {"complaint": -1, "praise": 1}
 _LABELS = TONES | {"fact": 0}
 _HYPOTHESIS = "The sentiment is negative."  # what an inference model is asked of each passage
 _SIGNS = np.array(sorted(_LABELS.values()), float)
-_INVERSE_PENALTY = 0.02
+_INVERSE_PENALTY = 0.008
 _CONTEXT = 300  # characters at the start of a text
+_LEANING = 0.5  # the most logits that this start adds to a tone
 _SURE = 0.8  # A passage whose tone has this probability needs no context.
 _WISH = -0.7  # the sentiment of one
 _TERSE = 20  # words of a text
@@ -87,7 +88,7 @@ class Sentiment:
             ]
             (doubtful,) = np.nonzero((softmax(logits, axis=1).max(1) < _SURE) & has_more)
             leanings = softmax(self._logits([starts[at] for at in doubtful]), axis=1) @ _SIGNS
-            logits[doubtful] += np.outer(leanings, _SIGNS)
+            logits[doubtful] += _LEANING * np.outer(leanings, _SIGNS)
         values: NDArray[np.float64] = softmax(logits, axis=1) @ _SIGNS
         values[list(map(_is_wish, passages, texts or passages))] = _WISH
         return values

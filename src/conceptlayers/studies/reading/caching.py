@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from conceptlayers.hardware import Precision
 from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.encoder import TransformerEncoder
 from conceptlayers.tagging.nli import NliJudge
@@ -36,9 +37,14 @@ class CachedEncoder(TransformerEncoder):
         super().__init__(source, device=device)
         self._cache = VectorCache(file)
 
-    def embed_names(self, texts: Sequence[str]) -> Floats:
-        embed = super().embed_names
-        return self._cache.get(texts, embed) if len(texts) else embed(texts)
+    def _embeddings(self, texts: Sequence[str], precision: Precision) -> Floats:
+        embed = super()._embeddings
+
+        def compute(keys: list[str]) -> Floats:
+            return embed([key.removeprefix(f"{precision} ") for key in keys], precision)
+
+        keys = [f"{precision} {text}" for text in texts]
+        return self._cache.get(keys, compute) if keys else embed(texts, precision)
 
 
 class CachedJudge(NliJudge):
