@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -138,6 +140,8 @@ def test_an_odd_first_answer_is_no_header(tmp_path, caplog, first):
         ('name,text\nJo,"Best pizza\nAl,Rude\nBo,I got the 12"\n', (2, 4)),
         ('name\ttext\nJo\t"Best pizza\nAl\tI got the 12"\n', (2, 3)),
         ("id,text\n" + "1,Fine\n" * 999 + '2,"Best\n3,12"\n', (1001, 1002)),
+        ("name,text\n" + "Jo,Fine\n" * 9 + 'Jo,"Best pizza\nAl,I got the 12"\n', (11, 12)),
+        ('text\nFine\n"Best pizza\nRude, slow\nI got the 12"\n', (3, 5)),
     ],
 )
 def test_swallowed_rows_are_refused(tmp_path, caplog, content, lines):
@@ -146,10 +150,87 @@ def test_swallowed_rows_are_refused(tmp_path, caplog, content, lines):
     assert not caplog.text
 
 
-def test_a_row_that_may_be_swallowed_always_gets_a_note(tmp_path, caplog):
-    texts = read(tmp_path, "name,text\n" + "Jo\n" * 9 + 'Jo,"Best pizza\nAl,I got the 12"\n')
-    assert texts[-1] == "Best pizza\nAl,I got the 12"
-    assert "line 11: a quote that opens here takes in the rows to line 12" in caplog.text
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('text\nFine\n"Good.\nWe came back."\n', ["Fine", "Good.\nWe came back."]),
+        ('text\n"Fine, thanks"\n"Good.\nAt table 12"\n', ["Fine, thanks", "Good.\nAt table 12"]),
+    ],
+)
+def test_a_single_column_has_cells_of_several_lines(tmp_path, content, texts):
+    assert read(tmp_path, content) == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        (INPUTS / "short_row.csv").read_text(encoding="utf-8"),
+        "id,text\n1,Great food\nbut slow\n2,Fine\n",
+        "id,text\n1,Great food\nbut slow\n",
+        "date,text,stars\n2026-01-03,Great\nbut slow,5\n2026-01-04,Fine,4\n",
+        "id,text\n1,Great food\n\nbut slow\n2,Fine\n",
+    ],
+)
+def test_a_text_in_another_column_is_not_lost(tmp_path, content):
+    with pytest.raises(InputError, match=r"line [34]: \d cells .* don't fit their columns"):
+        read(tmp_path, content)
+
+
+def test_the_commas_of_a_single_column_make_no_columns(tmp_path):
+    texts = ["Good, but dear", "Slow, and rude", "Fine, thanks"]
+    assert read(tmp_path, "\n".join(["review", *texts])) == texts
+    assert column_names(tmp_path / "a.csv") == ["review"]
+
+
+def test_a_footer_and_a_row_without_its_last_cells_are_read(tmp_path):
+    content = "id,stars,text\n1,5,Great\n2,n/a\n3,4,Fine\n\nExported by Jo\nConfidential\n"
+    assert read(tmp_path, content) == ["Great", "", "Fine", "", ""]
+
+
+def with_formula(folder, stored, stale):
+    """A workbook whose cell B3 is a formula, with this XML for its type and its value."""
+    path = saved(folder, [["id", "text"], [1, "Fine"], [2, "=C3"]], "excel")
+    with zipfile.ZipFile(path) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    with zipfile.ZipFile(path, "w") as book:
+        for name, xml in parts.items():
+            xml = re.sub('<c r="B3">.*?</c>', '<c r="B3" {}><f>C3</f>{}</c>'.format(*stored), xml)
+            book.writestr(name, xml if stale else xml.replace('fullCalcOnLoad="1"', ""))
+    return path
+
+
+@pytest.mark.parametrize("stored", [("", ""), ("", "<v/>"), ("", "<v>0</v>")])
+def test_a_formula_that_was_never_calculated_is_refused(tmp_path, stored):
+    path = with_formula(tmp_path, stored, stale=True)
+    with pytest.raises(InputError, match="the formula in B3 was saved without its value"):
+        list(read_texts(path))
+    assert list(read_texts(path, "id")) == ["1", "2"]
+
+
+@pytest.mark.parametrize(("kind", "value"), [("str", "Slow"), ("str", ""), ("n", "0")])
+def test_a_formula_gives_its_saved_value(tmp_path, kind, value):
+    path = with_formula(tmp_path, (f't="{kind}"', f"<v>{value}</v>"), stale=False)
+    assert list(read_texts(path)) == ["Fine", value]
+
+
+def test_no_sheet_of_texts_is_left_out(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    sheets = {
+        "Codebook": [["variable", "meaning"], ["id", "a number"], ["text", "the answer"]],
+        "January": [["id", "text"], [1, "Fine"]],
+        "February": [["Our reviews"], ["text", "stars"], ["Slow", 2]],
+    }
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="any of the sheets 'January', 'February';"):
+        list(read_texts(tmp_path / "a.xlsx"))
+    book["February"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    assert list(read_texts(tmp_path / "a.xlsx")) == ["Fine"]
+    assert not caplog.text
 
 
 CELLS = [

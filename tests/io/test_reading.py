@@ -99,7 +99,7 @@ def test_files_as_people_save_them_give_the_same_texts(tmp_path, name):
     ("name", "content", "column", "texts"),
     [
         ("a.txt", "\ufeffa\r\n\r\n b\u2028c\fd\re\n\n", None, ["a", "", " b\u2028c\fd", "e", ""]),
-        ("a", "text\na,b", None, ["text", "a,b"]),
+        ("a", "text\na,b\nc,d", None, ["a,b", "c,d"]),
         ("a.txt", "", None, []),
         ("a.csv", "Title\nid,text,note\n1,a\n2,b\n", None, ["a", "b"]),
         ("a.csv", "Title\nid, text\n1, a\n", None, ["a"]),
@@ -208,8 +208,19 @@ def test_a_doubtful_header_is_reported(tmp_path, caplog):
     assert not caplog.text
     assert read(tmp_path, "a.csv", "word\ntext\na\n") == ["a"]
     assert "line 2" in caplog.text
-    assert read(tmp_path, "a.csv", "apple\npear\n") == ["pear"]
-    assert "'apple' is taken to be the header" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "texts", ["apple\npear", "Great food\nThe soup was cold.", "Good\nToo slow\nExcellent"]
+)
+def test_a_first_text_is_not_lost_as_a_header(tmp_path, texts):
+    with pytest.raises(InputError, match=r"line 1: .* may be a text and not a header"):
+        read(tmp_path, "a.csv", texts)
+
+
+@pytest.mark.parametrize("name", ["Bewertung", "Customer feedback", "review_body", "Q7", "0"])
+def test_the_only_column_may_have_any_clear_name(tmp_path, name):
+    assert read(tmp_path, "a.csv", f"{name}\nToo slow\nSehr gut\n") == ["Too slow", "Sehr gut"]
 
 
 @pytest.mark.parametrize(
@@ -222,7 +233,6 @@ def test_a_doubtful_header_is_reported(tmp_path, caplog):
         ("two_row_header.csv", ["Lovely pasta", "Far too expensive", "Slow service"], ""),
         ("table.txt", ["Great food", "Rude waiter"], ""),
         ("reviews.csv.gz", ["Café “great”, absurd prices", "The waiter was rude"], ""),
-        ("short_row.csv", ["Great", "", "Fine"], "line 3: 2 cells under a header of 3"),
         (
             "word_text.csv",
             ["Great food", "Best way to reach them: call, text, or email", "Fine", "Nice"],
@@ -241,11 +251,12 @@ def test_the_word_text_in_a_review_is_no_header():
     assert list(read_texts(INPUTS / "word_text.tsv", "review"))[1] == "You can call, text, or email"
 
 
-def test_a_table_that_is_read_as_lines_gets_a_note(tmp_path, caplog):
-    read(tmp_path, "a.txt", "Good food, bad wine.\nFine, thanks.\n")
+def test_a_table_is_not_read_as_lines(tmp_path, caplog):
+    prose = ["Good food, bad wine.", "Fine, thanks.", "I paid 1,200"]
+    assert read(tmp_path, "a.txt", "\n".join(prose)) == prose
     assert not caplog.text
-    assert read(tmp_path, "a.txt", "id,review\n1,a\n") == ["id,review", "1,a"]
-    assert "--column" in caplog.text
+    with pytest.raises(InputError, match="a table; pass --column with one of 'id', 'review'"):
+        read(tmp_path, "a.txt", "id,review\n1,a\n")
 
 
 @pytest.mark.parametrize("name", ["reviews.csv", "cp1252.csv", "utf16.txt"])
@@ -265,6 +276,26 @@ def test_the_first_accent_may_be_anywhere(tmp_path, encoding, plain):
         + "Un café à 5 €\n" * 9_999
     )
     assert read(tmp_path, "a.txt", content.encode(encoding)) == content.splitlines()
+
+
+@pytest.mark.parametrize("plain", [0, 300])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Jídlo bylo výborné, ale obsluha příliš pomalá"),
+        ("cp1251", "Официант был груб"),  # noqa: RUF001
+        ("cp1253", "Πολύ καλό φαγητό"),
+        ("cp1254", "Yemekler çok güzeldi ama servis yavaştı"),  # noqa: RUF001
+        ("cp1256", "الطعام لذيذ جدا"),
+        ("cp932", "店員の対応が悪いと思いました"),
+        ("gb18030", "服务员态度不好"),
+        *(("cp1252", text) for text in ["naïve", "è buono, però", "½ price", "¡Qué rico!", "Zoë"]),
+    ],
+)
+def test_each_code_page_of_windows_is_read(tmp_path, encoding, text, plain):
+    texts = ["The food was good and the staff were nice"] * plain + [text] * 5
+    content = written([("id", "text"), *enumerate(texts)]).encode(encoding)
+    assert read(tmp_path, "a.csv", content) == texts
 
 
 def test_a_late_change_of_encoding_names_its_line(tmp_path, small_sample):

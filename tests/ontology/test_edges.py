@@ -56,7 +56,8 @@ def test_reads_files_as_people_save_them(tmp_path, form):
         ("parent,child\na,b\n,c\n", "line 3: 'c' has no parent"),
         ("parent,child\na,b\nc\n", "line 3: 'c' has no child"),
         ('parent,child\na,"b\na,c\n', "line 2: bad quoting"),
-        ('parent,child\na,"b\na,c"\n', "line 2: a name runs over"),
+        ('parent,child\na,"b\na,c"\n', "line 2: a quote that opens here"),
+        ('parent,child\na,"b\nc"\n', "line 2: a name runs over"),
     ],
 )
 def test_names_the_cause_of_a_bad_file(tmp_path, content, message):

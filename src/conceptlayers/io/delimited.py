@@ -12,12 +12,13 @@ from conceptlayers.io.columns import Column, Row, match_columns
 from conceptlayers.io.decoding import MAX_LINE, look_ahead
 from conceptlayers.io.escaping import from_spreadsheet
 from conceptlayers.io.header import DELIMITERS, PREVIEW_LINES, Preview
-from conceptlayers.io.quoting import swallowed_rows
+from conceptlayers.io.quoting import is_fragment, swallows_rows
 
 # A table of one column has no separator, so its commas are text. csv needs some character.
 _UNSPLIT = "\x1f"
 _QUOTED = re.compile(r'\s*"([^"]|"")*"\s*')
 _QUOTING = 'put a cell with a separator or a quote in quotes, and double its own: "a ""b"", c"'
+_MENDING = "add the missing cells, or put a text of several lines in quotes"
 
 # A record's line number, its cells, and its lines in the file.
 _Record = tuple[int, list[str], list[str]]
@@ -51,25 +52,30 @@ def delimited_rows(
         records = (record for record in records if any(record[1]))
     sample = preview.below(header)
     repeats = [row.cells for row in preview.rows if row not in sample and len(row.cells) > 1]
-    short_rows = 0
+    short_rows, next_line = 0, header.last_line + 1
+    fragment, is_footer = "", False  # The first short row whose cells are out of place.
     for number, cells, raw in records:
         where = f"{origin}, line {number}"
         if cells in repeats:
             continue
-        if len(raw) > 1 and (swallowed := swallowed_rows(cells, raw, delimiter, header, sample)):
-            end = number + len(raw) - 1
-            problem = f"{where}: a quote that opens here takes in the rows to line {end}"
-            if swallowed == "surely":
-                raise InputError(
-                    f"{problem}; {_QUOTING}. If they are one cell, use .xlsx or .jsonl"
-                )
-            logger.warning("%s, unless they are one cell.", problem)
+        if len(raw) > 1 and swallows_rows(cells, raw, delimiter, header, sample):
+            raise InputError(
+                f"{where}: a quote that opens here takes in the rows to line "
+                f"{number + len(raw) - 1}; {_QUOTING}. If they are one cell, use .xlsx or .jsonl"
+            )
         # Empty cells too many are harmless, unless part of a text may be in another column.
         if any(cells[filled:]) or (cells[width:] and len(named) > len(indices)):
             raise InputError(f"{where}: {len(cells)} cells under a header of {filled}; {_QUOTING}")
-        if any(header.cells[len(cells) :]) and (short_rows := short_rows + 1) == 1:
-            problem = f"{where}: {len(cells)} cells under a header of {width}"
+        is_short = any(header.cells[len(cells) :])
+        problem = f"{where}: {len(cells)} cells under a header of {width}"
+        if is_short and not fragment and is_fragment(cells, width, sample):
+            fragment, is_footer = problem, number > next_line
+        # A footer stands after an empty line, and no full row follows it.
+        if fragment and not (is_footer and is_short):
+            raise InputError(f"{fragment}, which don't fit their columns; {_MENDING}")
+        if is_short and (short_rows := short_rows + 1) == 1:
             logger.warning("%s, so the last are read as empty.", problem)
+        next_line = number + len(raw)
         cells += [""] * (width - len(cells))
         yield Row(where, [from_spreadsheet(cells[index]) for index in indices])
     if short_rows > 1:

@@ -30,6 +30,11 @@ DELIMITERS = "\t;,|"
 PREVIEW_ROWS = 50
 PREVIEW_LINES = 300  # A survey's questions may have many line breaks.
 _SHORT_NAME = re.compile(r"[\w.()/-]*[\w)]( [\w.()/-]*[\w)]){0,3}")
+_HEADING = re.compile(
+    r"(.*[ _.-])?(text|review|comment|feedback|answer|response|message|body|content|description"
+    r"|sentence|verbatim|note)s?|q?\d+",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"[-+$€£]?\d[\d\W]*")  # Dates and times too.
 _VALUE = re.compile(r"[-+$€£]?\d")  # The start of a number, a date, or a point such as "5 stars".
 # What Qualtrics and SurveyMonkey write in the last row of their headers.
@@ -43,6 +48,7 @@ class Record(NamedTuple):
     line: int
     last_line: int
     spaced: bool  # A space follows its separator, as in a sentence.
+    quoted: bool  # It starts with a quote.
 
     @property
     def is_cells(self) -> bool:
@@ -62,7 +68,8 @@ class Preview:
             cells = [from_spreadsheet(cell.strip()) for cell in raw]
             if any(cells) and not cells[0].startswith("sep="):  # That tells Excel the separator.
                 spaced = delimiter != "\t" and f"{delimiter} " in lines[line - 1]
-                self.rows.append(Record(cells, line, reader.line_num, spaced))
+                quoted = lines[line - 1].startswith('"')
+                self.rows.append(Record(cells, line, reader.line_num, spaced, quoted))
             line = reader.line_num + 1
         widths = Counter(len(row.cells) for row in self.rows if len(row.cells) > 1)
         # The commonest number of cells, and how many rows have it.
@@ -126,19 +133,29 @@ class Preview:
         names = [name for name in first.cells if name]
         # pandas saves its row numbers under no name, which leaves one column.
         tables = [row for row in self.rows if all(row.cells[:2]) and len(row.cells) == self.width]
-        table = tables[0] if tables and self.is_table and first.cells[0] else first
+        is_prose = tables and tables[0].spaced and _HEADING.fullmatch(first.cells[0])
+        table = tables[0] if tables and self.is_table and first.cells[0] and not is_prose else first
         if table is not first or len(names) > 1 or list(columns) != [None]:
             absent = next((c for c in columns if not has_columns(table.cells, [c])), columns[0])
             advice = f"If line {table.line} is not the header, put the header first"
             raise MissingColumn(f"{no_column(table.cells, absent, origin)}. {advice}", table.cells)
         # A wrong guess would shift every text, so any sign of a title or of a text stops here.
-        if not _SHORT_NAME.fullmatch(names[0]) or (others and others[0].line > first.last_line + 1):
+        is_title = others and others[0].line > first.last_line + 1
+        if is_title or not _is_name(first, others):
             raise InputError(
                 f"{origin}, line {first.line}: {listed(names)} may be a text and not a header; "
                 "put the line 'text' above the texts, or pass --column"
             )
         logger.warning("%s: %r is taken to be the header, not a text.", origin, names[0])
         return first
+
+
+def _is_name(first: Record, others: list[Record]) -> bool:
+    """Tell the header of a single column from a short text, such as "Great food" or "Good"."""
+    name = max(first.cells)
+    words = [row for row in (first, *others) if " " not in "".join(row.cells)]
+    stands_out = words == [first] or not first.cells[0]  # pandas' row numbers have no name.
+    return bool(_SHORT_NAME.fullmatch(name) and (stands_out or _HEADING.fullmatch(name)))
 
 
 def _with_second_row(upper: Record, below: list[Record], columns: Sequence[Column]) -> Record:

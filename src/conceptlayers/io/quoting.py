@@ -1,33 +1,34 @@
-"""Telling a cell of several lines from rows that were swallowed between two stray quotes.
+"""Finding rows that wrong quoting has joined or broken.
 
-Both are valid CSV. But if the quotes are read as text, swallowed lines split into rows like the
-table's others, with an id or a date where those have one, and the lines of a real cell don't.
+A cell of several lines is valid CSV, and so are rows between two stray quotes. But if the quotes
+are read as text, swallowed lines split into rows like the table's others, with an id or a date
+where those have one, and the lines of a real cell don't.
 """
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
+from conceptlayers.io.cells import is_missing
 from conceptlayers.io.header import Record
 
 # A separator is part of a text if a space follows it, or in a number such as 1,200.
 _IN_PROSE = re.compile(r"[,;|] |(?<=\d),(?=\d{3}\b)")
+_INCHES = re.compile(r' \d+(\.\d+)?"\s*$')
 
 
-def swallowed_rows(
+def swallows_rows(
     cells: list[str], lines: list[str], delimiter: str, header: Record, sample: Sequence[Record]
-) -> Literal["surely", "perhaps"] | None:
-    """Tell whether a record of several `lines` is rows. `sample` has the table's first rows."""
+) -> bool:
+    """Tell whether a record of several `lines` may be rows. `sample` has the table's first rows."""
     width = len(header.cells)
     quoted = next((place for place, cell in enumerate(cells) if "\n" in cell), width)
     # Only a program that quotes on purpose puts a quote inside a cell, by doubling it.
     if quoted >= width or lines[0].count(delimiter) < width - 1 or '"' in cells[quoted]:
-        return None
-    table = [row.cells for row in sample if len(row.cells) == width]
+        return False
+    if width == 1:  # Any line is a row there, so the only clue is a quote that may mean inches.
+        return bool(_INCHES.search(lines[-1])) and sum(row.quoted for row in sample) < 2
     # The text may have separators, so the columns after it are counted from the right.
-    known = {
-        i: {_shape(row[i]) for row in table if row[i]} for i in range(quoted + 1 - width, quoted)
-    }
+    known = {i: _shapes(i, width, sample) for i in range(quoted + 1 - width, quoted)}
 
     def is_row(line: str) -> bool:
         parts = line.split(delimiter)
@@ -39,10 +40,22 @@ def swallowed_rows(
         delimiter in (text if header.spaced else _IN_PROSE.sub("", text)) and is_row(line)
         for line, text in zip(lines, cells[quoted].split("\n"), strict=False)
     )
-    if not (is_split and is_row(lines[0]) and 2 * len(rows) > len(others)):
-        return None
-    has_key = any(shapes and all(digit for digit, _ in shapes) for shapes in known.values())
-    return "surely" if has_key or len(rows) > 1 or delimiter == "\t" else "perhaps"
+    return is_split and is_row(lines[0]) and 2 * len(rows) > len(others)
+
+
+def is_fragment(cells: list[str], width: int, sample: Sequence[Record]) -> bool:
+    """Tell whether a short row has words where full rows have an id, a date or a number."""
+    for place, cell in enumerate(cells):
+        shapes = _shapes(place, width, sample)
+        is_key = all(has_digit for has_digit, _ in shapes)
+        if is_key and not (is_missing(cell) or _fits(cell, shapes)):
+            return True
+    return False
+
+
+def _shapes(place: int, width: int, sample: Sequence[Record]) -> set[tuple[bool, int]]:
+    cells = (row.cells[place] for row in sample if len(row.cells) == width)
+    return set(map(_shape, filter(None, cells)))
 
 
 def _shape(cell: str) -> tuple[bool, int]:

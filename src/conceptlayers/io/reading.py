@@ -8,7 +8,7 @@ from pathlib import Path
 
 from conceptlayers.errors import InputError
 from conceptlayers.io.cells import too_long
-from conceptlayers.io.columns import Column, MissingColumn, Row, has_columns, match_columns
+from conceptlayers.io.columns import Column, MissingColumn, Row, has_columns, listed, match_columns
 from conceptlayers.io.decoding import COMPRESSIONS, MAX_LINE, look_ahead, origin_of, read_lines
 from conceptlayers.io.delimited import delimited_rows
 from conceptlayers.io.excel import excel_rows
@@ -130,13 +130,16 @@ def _plain_rows(
 
 
 def _is_table(lines: list[str], origin: str) -> bool:
-    """Tell whether these lines are clearly a table with a column "text". Warn if it is unclear."""
+    """Tell whether these lines are a table with a column "text". Any other table is refused."""
     preview = Preview.best(lines, [None], DELIMITERS)
     rows = [row for row in preview.rows if preview.is_table and row.is_cells]
-    if any(has_columns(row.cells, [None]) for row in rows):
+    if any(has_columns(row.cells, [None]) for row in rows) or has_columns(lines[:1], [None]):
         return True
-    if rows or any(has_columns(row.cells, [None]) for row in preview.rows):
-        logger.warning("%s: each line is read as a text. If it is a table, pass --column.", origin)
+    if 2 * sum(len(row.cells) == preview.width for row in rows) > len(preview.rows):
+        raise InputError(
+            f"{origin} seems to be a table; pass --column with one of {listed(rows[0].cells)}. "
+            "If each line is a text, put the line 'text' above them"
+        )
     return False
 
 
