@@ -71,3 +71,14 @@ def test_no_answer_is_lost_to_a_rate_limit_or_a_failure(attached, sentences, tmp
     assert len(requests) == 30 + 3
     assert all("wine (a drink)" in question and "secret" not in key for question, key in requests)
     assert b"wine" not in (tmp_path / "db").read_bytes()
+
+
+def test_a_chat_model_that_says_yes_to_unrelated_texts_teaches_nothing(tmp_path):
+    texts = [f"Dish {number} was too dear." for number in range(20)]
+    with (
+        chat_server(lambda question: "no" if "owl" in question else "yes") as (address, _),
+        pytest.raises(InputError, match=r"can't judge 'price'.* 20 of 20 texts, and in 7 of 8"),
+    ):
+        ChatJudge(address, cache=tmp_path / "biased")("price", texts)
+    with chat_server(lambda question: "yes" if "dear" in question else "no") as (address, _):
+        assert ChatJudge(address, cache=tmp_path / "right")("price", texts) == [True] * 20

@@ -7,6 +7,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import compress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -22,13 +23,27 @@ _QUESTION = (
 # A model may think aloud before it answers, or put its answer in bold. "No idea" is no answer.
 _ANSWER = re.compile(r"(?:.*</think>)?\W*(yes|no)(?:\s*(?:[^\w\s/]|\n).*|\s*)", re.I | re.S)
 _RETRIES = 8  # of a request that meets a rate limit or a server's error, with growing pauses
+# Weak models lean towards yes. One that says it to over this share of ten or more texts is asked
+# about the controls, which express next to no concept. It may say yes to two, which might fit.
+_SUSPICIOUS_SHARE, _FEWEST_TEXTS, _ALLOWED_CONTROLS = 0.7, 10, 2
+_CONTROLS = (
+    "The river Danube flows through ten countries.",
+    "A hexagon has six sides.",
+    "Her aunt was born on a Tuesday.",
+    "Granite is harder than chalk.",
+    "The owl sat in the old oak.",
+    "Chapter two begins on page forty.",
+    "Saturn has many moons.",
+    "The kettle is next to the window.",
+)
 
 
 class ChatJudge:
     """Asks a chat model a yes-or-no question about each text. It needs the `chat` extra.
 
     Each answer is stored as it arrives, under a hash of its question. So after a kill or an error,
-    the same call asks only what is left.
+    the same call asks only what is left. A model that says yes to nearly all texts, and also to
+    unrelated ones, is refused.
 
     Args:
         address: Such as "http://localhost:8000/v1". The texts are sent there.
@@ -59,6 +74,18 @@ class ChatJudge:
         self.cache = Path(cache or cached_assets_path("conceptlayers") / "answers.db")
 
     def __call__(self, concept: str, texts: Sequence[str]) -> list[bool]:
+        answers = self._answers(concept, texts)
+        if len(answers) >= _FEWEST_TEXTS and sum(answers) > _SUSPICIOUS_SHARE * len(answers):
+            wrong = list(compress(_CONTROLS, self._answers(concept, _CONTROLS)))
+            if len(wrong) > _ALLOWED_CONTROLS:
+                raise InputError(
+                    f"{self.model} can't judge {concept!r}: it finds it in {sum(answers)} of "
+                    f"{len(answers)} texts, and in {len(wrong)} of {len(_CONTROLS)} unrelated "
+                    f"ones, such as {wrong[0]!r}. Use a stronger model, or define the concept."
+                )
+        return answers
+
+    def _answers(self, concept: str, texts: Sequence[str]) -> list[bool]:
         phrases = getattr(concept, "phrases", ())
         described = f"{concept} ({'; '.join(phrases)})" if phrases else concept
         questions = [_QUESTION.format(text=text, concept=described) for text in texts]
