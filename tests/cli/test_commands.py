@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -146,3 +147,15 @@ def test_a_termination_in_mid_save_leaves_no_draft(run, tmp_path, monkeypatch):
     with pytest.raises(SystemExit, match="143"):
         main(["drop", str(TINY), "food", "--out", "out"])
     assert not list(tmp_path.iterdir())
+
+
+def test_the_app_samples_the_whole_of_a_sorted_file(run, tmp_path, monkeypatch):
+    pytest.importorskip("gradio")
+    texts = [f"{stars} stars, number {n}" for stars in (1, 5) for n in range(5000)]
+    (tmp_path / "sorted.txt").write_text("\n".join(texts))
+    start = Mock()
+    monkeypatch.setattr("conceptlayers.app.page.start", start)
+    run("app", TINY, "--texts", "sorted.txt")
+    served = start.call_args.args[1]
+    assert len(set(served)) == 5000
+    assert np.mean([text.startswith("5") for text in served]) == pytest.approx(0.5, abs=0.02)

@@ -256,7 +256,7 @@ def _app(add: Add) -> None:
     add(
         "--texts",
         metavar="FILE",
-        help="to teach on, to audit, and for an encoder to search; the first 5,000 are used",
+        help="to teach on, to audit, and for an encoder to search; a random 5,000 are used",
     )
     flags.column(add)
     add("--masked-lm", help=f"to fill a mask, unless the model is one (default: {_BERT})")

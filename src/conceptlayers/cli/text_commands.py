@@ -1,12 +1,13 @@
 """The commands that use a saved model. Each checks its files before it pays for importing torch."""
 
+import heapq
 import json
 import logging
+import random
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from importlib.util import find_spec
-from itertools import islice
 from typing import Any
 
 import conceptlayers
@@ -142,7 +143,7 @@ def app(options: Namespace) -> None:
         raise InputError("The app needs the `app` extra: pip install '.[app]' in the checkout.")
     texts = None
     if options.texts:
-        texts = list(islice(filter(None, texts_of(options.texts, options)), _APP_TEXTS))
+        texts = _sample(filter(None, texts_of(options.texts, options)), _APP_TEXTS)
     from conceptlayers.app.example import example_model, example_texts
     from conceptlayers.app.page import start
 
@@ -152,3 +153,10 @@ def app(options: Namespace) -> None:
         texts = texts or example_texts()
     model = example_model(options.device) if example else load_whole(options)
     start(model, texts, options.masked_lm, options.port, example, options.device).block_thread()
+
+
+def _sample(texts: Iterator[str], size: int) -> list[str]:
+    """Random texts in their own order, and the same each time. A file's first may be all alike."""
+    draw = random.Random(0).random
+    drawn = heapq.nsmallest(size, enumerate(texts), key=lambda _: draw())
+    return [text for _, text in sorted(drawn)]
