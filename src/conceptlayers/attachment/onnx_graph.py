@@ -7,6 +7,7 @@ and line breaks, so `TokenPassages` splits it by punctuation and by the grammar'
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
@@ -104,8 +105,8 @@ class AttachedGraph(Graph):
         self.passages = TokenPassages(words, _continuing(pieces, words))
 
         static = reader.static or StaticEmbeddings.general(reader.encoder, reader.background)
-        vectors = torch.from_numpy(static.vectors(reader.encoder))
         known = reader.encoder.vocabulary.tokenizer.get_vocab()
+        vectors = torch.from_numpy(static.vectors(reader.encoder, np.arange(len(known))))
         retokenised = reader.encoder.vocabulary.ids(words)
         own = [
             [known[piece]] if piece in known else ids

@@ -11,9 +11,7 @@ from typing import Any
 from conceptlayers.cli.inputs import load_model
 from conceptlayers.io.escaping import terminal
 
-_MIN_TEMPERATURE = (
-    1e-4  # A lower temperature is as good as greedy, and dividing by it may overflow.
-)
+_MIN_TEMPERATURE = 1e-4  # A lower one is as good as greedy, and dividing by it may overflow.
 
 
 def generate(options: Namespace) -> None:
@@ -37,21 +35,19 @@ def generate(options: Namespace) -> None:
         print(json.dumps({"prompt": options.prompt, "text": write(steer), **unsteered}))
     elif options.compare:
         title = terminal(", ".join(f"{name}={strength:g}" for name, strength in steer.items()))
-        page = _SideBySide(["unsteered", title or "the same"], opening + write({}))
-        page.write(opening)
-        write(steer, streamer=_streamer(model.tokenizer, page.write))
-        page.finish()
+        texts = [opening + write({}), opening + write(steer)]
+        _print_columns(["unsteered", title or "the same"], texts)
     else:
         _print(opening)
-        write(steer, streamer=_streamer(model.tokenizer, _print))
+        write(steer, streamer=_streamer(model.tokenizer))
         print()
 
 
-def _streamer(tokenizer: Any, write: Any) -> Any:
+def _streamer(tokenizer: Any) -> Any:
     from transformers import TextStreamer
 
     streamer: Any = TextStreamer(tokenizer, skip_prompt=True, skip_special_tokens=True)
-    streamer.on_finalized_text = lambda text, stream_end=False: write(text)
+    streamer.on_finalized_text = lambda text, stream_end=False: _print(text)
     return streamer
 
 
@@ -60,32 +56,8 @@ def _print(text: str) -> None:
     print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), end="", flush=True)
 
 
-class _SideBySide:
-    """A finished text on the left, and on the right one whose lines are printed as they fill."""
-
-    def __init__(self, titles: list[str], left: str) -> None:
-        self.width = (min(shutil.get_terminal_size().columns, 120) - 3) // 2
-        self.left = self._lines(left)
-        self.right = ""
-        self.printed = 0
-        self._row(*titles)
-        self._row("-" * self.width, "-" * self.width)
-
-    def write(self, text: str) -> None:
-        self.right += text
-        self._print_until(len(self._lines(self.right)) - 1)
-
-    def finish(self) -> None:
-        self._print_until(None)
-
-    def _print_until(self, end: int | None) -> None:
-        rows = list(zip_longest(self.left, self._lines(self.right), fillvalue=""))
-        for row in rows[self.printed : end]:
-            self._row(*row)
-            self.printed += 1
-
-    def _lines(self, text: str) -> list[str]:
-        return textwrap.wrap(terminal(text), max(self.width, 10)) or [""]
-
-    def _row(self, left: str, right: str) -> None:
-        print(f"{left:{self.width}} | {right}", flush=True)
+def _print_columns(titles: list[str], texts: list[str]) -> None:
+    width = max((min(shutil.get_terminal_size().columns, 120) - 3) // 2, 10)
+    columns = (textwrap.wrap(terminal(text), width) for text in texts)
+    for left, right in [titles, ["-" * width] * 2, *zip_longest(*columns, fillvalue="")]:
+        print(f"{left:{width}} | {right}")

@@ -4,6 +4,7 @@ import json
 import logging
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from conceptlayers.cli import output, tables
@@ -28,15 +29,11 @@ def doubtful(options: Namespace) -> None:
     texts = texts_of(options.file, options)
     asked = load_tagger(options).doubtful(options.concept, texts, options.top).assign(answer="")
     suffix = tables.suffix_for(options.out, options.json)
-    rows = iter([tables.as_table(asked)])
-    if not options.out:
-        tables.write(rows, None, suffix)
-        return
-    with atomic_path(options.out) as draft:
-        tables.write(rows, draft, suffix)
-    if options.json:
+    with atomic_path(options.out) if options.out else nullcontext() as draft:
+        tables.write(iter([tables.as_table(asked)]), draft, suffix)
+    if options.out and options.json:
         print(json.dumps({"out": str(options.out), "rows": len(asked)}))
-    else:
+    elif options.out:
         print(f"Wrote {len(asked)} passages to {options.out}. Answer each with yes or no there.")
 
 

@@ -8,6 +8,6 @@ Floats = NDArray[np.float32]
 
 def unit(vectors: Floats) -> Floats:
     """Scale each vector along the last axis to a length of 1. A zero vector stays zero."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
     units: Floats = vectors / np.maximum(lengths, 1e-12)
     return units

@@ -23,6 +23,7 @@ _CHARACTERS = 300  # A text is judged by its start.
 
 # To lose a text is worse than to read a foreign one, so the evidence for reading weighs more.
 _BENEFIT_OF_DOUBT = 3.0  # for each text, so that a terse remark with a rare word is read
+_CERTAIN = 40.0  # With so much, the rest of a text is not looked at.
 _NATIVE = 10.0  # a stop word that only the encoder's language has
 _WHOLE = 3.5  # a word of one token
 _PIECE = -0.75  # each token of a word that has several, up to `_MOST_PIECES`
@@ -82,7 +83,11 @@ class LanguageCheck:
         return [self._is_readable(text[:_CHARACTERS]) for text in texts]
 
     def _is_readable(self, start: str) -> bool:
-        evidence = _BENEFIT_OF_DOUBT + sum(map(self._evidence, start.split()))
+        evidence = _BENEFIT_OF_DOUBT
+        for spaced in start.split():
+            evidence += self._evidence(spaced)
+            if evidence >= _CERTAIN:
+                return True
         if evidence < 0:  # A list, as of dishes, has rare words from many languages.
             listed = map(self._evidence, _LIST_ITEM.findall(start))
             evidence -= sum(each for each in listed if _FOREIGN * _NAME_SHARE < each < 0)

@@ -1,8 +1,12 @@
 """What tagging needs of a neural model. The implementations, which need torch, are elsewhere."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
+import model2vec_rs
+import numpy as np
+import scipy
 from tokenizers import Tokenizer
 
 from conceptlayers.tagging.arrays import Floats
@@ -18,6 +22,7 @@ class Vocabulary:
 
     def __init__(self, definition: str, unknown: str | None) -> None:
         """`definition` is what a tokenizer.json holds, and `unknown` is the unknown token."""
+        self._definition = definition
         self.tokenizer = Tokenizer.from_str(definition)
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
@@ -32,6 +37,20 @@ class Vocabulary:
         """Each string's token ids, as it has them after a space in the middle of a text."""
         spaced = [f" {string}" for string in strings]
         return [each.ids for each in self.tokenizer.encode_batch(spaced, add_special_tokens=False)]
+
+    def counts(self, strings: Sequence[str]) -> "scipy.sparse.csr_array":
+        """(strings, vocabulary): a 1 for each of the `ids` but the unknown token's."""
+        ids, offsets = self._quick.tokenize([f" {string}" for string in strings])
+        shape = len(strings), self.tokenizer.get_vocab_size()
+        return scipy.sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape)
+
+    @cached_property
+    def _quick(self) -> model2vec_rs.Tokenizer:
+        """It gives only ids, and is many times quicker."""
+        return model2vec_rs.Tokenizer.from_str(self._definition)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_quick"}
 
 
 class Encoder(Protocol):

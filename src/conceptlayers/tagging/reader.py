@@ -26,6 +26,9 @@ from conceptlayers.tagging.static import StaticEmbeddings, StaticEncoder
 
 # Texts are read in batches of about so many characters, which bounds the memory.
 _BATCH_CHARACTERS = 200_000
+# Fast reading hands the encoder few passages, so it needs larger batches to keep that efficient.
+_FAST_BATCH_CHARACTERS = 1_000_000
+_MOST_REMEMBERED = 40_000  # passages
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ class Reader:
         first_row = 0
         total = len(texts) if isinstance(texts, Sized) else total
         with progress_bar("reading", total, "text") as bar:
-            for batch in _batches(texts):
+            for batch in _batches(texts, _FAST_BATCH_CHARACTERS if fast else _BATCH_CHARACTERS):
                 with silenced():
                     passages = self.split(batch)
                     reading = self.score(passages, self.embed(passages.strings, fast))
@@ -125,10 +128,14 @@ class Reader:
             if len(places := np.flatnonzero(is_distrusted)):
                 embeddings[places] = self.embed([strings[place] for place in places.tolist()])
             return embeddings
-        if self.settings.respells and self.settings.language == "english":
-            strings = list(map(self._speller.respelt, strings))
-        plain = embed_once(self.encoder, strings, self.embedded, self.settings)
+        plain = embed_once(self.encoder, self._respelt(strings), self.embedded, self.settings)
         return unit(plain - self.background.centre)
+
+    def remembering(self, texts: Sequence[Text]) -> "Reader":
+        """The same reader, with the embeddings of some texts that are to be read several times."""
+        strings = self._respelt(self.split(texts).strings[:_MOST_REMEMBERED])
+        plain = embed_once(self.encoder, strings, self.embedded, self.settings)
+        return replace(self, embedded=dict(zip(strings, plain, strict=True)))
 
     def score(self, passages: Passages, embeddings: Floats) -> Reading:
         """Find the concepts of passages, given their (passages, size) centred embeddings."""
@@ -147,6 +154,11 @@ class Reader:
     def __getstate__(self) -> dict[str, Any]:
         """Caches are left out of a pickle."""
         return {each.name: getattr(self, each.name) for each in fields(self)} | {"embedded": {}}
+
+    def _respelt(self, strings: Sequence[str]) -> Sequence[str]:
+        if self.settings.respells and self.settings.language == "english":
+            return list(map(self._speller.respelt, strings))
+        return strings
 
     @cached_property
     def _languages(self) -> LanguageCheck:
@@ -185,11 +197,11 @@ def embed_once(
     return np.stack([known[string] if string in known else next(made) for string in strings])
 
 
-def _batches(texts: Iterable[Text]) -> Iterator[list[Text]]:
+def _batches(texts: Iterable[Text], characters: int = _BATCH_CHARACTERS) -> Iterator[list[Text]]:
     batch: list[Text] = []
     size = 0
     for text in texts:
-        if size >= _BATCH_CHARACTERS:
+        if size >= characters:
             yield batch
             batch, size = [], 0
         batch.append(text)

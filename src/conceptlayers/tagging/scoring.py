@@ -52,9 +52,12 @@ class Scorer:
         its language is told, no judge is asked.
         """
         has_stem = np.zeros((len(embeddings), len(self.stems)), np.float32)
-        for place, string in enumerate(strings if self.stems else ()):
-            for column in chain.from_iterable(map(self.stems_of_word, string.split())):
-                has_stem[place, column] = 1
+        if self.stems:
+            keywords = set(filter(self.stems_of_word, set(" ".join(strings).split())))
+            for place, string in enumerate(strings):
+                for word in keywords.intersection(string.split()):
+                    for column in self.stems_of_word(word):
+                        has_stem[place, column] = 1
         if not self.concepts:
             return np.empty((len(embeddings), 0), np.float32)
         logits: Floats = self.forward(

@@ -180,9 +180,12 @@ def _pieces(text: str) -> list[_Piece]:
         else:
             divides = kind != "tag"
         if divides:
-            pieces += _without_run_ons(text, (start, found.start(), after))
+            pieces.append((start, found.start(), after))
             start, after = found.end(), kind
-    return pieces + _without_run_ons(text, (start, len(text), after))
+    pieces.append((start, len(text), after))
+    if not GRAMMAR.run_on.search(text):
+        return pieces
+    return [part for piece in pieces for part in _without_run_ons(text, piece)]
 
 
 def _without_run_ons(text: str, piece: _Piece) -> list[_Piece]:

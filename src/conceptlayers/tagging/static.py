@@ -1,18 +1,16 @@
 """Static embeddings: a vector for each token, whose mean approximates a passage's embedding.
 
-Fast reading uses them in place of the encoder, through model2vec. Each token's vector is a linear
+Fast reading uses them in place of the encoder, as model2vec does. Each token's vector is a linear
 map of its input embedding, fitted on single words. A token that several of the fitted texts have
 also gets a correction, from a ridge regression on their passages.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Self
 
 import numpy as np
 import scipy
-from model2vec import StaticModel
 from numpy.typing import NDArray
 
 from conceptlayers.tagging.arrays import Floats, unit
@@ -31,7 +29,6 @@ _RARE_DISCOUNT = 10
 # A mean of token vectors is only an estimate. Scaled to this length, and not to 1, it finds about
 # as many mentions as the encoder does.
 _SHRINKAGE = 0.9
-_BLOCK = 2048  # tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,19 +66,10 @@ class StaticEmbeddings:
     ) -> Self:
         """Fit them to some passages' (passages, size) centred embeddings."""
         projection = cls.general(encoder, background).projection
-        vocabulary = encoder.vocabulary
-        # model2vec skips the unknown token, so the fit does too.
-        ids = [
-            [each for each in own if each != vocabulary.unknown_id]
-            for own in vocabulary.ids(passages.strings)
-        ]
-        lengths = np.array(list(map(len, ids)))
-        tokens, columns = np.unique(np.fromiter(chain(*ids), np.int64), return_inverse=True)
-        places = np.repeat(np.arange(len(passages)), lengths)
-        counts = scipy.sparse.csr_array(
-            (lengths[places].astype(np.float32) ** -0.5, (places, columns)),
-            (len(passages), len(tokens)),
-        )
+        counts = encoder.vocabulary.counts(passages.strings)
+        tokens = np.unique(counts.indices).astype(np.int64)
+        counts = (counts[:, tokens] * counts.sum(1).clip(1)[:, None] ** -0.5).tocsr()
+        counts.sum_duplicates()
         residuals = embeddings - counts @ (_inputs(encoder.input_embeddings()[tokens]) @ projection)
 
         in_texts = (_by_text(passages.rows, counts) > 0).sum(0)
@@ -95,19 +83,19 @@ class StaticEmbeddings:
         corrections = _ridge((weighted @ own).toarray(), weighted @ residuals, _RIDGE)
         return cls(projection, tokens[common], corrections, np.array(_SHRINKAGE, np.float32))
 
-    def vectors(self, encoder: Encoder) -> Floats:
-        """(vocabulary, size): each token's vector."""
-        size = encoder.vocabulary.tokenizer.get_vocab_size()  # A model may have spare rows.
-        inputs = encoder.input_embeddings()[:size]
-        vectors = np.empty((len(inputs), self.projection.shape[1]), np.float32)
-        for block in _blocks(len(inputs)):
-            vectors[block] = _inputs(inputs[block]) @ self.projection
-        vectors[self.tokens] += self.corrections
+    def vectors(self, encoder: Encoder, tokens: NDArray[np.integer]) -> Floats:
+        """(tokens, size): the vectors of some different token ids."""
+        vectors: Floats = _inputs(encoder.input_embeddings()[tokens]) @ self.projection
+        _, places, fitted = np.intersect1d(tokens, self.tokens, True, return_indices=True)
+        vectors[places] += self.corrections[fitted]
         return vectors
 
 
 class StaticEncoder:
-    """Embeds passages with static embeddings, and says where they can't be trusted."""
+    """Embeds passages with static embeddings, and says where they can't be trusted.
+
+    A token's vector is worked out when it is first met, so a few texts take little time or memory.
+    """
 
     def __init__(
         self,
@@ -116,28 +104,24 @@ class StaticEncoder:
         is_risky: Callable[[Floats], NDArray[np.bool_]],
     ) -> None:
         """`is_risky` tells the (n, size) unit vectors for which an unfitted token isn't trusted."""
-        vectors = static.vectors(encoder)
-        distrusted = np.concatenate(
-            [is_risky(unit(vectors[each])) for each in _blocks(len(vectors))]
-        )
-        distrusted[static.tokens] = False
-        # With that flag as a last dimension, one mean gives both answers.
-        vectors = np.column_stack([vectors, distrusted])
-        self._model = StaticModel(
-            vectors, encoder.vocabulary.tokenizer, None, False, max_length=None
-        )
-        self._shrinkage = static.shrinkage
+        self._static = static
+        self._encoder = encoder
+        self._is_risky = is_risky
+        size = encoder.vocabulary.tokenizer.get_vocab_size()
+        self._vectors = np.zeros((size, static.projection.shape[1]), np.float32)
+        self._is_distrusted = np.zeros(size, np.float32)
+        self._is_met = np.zeros(size, bool)
 
     def embed(self, strings: Sequence[str]) -> tuple[Floats, NDArray[np.bool_]]:
         """The (strings, size) centred embeddings, and whether each has a distrusted token."""
-        means = self._model.encode([f" {string}" for string in strings])
-        means = means.reshape(len(strings), self._model.dim)
-        return self._shrinkage * unit(means[:, :-1]), means[:, -1] > 0
-
-
-def _blocks(tokens: int) -> list[slice]:
-    """Parts of a vocabulary. Working on all of it at once would double the process's memory."""
-    return [slice(start, start + _BLOCK) for start in range(0, tokens, _BLOCK)]
+        counts = self._encoder.vocabulary.counts(strings)
+        if len(new := np.unique(counts.indices[~self._is_met[counts.indices]])):
+            self._vectors[new] = self._static.vectors(self._encoder, new)
+            unfitted = np.setdiff1d(new, self._static.tokens)
+            self._is_distrusted[unfitted] = self._is_risky(unit(self._vectors[unfitted]))
+            self._is_met[new] = True
+        embeddings = self._static.shrinkage * unit(counts @ self._vectors)
+        return embeddings, counts @ self._is_distrusted > 0
 
 
 def _inputs(embeddings: Floats) -> Floats:

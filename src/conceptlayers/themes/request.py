@@ -53,6 +53,7 @@ class Request:
         # A contrast belongs to no passage, so no text mentions it.
         reader = reader.with_concepts(each for each in reader.concepts if not each.pairs)
         sample = exact_sample(self.texts)
+        reader = reader.remembering([self.texts[row] for row in sample])
         tally = count(reader, self.texts, sample, fast is not False)
         if not self.sentiment:
             return tally
