@@ -278,26 +278,6 @@ def test_the_first_accent_may_be_anywhere(tmp_path, encoding, plain):
     assert read(tmp_path, "a.txt", content.encode(encoding)) == content.splitlines()
 
 
-@pytest.mark.parametrize("plain", [0, 300])
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp1250", "Jídlo bylo výborné, ale obsluha příliš pomalá"),
-        ("cp1251", "Официант был груб"),  # noqa: RUF001
-        ("cp1253", "Πολύ καλό φαγητό"),
-        ("cp1254", "Yemekler çok güzeldi ama servis yavaştı"),  # noqa: RUF001
-        ("cp1256", "الطعام لذيذ جدا"),
-        ("cp932", "店員の対応が悪いと思いました"),
-        ("gb18030", "服务员态度不好"),
-        *(("cp1252", text) for text in ["naïve", "è buono, però", "½ price", "¡Qué rico!", "Zoë"]),
-    ],
-)
-def test_each_code_page_of_windows_is_read(tmp_path, encoding, text, plain):
-    texts = ["The food was good and the staff were nice"] * plain + [text] * 5
-    content = written([("id", "text"), *enumerate(texts)]).encode(encoding)
-    assert read(tmp_path, "a.csv", content) == texts
-
-
 def test_a_late_change_of_encoding_names_its_line(tmp_path, small_sample):
     with pytest.raises(InputError, match="line 20001: not utf-8"):
         read(tmp_path, "a.txt", "café\n".encode() * 20_000 + "café\n".encode("cp1252"))

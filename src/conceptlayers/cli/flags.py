@@ -86,7 +86,7 @@ def overwrite(add: Add) -> None:
 
 def column(add: Add) -> None:
     one_column(add, "--column", 'the column of the texts (default: "text", or the only one)')
-    add("--encoding", help="the file's (default: UTF-8, UTF-16 or a code page, as detected)")
+    add("--encoding", help="the file's (default: UTF-8, UTF-16 or Windows-1252, as detected)")
 
 
 def one_column(add: Add, flag: str, about: str) -> None:

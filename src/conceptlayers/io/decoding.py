@@ -20,12 +20,6 @@ from conceptlayers.io.cells import too_long
 MAX_LINE = 16_000_000
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-# Windows' code pages for other languages than those of Western Europe
-_CODE_PAGES = (
-    *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
-    *("cp874", "cp932", "cp949", "gb18030", "big5hkscs"),
-)
-_LEAD = 0.04  # in chardet's confidence. A few accents fit several code pages almost equally well.
 _SAMPLE = 2**24  # The encoding is detected from this many bytes at a file's start.
 _UNDECODED = "\udcff"  # Stands for bad bytes, so that the error can name their line.
 _ADVICE = "save it as UTF-8, or pass --encoding"
@@ -46,8 +40,8 @@ def read_lines(
 ) -> Iterator[str]:
     """Yield the lines of a file, or of standard input for None. CRLF and CR come as LF.
 
-    Without `encoding`, the file may be UTF-8, UTF-16 or in a code page of Windows. A line of more
-    than `limit` characters is refused, or with `split` comes in pieces.
+    Without `encoding`, the file may be UTF-8, UTF-16 or Windows-1252. A line of more than `limit`
+    characters is refused, or with `split` comes in pieces.
     """
     origin = origin_of(path)
     with _opened(path) as binary:
@@ -121,24 +115,6 @@ def _detect(sample: bytes, origin: str) -> str:
     found = chardet.detect(
         sample, include_encodings=_ENCODINGS, max_bytes=_SAMPLE, compat_names=False
     )["encoding"]
-    if found == "cp1252":
-        found = _code_page(sample)
-        logger.warning("%s is read as %s.", origin, found.replace("cp125", "Windows-125"))
+    if found == "cp1252":  # Other code pages look the same, so this is a guess.
+        logger.warning("%s is read as Windows-1252. If it isn't, %s.", origin, _ADVICE)
     return "utf-8" if found in (None, "ascii") else str(found)
-
-
-def _code_page(sample: bytes) -> str:
-    """Return Windows-1252, unless the lines that aren't plain ASCII clearly fit another."""
-    import chardet
-
-    telling = b"\n".join(line for line in sample.splitlines() if not line.isascii())
-    guesses = chardet.detect_all(
-        telling,
-        ignore_threshold=True,
-        include_encodings=("cp1252", *_CODE_PAGES),
-        compat_names=False,
-    )
-    best = max(
-        guesses, key=lambda each: each["confidence"] + _LEAD * (each["encoding"] == "cp1252")
-    )
-    return best["encoding"] or "cp1252"
