@@ -10,6 +10,7 @@ from transformers.utils.logging import disable_progress_bar
 from benchmarks import (
     attaching,
     auditing,
+    commands,
     fast,
     fill_mask,
     generating,
@@ -39,6 +40,7 @@ BENCHMARKS = {
     "themes": tagging.themes,
     "fill_mask": fill_mask.filling,
     "generate": generating.generating,
+    "commands": commands.commands,
 }
 
 

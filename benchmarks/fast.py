@@ -1,9 +1,6 @@
 """Fast tagging beside model2vec, and the start of its command. Run with OMP_NUM_THREADS=1."""
 
 import copy
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,15 +8,13 @@ import numpy as np
 import pandas as pd
 from model2vec import StaticModel
 
+from benchmarks.processes import COMMAND, cost_of
 from benchmarks.setting import Setting
 from benchmarks.tagging import texts_of
 from benchmarks.timing import CPU_TIME, Row, ratio, seconds
 from conceptlayers import Tagger
 
-COMMAND = "import sys; from conceptlayers.cli import main; sys.exit(main(sys.argv[1:]))"
 _IMPORTS = "import numpy, pandas, pyarrow, tokenizers"
-# Linux's `ru_maxrss` starts from the parent's, so the child reports its own high-water mark.
-_PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
 _RARE = (
     "wifi astronomy cryptocurrency wheelchair volcano chess opera vaccination skiing passport "
     "cockroach karaoke tattoo lawsuit allergy gluten bicycle wedding funeral gardening"
@@ -58,18 +53,10 @@ def _start(setting: Setting, tagger: Tagger, texts: list[str]) -> Iterator[Row]:
     folder, file = setting.new_path("tagger"), setting.new_path("ten.csv")
     tagger.save_pretrained(folder)
     pd.DataFrame({"text": texts}).to_csv(file, index=False)
-    ours = [_run(COMMAND, "tag", str(folder), str(file), "--fast") for _ in range(_ROUNDS)]
-    imports = [_run(_IMPORTS)[0] for _ in range(_ROUNDS)]
+    ours = [cost_of(COMMAND, "tag", str(folder), str(file), "--fast") for _ in range(_ROUNDS)]
+    imports = [cost_of(_IMPORTS).seconds for _ in range(_ROUNDS)]
     times, peaks = zip(*ours, strict=True)
     detail = f"{np.median(times):.1f} s, and {max(peaks)} MB"
     yield Row(
         "`tag --fast` on ten rows, over importing its libraries", ratio(times, imports), detail
     )
-
-
-def _run(code: str, *arguments: str) -> tuple[float, int]:
-    """A Python program's CPU seconds and peak megabytes, on Linux."""
-    before = sum(os.times()[2:4])
-    command = [sys.executable, "-c", _PEAK + code, *arguments]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return sum(os.times()[2:4]) - before, int(printed.partition("VmHWM:")[2].split()[0]) // 1024

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from benchmarks.fast import COMMAND
+from benchmarks.processes import COMMAND
 from benchmarks.setting import Setting
 from benchmarks.tagging import CORPORA, texts_of
 from benchmarks.timing import Row
