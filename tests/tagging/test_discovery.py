@@ -61,7 +61,6 @@ def test_signatures_links_and_people_are_no_concepts_and_are_not_saved(mailed, t
     assert not re.search(unwanted, (tmp_path / "conceptlayers.json").read_text().lower())
 
 
-@pytest.mark.xfail(strict=True, reason="Among so few texts, the judge confirms too few names.")
 def test_the_intents_of_mails_remain(mailed):
     (emails, model), rows = mailed, demo_rows("banking77")
     top = model.tag(emails).astype(int).idxmax(axis=1)

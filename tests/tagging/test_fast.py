@@ -31,7 +31,9 @@ def test_it_asks_the_encoder_only_about_a_concept_that_the_fit_never_met(attache
     model.tag("Warm up.", fast=True)
     encoder = model._attachment.reader.encoder
     asked, embed = [], encoder.embed
-    monkeypatch.setattr(encoder, "embed", lambda texts: asked.extend(texts) or embed(texts))
+    monkeypatch.setattr(
+        encoder, "embed", lambda texts, *rest: asked.extend(texts) or embed(texts, *rest)
+    )
     tags = model.tag(["The prices are too high.", "The wifi kept dropping."], fast=True)
     assert tags[["price", "wifi"]].to_numpy().tolist() == [[True, False], [False, True]]
     assert asked == ["The wifi kept dropping."]

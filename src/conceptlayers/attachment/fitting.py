@@ -38,11 +38,7 @@ def encode_corpus(
 ) -> tuple[EncodedCorpus, PassageSample]:
     """Read the texts as wholes with the model, and their passages with a sentence encoder."""
     texts = affordable(texts)
-    corpus = EncodedCorpus.of(backbone, encoder, texts)
-    # A short message is its own only passage, and is not read again.
-    return corpus, PassageSample.of(
-        texts, encoder, dict(zip(corpus.strings, corpus.embeddings.numpy(), strict=True))
-    )
+    return EncodedCorpus.of(backbone, encoder, texts), PassageSample.of(texts, encoder)
 
 
 @torch.no_grad()

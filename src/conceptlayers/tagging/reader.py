@@ -128,14 +128,12 @@ class Reader:
             if len(places := np.flatnonzero(is_distrusted)):
                 embeddings[places] = self.embed([strings[place] for place in places.tolist()])
             return embeddings
-        plain = embed_once(self.encoder, self._respelt(strings), self.embedded, self.settings)
-        return unit(plain - self.background.centre)
+        return unit(self._uncentred(self._respelt(strings)) - self.background.centre)
 
     def remembering(self, texts: Sequence[Text]) -> "Reader":
         """The same reader, with the embeddings of some texts that are to be read several times."""
         strings = self._respelt(self.split(texts).strings[:_MOST_REMEMBERED])
-        plain = embed_once(self.encoder, strings, self.embedded, self.settings)
-        return replace(self, embedded=dict(zip(strings, plain, strict=True)))
+        return replace(self, embedded=dict(zip(strings, self._uncentred(strings), strict=True)))
 
     def score(self, passages: Passages, embeddings: Floats) -> Reading:
         """Find the concepts of passages, given their (passages, size) centred embeddings."""
@@ -154,6 +152,15 @@ class Reader:
     def __getstate__(self) -> dict[str, Any]:
         """Caches are left out of a pickle."""
         return {each.name: getattr(self, each.name) for each in fields(self)} | {"embedded": {}}
+
+    def _uncentred(self, strings: Sequence[str]) -> Floats:
+        """The encoder's (strings, size) embeddings, of which it makes only the unknown ones."""
+        known, precision = self.embedded, self.settings.precision
+        if not any(string in known for string in strings):
+            return self.encoder.embed(strings, precision)
+        new = [string for string in strings if string not in known]
+        made = iter(self.encoder.embed(new, precision) if new else ())
+        return np.stack([known[string] if string in known else next(made) for string in strings])
 
     def _respelt(self, strings: Sequence[str]) -> Sequence[str]:
         if self.settings.respells and self.settings.language == "english":
@@ -184,17 +191,6 @@ class Reader:
         counts = self.background.sizes @ is_about
         fewest = self.settings.fast_unfamiliar
         return [each for each, count in zip(named, counts, strict=True) if count < fewest]
-
-
-def embed_once(
-    encoder: Encoder, strings: Sequence[str], known: Mapping[str, Floats], settings: ReadingSettings
-) -> Floats:
-    """The strings' (strings, size) embeddings, of which the encoder makes only the unknown ones."""
-    if not any(string in known for string in strings):
-        return encoder.embed(strings, settings.precision)
-    new = [string for string in strings if string not in known]
-    made = iter(encoder.embed(new, settings.precision) if new else ())
-    return np.stack([known[string] if string in known else next(made) for string in strings])
 
 
 def _batches(texts: Iterable[Text], characters: int = _BATCH_CHARACTERS) -> Iterator[list[Text]]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,7 +17,7 @@ from conceptlayers.tagging.concepts import NamedConcept
 from conceptlayers.tagging.languages import LanguageCheck, known_languages
 from conceptlayers.tagging.passages import Passages
 from conceptlayers.tagging.protocols import Encoder
-from conceptlayers.tagging.reader import Reader, embed_once
+from conceptlayers.tagging.reader import Reader
 from conceptlayers.tagging.settings import ReadingSettings
 from conceptlayers.tagging.static import StaticEmbeddings
 from conceptlayers.words import language_of
@@ -49,10 +49,7 @@ class PassageSample:
     blank: Reader
 
     @classmethod
-    def of(
-        cls, texts: Sequence[Text], encoder: Encoder, known: Mapping[str, Floats] | None = None
-    ) -> Self:
-        """Read the texts. `known` has the embeddings of strings that were read already."""
+    def of(cls, texts: Sequence[Text], encoder: Encoder) -> Self:
         texts = affordable(texts)
         settings = ReadingSettings(readable=known_languages(encoder.vocabulary))
         check = LanguageCheck(encoder.vocabulary, settings.readable)
@@ -68,15 +65,12 @@ class PassageSample:
         passages = _thinned(passages)
         settings = replace(settings, language=language_of(passages.strings[:5000]))
 
-        known = known or {}
-        plain = embed_once(encoder, passages.strings, known, settings)
+        plain = encoder.embed(passages.strings, settings.precision)
         centre = plain.mean(0)
         embeddings = unit(plain - centre)
         background = Background.fit(passages, embeddings, centre, encoder, settings.language)
         static = StaticEmbeddings.fit(passages, embeddings, encoder, background)
-        # The known ones may have another precision, and a saved copy must read as this reader does.
-        pairs = zip(passages.strings, plain, strict=True)
-        embedded = {string: embedding for string, embedding in pairs if string not in known}
+        embedded = dict(zip(passages.strings, plain, strict=True))
         return cls(
             passages, embeddings, Reader(encoder, settings, background, (), static, embedded)
         )
