@@ -9,6 +9,7 @@ sets:
     title: Restaurant sentences
     test: null # Every third row is held out.
     concepts: [price, food, service, ambience]
+    measures: [tags, setfit] # SetFit gets the same answers, if it is installed.
   hotel_sentences:
     title: Hotel sentences
     folder: hotel_reviews # By default, a set's folder has its name.
@@ -37,7 +38,7 @@ sets:
   forum_suggestions:
     title: Forum suggestions
     concepts: [makes a suggestion]
-    measures: [tags, setfit] # SetFit gets the same answers, if it is installed.
+    measures: [tags, setfit]
   restaurant_opinions:
     title: Opinions of restaurants
     folder: restaurant_aspects

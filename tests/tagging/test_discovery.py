@@ -86,3 +86,9 @@ def test_a_name_may_be_a_topic_that_no_text_spells_out(backbone):
     model = attach(backbone.model, [*games, *others], 2)
     (name,) = model.tag(games).sum().nlargest(1).index
     assert name in ("baseball", "batting")
+
+
+def test_a_name_keeps_its_particle(mailed):
+    _, model = mailed
+    names = [name for name in model.concepts if "top" in name.split()]
+    assert names and all("top up" in name for name in names)

@@ -40,12 +40,15 @@ _CLEARLY, _AT_LEAST, _CONTRAST = 0.75, 0.6, 0.35
 # commonest. The others count their clusters' passages.
 _QUESTIONS = 120
 _LEARNT = 900
+# Nobody asked for a discovered name, so a wrong passage under it is worse than a missed one. Its
+# logits are lowered by this, since about half of the passages that barely pass are wrong.
+_MARGIN = 1.5
 # The judge must give this share of a learnt name's passages at least these log odds,
 _PRECISION, _SURE = 0.85, 1.5
 _ELSEWHERE = 0.3  # and accept the name for at most this share of all other passages.
 # The judge accepts a vague name, such as "device", for almost anything. So three quarters of a
-# name's passages must also have this cosine with it.
-_NEAR = 0.1
+# name's passages must also have this cosine with it, and of a cluster's the second.
+_NEAR, _CLUSTER_NEAR = 0.1, 0.2
 _OVERLAP = 0.35  # Two concepts are one if this share of the passages of either are those of both.
 _SLOPE = 8.0  # the logits between the mean of a cluster's passages and that of the others
 _OPINIONS = "great good excellent nice amazing terrible bad awful poor disappointing"
@@ -163,9 +166,9 @@ class _Discovery:
             if self._are_telling(mentions) and self._texts(mentions) > self._texts(inside) / 2:
                 return learnt
         own = self._of_cluster(name, inside)
-        if own and self._share(name, self._mentions(own), 2 * _ASKED) >= _CLEARLY:
-            return own
-        return None
+        if own is None or self._nearness(name, self._mentions(own)) < _CLUSTER_NEAR:
+            return None
+        return own if self._share(name, self._mentions(own), 2 * _ASKED) >= _CLEARLY else None
 
     def _are_telling(self, mentions: NDArray[np.bool_]) -> bool:
         """Whether several texts have these passages, and they are no greeting or signature."""
@@ -175,10 +178,8 @@ class _Discovery:
     def _learnt(self, name: str) -> NamedConcept | None:
         """The concept of a name, cut to where the judge is sure of most of its passages."""
         concept = self.learner.named(NamedConcept(name, "texts"), _QUESTIONS)
-        logits = self._logits(concept)
-        (direction,) = directions(self.sample.blank.encoder, [name])
-        cosines = self.sample.embeddings[logits > 0] @ direction
-        if not len(cosines) or np.quantile(cosines, 0.25) < _NEAR:
+        logits = self._logits(concept) - _MARGIN
+        if self._nearness(name, logits > 0) < _NEAR:
             return None
         if self._share(name, logits <= 0, 2 * _ASKED) > _ELSEWHERE:
             return None
@@ -188,7 +189,7 @@ class _Discovery:
         kept = np.flatnonzero(precisions >= _PRECISION).max(initial=-1) + 1
         if kept < len(order) / 4:
             return None
-        shift = 0 if kept == len(order) else logits[places[order[kept]]]
+        shift = _MARGIN + (0 if kept == len(order) else logits[places[order[kept]]])
         return replace(concept, classifiers=(concept.classifiers[0].scaled(1, -shift),))
 
     def _of_cluster(self, name: str, inside: NDArray[np.bool_]) -> NamedConcept | None:
@@ -207,6 +208,12 @@ class _Discovery:
         # Other clusters of this name are skipped, and with no judge only its words can find them.
         language = self.sample.blank.settings.language
         return replace(concept, keywords=(content_stems(name, language),))
+
+    def _nearness(self, name: str, among: NDArray[np.bool_]) -> float:
+        """The lower quartile of some passages' cosines with a name, or 0 if there are none."""
+        (direction,) = directions(self.sample.blank.encoder, [name])
+        cosines = self.sample.embeddings[among] @ direction
+        return float(np.quantile(cosines, 0.25)) if len(cosines) else 0
 
     def _share(self, name: str, among: NDArray[np.bool_], count: int = _ASKED) -> float:
         """The share of some random passages for which the judge accepts a name."""

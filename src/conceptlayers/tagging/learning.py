@@ -70,6 +70,7 @@ class LearningSettings:
     # The judge is literal, and the texts may lack a topic. So a passage with this cosine is always
     # about it: the first is for real passages, and the second for simulated ones.
     plain: tuple[float, float] = (0.4, 0.35)
+    exemplified: float = 0.27  # The mean of a name and its examples is surer, and needs only this.
     # A denial is as near to a statement as can be, so nearness alone gives at most these log odds.
     ceiling: float = 1.55
     # The judge reads this many times the share of passages that a statement seems to have, and at
@@ -129,7 +130,8 @@ class Learner:
             return replace(concept, classifiers=(guess,), keywords=keywords)
         z = self._standardised(LinearClassifier(direction, 0), settings.least_spread)
         # One phrase is a definition. Several are examples, which say nothing of other passages.
-        wordings = (concept.name, *concept.phrases[: len(concept.phrases) == 1])
+        has_examples = len(concept.phrases) > 1
+        wordings = (concept.name,) if has_examples else (concept.name, *concept.phrases)
         guess = z.scaled(*settings.guess)
         student, asked, odds = self._student(
             guess, z.scaled(*settings.answer), lambda said: nli.is_about(wordings, said), questions
@@ -141,7 +143,8 @@ class Learner:
             final = self._calibrated(student, best, settings.topic)
             if self.examples.is_simulated:
                 final = final.scaled(1, settings.leniency * scipy.special.expit(best))
-            plain = cosine_classifier(direction, settings.plain[self.examples.is_simulated])
+            least = settings.plain[self.examples.is_simulated]
+            plain = cosine_classifier(direction, settings.exemplified if has_examples else least)
             classifiers = (*self._with(concept, final).classifiers, plain.scaled(_STEEPER))
             return replace(concept, classifiers=classifiers, keywords=keywords)
 

@@ -21,7 +21,7 @@ from conceptlayers.tagging.protocols import Encoder
 from conceptlayers.tagging.splitting import GRAMMAR, is_past_tense
 from conceptlayers.tagging.units import Units
 from conceptlayers.tagging.wordings import plain_word
-from conceptlayers.words import STOP_WORDS, content_stems
+from conceptlayers.words import PARTICLES, STOP_WORDS, content_stems
 
 _SHORTLIST = 25  # So many phrases of each cluster are embedded.
 _OWN_PHRASES = 3  # of those are offered,
@@ -103,8 +103,8 @@ class Namer:
         # Outside German, capitals mark a place or a product, which a text must be all about.
         if self.language != "german" and any(word.istitle() for word in words):
             return not self.units.are_passages and share >= 0.4
-        is_noun = self._nouns is None or words[-1].lower() in self._nouns
-        is_noun &= not is_past_tense(words[-1])
+        head = words[-2] if words[-1] in PARTICLES else words[-1]  # as in "failed top up"
+        is_noun = (self._nouns is None or head.lower() in self._nouns) and not is_past_tense(head)
         return is_noun and not _is_vague(name) and GRAMMAR.adjectives.isdisjoint(words)
 
     def _names_a_person(self, name: str) -> bool:

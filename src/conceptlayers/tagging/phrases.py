@@ -52,7 +52,7 @@ class _Occurrence(NamedTuple):
     phrase: Phrase
     spelling: str
     opens_run: bool
-    complete: bool  # whether no content word follows it directly
+    complete: bool  # whether no content word follows it directly, and no particle such as "up"
 
 
 def _occurrences(text: str, stop_words: Collection[str]) -> Iterator[_Occurrence]:
@@ -60,6 +60,9 @@ def _occurrences(text: str, stop_words: Collection[str]) -> Iterator[_Occurrence
     for run in _runs(text):
         folded = tuple(fold(word) for word in run)
         content = [*(is_content_word(word, stop_words) for word in run), False]
+        goes_on = [
+            each or word in PARTICLES for each, word in zip(content, (*folded, ""), strict=True)
+        ]
         for first in range(len(run)):
             if not content[first]:
                 continue
@@ -69,7 +72,7 @@ def _occurrences(text: str, stop_words: Collection[str]) -> Iterator[_Occurrence
                 if content[last] or (folded[last] in PARTICLES and content[last - 1]):
                     words = slice(first, last + 1)
                     spelling = " ".join(run[words])
-                    yield _Occurrence(folded[words], spelling, first == 0, not content[last + 1])
+                    yield _Occurrence(folded[words], spelling, first == 0, not goes_on[last + 1])
 
 
 def _fragments(text_counts: Counter[Phrase], min_texts: int) -> set[Phrase]:
