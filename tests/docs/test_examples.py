@@ -5,15 +5,18 @@ import shlex
 import shutil
 from importlib.util import find_spec
 
+import pandas as pd
 import pytest
 from samples import ROOT, demo_rows
 
+from conceptlayers import find_themes
 from conceptlayers.cli import main
 from conceptlayers.ontology.edges import general_ontology
 from conceptlayers.studies.pipeline import Pipeline
 from conceptlayers.studies.shared.sources import DEMO
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+HOTEL = ROOT / "examples/reviews.csv"
 
 
 def tiered(page):
@@ -28,7 +31,8 @@ def test_the_examples_run(page_file, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     reviews = demo_rows("restaurant_aspects")[::4]
     reviews.assign(stars=reviews.index % 5 + 1).to_csv("reviews.csv", index=False)
-    (tmp_path / "src").symlink_to(ROOT / "src")
+    (tmp_path / "examples").mkdir()
+    pd.read_csv(HOTEL)[::4].to_csv("examples/reviews.csv", index=False)
     # Embedding all 1,591 topics would be most of each fit's time.
     topics = general_ontology()
     few = topics.subgraph([*topics][:130]).copy()
@@ -50,6 +54,13 @@ def test_the_examples_run(page_file, tmp_path, monkeypatch, capsys):
                     shlex.split(re.sub(r"^(\w+=\S+ )*(\./run )?", "", line), comments=True),
                     tmp_path,
                 )
+
+
+@pytest.mark.slow
+def test_the_readmes_page_shows_the_new_complaint():
+    reviews = pd.read_csv(HOTEL)
+    differences = find_themes(reviews.text, by=reviews.month).differences
+    assert differences.query("measure == 'point'").concept.str.contains("lift").any()
 
 
 def plan(conf, folder, overrides):
