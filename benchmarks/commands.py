@@ -12,7 +12,7 @@ from benchmarks.processes import COMMAND, cost_of
 from benchmarks.setting import Setting
 from benchmarks.timing import Row
 
-_SIZES = (200, 3000)  # rows
+_SIZES = (200, 2000)  # rows
 _ANSWERED = 10  # One row in so many is taught.
 # Each may use what those before it saved.
 _WITH_TEXTS = (

@@ -107,6 +107,19 @@ def test_a_save_never_undoes_one_that_came_since_its_load(folder, monkeypatch):
     assert load(folder).concepts == second.concepts
 
 
+def test_a_taught_model_is_replaced_only_by_one_that_was_taught_as_much(folder, tmp_path):
+    out = tmp_path / "taught"
+    name = load(folder).concepts[0]
+    load(folder).teach(name, yes=["It cost an arm and a leg."]).save_pretrained(out)
+    before = (out / "conceptlayers.json").read_text()
+    with pytest.raises(InputError, match="1 taught answers would be lost"):
+        load(folder).save_pretrained(out)
+    assert (out / "conceptlayers.json").read_text() == before
+    load(folder).teach(name, yes=["It cost an arm and a leg."]).save_pretrained(out)
+    load(folder).save_pretrained(out, overwrite=True)
+    assert (out / "conceptlayers.json").read_text() != before
+
+
 def test_commands_at_once_all_take_effect(folder, monkeypatch):
     """A command that has loaded the folder gives the others time to load it too."""
     barrier, save = threading.Barrier(3), AttachedModel.save_pretrained

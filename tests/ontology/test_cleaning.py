@@ -57,6 +57,11 @@ def test_removes_maintenance_and_what_hangs_only_from_it():
     assert set(clean(graph)) == {"Articles", *SUBJECTS}
 
 
+def test_an_own_ontology_keeps_names_that_look_like_maintenance():
+    graph = nx.DiGraph({"Email templates": ["Welcome"], "Billing": ["Pay stubs", "URL redirects"]})
+    assert set(clean(graph)) == {"Topics", *graph}
+
+
 def test_containers_go_but_their_children_stay():
     graph = nx.path_graph(
         ["All", "People", "Categories by type", "Categories named after people", "Mozart"],

@@ -143,6 +143,15 @@ def test_kept_results_are_never_judged_by_another_runs_welds(tmp_path):
         publish_reference(tmp_path / "run", reference, config, PAGE)
 
 
+def test_the_demo_never_replaces_the_reference(tmp_path):
+    reference = shutil.copytree(ROOT / "results/reference", tmp_path / "reference")
+    (tmp_path / "run").mkdir()
+    config = load_config(ROOT / "conf", ["experiment=demo"])
+    with pytest.raises(InputError, match="another `experiment`"):
+        publish_reference(tmp_path / "run", reference, config, PAGE)
+    assert (reference / "tables/claims.md").exists()
+
+
 def test_no_legend_or_label_lies_on_a_figures_curves(tmp_path, monkeypatch):
     """The figures are drawn from the reference's own metrics."""
     drawn = []

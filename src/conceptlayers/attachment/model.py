@@ -213,5 +213,5 @@ class _SharedTagger(Tagger):
 
     def _check_replaceable(self, place: Path | str, manifest: dict[str, Any] | None) -> None:
         if migration.is_mapped(self._reader):
-            return self._seen.check(place, manifest)
+            return self._seen.check(place, manifest, self._answers)
         super()._check_replaceable(place, manifest)

@@ -13,7 +13,7 @@ from conceptlayers.cli.inputs import form_of, load_whole, texts_of
 from conceptlayers.errors import InputError
 from conceptlayers.formats.card import fidelity_lines
 from conceptlayers.formats.hub import is_hub_id
-from conceptlayers.formats.manifest import check_target, saved_manifest, writing
+from conceptlayers.formats.manifest import answers_in, check_target, saved_manifest, writing
 from conceptlayers.io.escaping import terminal
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ def _check_replaceable(out: Path, options: Namespace) -> None:
     """Refuse to save over anything but a model, and over one that holds a person's work."""
     check_target(out)
     replaced = None if options.overwrite else saved_manifest(out)
-    if replaced and _is_taught(replaced):
+    if replaced and answers_in(replaced):
         raise InputError(
             f"{out} holds another model, whose lessons would be lost. Name another --out, or pass "
             "--overwrite."
@@ -173,17 +173,10 @@ def _check_replaceable(out: Path, options: Namespace) -> None:
         raise InputError(f"{out} holds a model, which a tagger would replace. Name another --out.")
 
 
-def _is_taught(entry: object) -> bool:
-    """Whether any concept in a part of a manifest has had answers."""
-    if isinstance(entry, dict):
-        return bool(entry.get("answers")) or _is_taught([*entry.values()])
-    return isinstance(entry, list) and any(map(_is_taught, entry))
-
-
 def _save(model: "ConceptModel", options: Namespace, **how: Any) -> None:
     with writing(options.out):
         _check_replaceable(options.out, options)  # It may have been taught during the fit.
-        model.save_pretrained(options.out, **how)
+        model.save_pretrained(options.out, overwrite=options.overwrite, **how)
 
 
 def _report_fit(model: "ConceptModel", options: Namespace) -> None:

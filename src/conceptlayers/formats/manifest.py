@@ -28,6 +28,13 @@ def saved_manifest(folder: Path) -> dict[str, Any] | None:
     return read_manifest(folder) if (folder / MANIFEST).exists() else None
 
 
+def answers_in(entry: object) -> int:
+    """How many answers people have taught the concepts of a manifest, or of a part of one."""
+    if isinstance(entry, dict):
+        return int(entry.get("answers") or 0) + answers_in([*entry.values()])
+    return sum(map(answers_in, entry)) if isinstance(entry, list) else 0
+
+
 def manifest_checksum(manifest: Mapping[str, Any]) -> str:
     """The SHA-256 of a manifest's other fields, however its JSON is laid out."""
     fields = json.loads(json.dumps({key: manifest[key] for key in manifest if key != "checksum"}))

@@ -39,8 +39,8 @@ class Saveable(ABC):
         With `link_original`, the folder names the original's hub id and commit instead of holding
         a copy. A model that was loaded from such a folder is saved so by default.
 
-        Your edits to the README are kept. If another model was saved there since this one was
-        loaded from it or saved to it, that is replaced only with `overwrite`.
+        Your edits to the README are kept. It takes `overwrite` to replace another model that was
+        taught more answers, or that was saved there since this one was loaded or saved there.
         """
         path = output_path(folder)
         write = self._saver(link_original)
@@ -76,6 +76,11 @@ class Saveable(ABC):
     def _saver(self, link_original: bool | None) -> Callable[[Path], dict[str, Any]]:
         """Check that it can be saved. Return what writes a folder, and gives its manifest."""
 
+    @property
+    def _answers(self) -> int:
+        """How many answers people have taught it."""
+        return 0
+
     def _loaded_from(self, source: str | os.PathLike[str], folder: Folder) -> None:
         self._linked = folder.linked
         place = str(source) if hub.is_hub_id(source) else folder.path
@@ -83,7 +88,7 @@ class Saveable(ABC):
 
     def _check_replaceable(self, place: Path | str, manifest: dict[str, Any] | None) -> None:
         """Refuse to save over what this doesn't hold, given the manifest that is at a place."""
-        self._seen.check(place, manifest)
+        self._seen.check(place, manifest, self._answers)
         if manifest and self.form == "tagger" != manifest["form"]:
             raise InputError(
                 f"{place} holds a whole model, and a tagger would replace it. Save the tagger "

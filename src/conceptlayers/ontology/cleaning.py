@@ -10,8 +10,11 @@ import networkx as nx
 
 from conceptlayers.errors import InputError
 
-KNOWN_ROOTS = ("Articles", "Main topic classifications", "Topics")
+_WIKIPEDIAS_ROOTS = ("Articles", "Main topic classifications")
 JOINED_ROOT = "Topics"
+KNOWN_ROOTS = (*_WIKIPEDIAS_ROOTS, JOINED_ROOT)
+# Only Wikipedia's graphs have such titles. In any other, "Email templates" is a subject.
+_WIKI = re.compile(r"Category:|Wiki(pedia|Project)[ _]|Hidden[ _]categories$")
 
 # Each pattern is narrow, because the bare words also name subjects: "Articles of clothing",
 # "User interfaces", "Template engines", "Web portals", "Categories in category theory".
@@ -60,9 +63,10 @@ def clean(
 ) -> nx.DiGraph[str]:
     """Return an acyclic graph of plain names that all hang from its `graph["root"]`.
 
-    Maintenance categories go, with whatever hangs only from them. Containers such as "Categories
-    by country" go too, but their children stay. The root and the `keep` names are never removed,
-    and a `keep` name that is missing or out of the root's reach becomes the root's child.
+    From Wikipedia's graphs, maintenance categories go, with whatever hangs only from them.
+    Containers such as "Categories by country" go too, but their children stay. The root and the
+    `keep` names are never removed, and a `keep` name that is missing or out of the root's reach
+    becomes the root's child.
 
     Without a `root`, it is the graph's own `graph["root"]`, else one of `KNOWN_ROOTS`, else the
     only top-level concept. Several top-level concepts are joined under `JOINED_ROOT`.
@@ -74,12 +78,14 @@ def clean(
         raise InputError("a concept to keep has an empty name")
     plain = _with_plain_names(graph)
     root = graph.graph.get("root") if root is None else root
-    root = _choose_root(plain) if root is None else plain_name(root)
+    is_wikipedias = any(_WIKI.match(str(title)) for title in graph)
+    root = _choose_root(plain, is_wikipedias) if root is None else plain_name(root)
     if root not in plain:
         raise InputError(f"the root {root!r} is not in the ontology")
 
     removable = set(plain) - kept - {root}
-    plain.remove_nodes_from(filter(is_maintenance, removable))
+    if is_wikipedias or root in _WIKIPEDIAS_ROOTS:
+        plain.remove_nodes_from(filter(is_maintenance, removable))
     plain.remove_edges_from(list(plain.in_edges(root)))
     plain.add_edges_from((root, name) for name in kept - _depths(plain, root).keys())
     _dissolve(plain, root, set(filter(_CONTAINER.match, removable)))
@@ -114,7 +120,7 @@ def _with_plain_names(graph: nx.DiGraph[str]) -> nx.DiGraph[str]:
     return plain
 
 
-def _choose_root(graph: nx.DiGraph[str]) -> str:
+def _choose_root(graph: nx.DiGraph[str], is_wikipedias: bool) -> str:
     """Name the root, which is added to the graph if there are several top-level concepts."""
     if not graph:
         raise InputError("the ontology is empty")
@@ -128,7 +134,8 @@ def _choose_root(graph: nx.DiGraph[str]) -> str:
             f"cannot tell the ontology's root, as {min(stranded)!r} hangs only from a cycle; "
             "name the root"
         )
-    tops = {name for name in tops if not is_maintenance(name)} or tops
+    if is_wikipedias:
+        tops = {name for name in tops if not is_maintenance(name)} or tops
     if len(tops) == 1:
         return tops.pop()
     graph.add_edges_from((JOINED_ROOT, name) for name in tops)

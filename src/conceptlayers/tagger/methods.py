@@ -200,6 +200,10 @@ class Tagging(ABC):
     def _defined(self, concepts: OwnConcepts) -> list[NamedConcept]:
         return define(concepts)
 
+    @property
+    def _answers(self) -> int:
+        return sum(concept.answers for concept in self._reader.scorer.nodes)
+
     def _read(self, texts: str | Iterable[Text], fast: bool) -> Iterator[Reading]:
         total = len(texts) if isinstance(texts, list | pd.Series) else None
         unreadable = rows = 0

@@ -63,7 +63,10 @@ def _kept_studies(old: Any, config: Config) -> list[str]:
     if old is None:
         return []
     if (old["experiment"], old["data"]["source"]) != (config.experiment, config.data.source):
-        return []
+        raise InputError(
+            "The reference has another `experiment` or `data.source` than this run. Delete "
+            "results/reference/config.yaml to replace all of its results."
+        )
     known = {study.name for study in STUDIES} - {*config.studies}
     return [name for name in old["studies"] if name in known]
 
