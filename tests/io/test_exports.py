@@ -142,6 +142,8 @@ def test_an_odd_first_answer_is_no_header(tmp_path, caplog, first):
         ("id,text\n" + "1,Fine\n" * 999 + '2,"Best\n3,12"\n', (1001, 1002)),
         ("name,text\n" + "Jo,Fine\n" * 9 + 'Jo,"Best pizza\nAl,I got the 12"\n', (11, 12)),
         ('text\nFine\n"Best pizza\nRude, slow\nI got the 12"\n', (3, 5)),
+        ('text,note\n"Best pizza,\nRude,\nI got the 12",\n', (2, 4)),
+        ('id,text\n1,"Good, cheap"\n2,"Best pizza\n3,I got the 12"\n', (3, 4)),
     ],
 )
 def test_swallowed_rows_are_refused(tmp_path, caplog, content, lines):
@@ -233,6 +235,65 @@ def test_no_sheet_of_texts_is_left_out(tmp_path, caplog):
     assert not caplog.text
 
 
+def with_sheets(folder, *sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(folder / "a.xlsx")
+    return folder / "a.xlsx"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [["Summary"], ["Responses", 24], ["Mean", 3.5]],
+        [["text"], ["Answered", 24], ["Skipped", 0]],
+        [["id", "text"]],
+        [["Exported by Jo."]],
+    ],
+)
+@pytest.mark.parametrize(
+    "table", [[["id", "text"], *enumerate(ANSWERS)], [["review"], *zip(ANSWERS)]]
+)
+def test_a_summary_or_a_template_is_no_sheet_of_texts(tmp_path, caplog, other, table):
+    assert list(read_texts(with_sheets(tmp_path, other, table))) == ANSWERS
+    assert column_names(tmp_path / "a.xlsx") == table[0]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("text", [["Details", "Values"], ["id", "text"], [3, "Slow"]]),
+        ("text", [["Author", "Jo"], [], ["id", "text"], [3, "Slow"]]),
+        ("review", [["id", "review"], [3, "Slow"]]),
+        ("review", [["comment"], ["Slow"]]),
+    ],
+)
+def test_a_second_sheet_is_found_under_any_header(tmp_path, name, other):
+    with pytest.raises(InputError, match="any of the sheets"):
+        list(read_texts(with_sheets(tmp_path, [[name], *zip(ANSWERS)], other)))
+
+
+def test_a_text_that_was_stored_as_a_formula_is_read(tmp_path):
+    texts = ["=) thanks", "=> too slow", "=D", "== Update =="]
+    assert list(read_texts(saved(tmp_path, [["text"], *zip(texts)], "excel"))) == texts
+
+
+def test_a_number_in_a_text_makes_it_no_id(tmp_path):
+    content = "id,text,note\n1,Table 4 was cold,x\n2,Fine\n"
+    assert read(tmp_path, content) == ["Table 4 was cold", "Fine"]
+
+
+@pytest.mark.parametrize("names", [["name", "text"], ["text", "name"]])
+def test_a_file_that_quotes_on_purpose_is_trusted(tmp_path, names):
+    texts = ["Good, but dear", "Slow,rude\nVery,very dear"]
+    rows = [[text if name == "text" else "Jo" for name in names] for text in texts]
+    assert list(read_texts(saved(tmp_path, [names, *rows]))) == texts
+
+
 CELLS = [
     "Fine food.\nNice staff, too.",
     "Good, cheap\nand quick, too\nthanks, Jo",
@@ -242,6 +303,8 @@ CELLS = [
     "Send it to\n12,Baker Street\nLondon",
     "Pasted:\ntea\t3\ncake\t4",
     'Error:\n{"a":1,"b":2}',
+    "The staff were great,\n\nand we will return.",
+    "Here it is;\nthanks",
 ]
 
 

@@ -211,7 +211,14 @@ def test_a_doubtful_header_is_reported(tmp_path, caplog):
 
 
 @pytest.mark.parametrize(
-    "texts", ["apple\npear", "Great food\nThe soup was cold.", "Good\nToo slow\nExcellent"]
+    "texts",
+    [
+        "apple\npear",
+        "Great food\nThe soup was cold.",
+        "Good\nToo slow\nExcellent",
+        "Where is my card?\nI forgot my PIN.",
+        "My reviews\nreview\nToo slow",
+    ],
 )
 def test_a_first_text_is_not_lost_as_a_header(tmp_path, texts):
     with pytest.raises(InputError, match=r"line 1: .* may be a text and not a header"):
@@ -221,6 +228,58 @@ def test_a_first_text_is_not_lost_as_a_header(tmp_path, texts):
 @pytest.mark.parametrize("name", ["Bewertung", "Customer feedback", "review_body", "Q7", "0"])
 def test_the_only_column_may_have_any_clear_name(tmp_path, name):
     assert read(tmp_path, "a.csv", f"{name}\nToo slow\nSehr gut\n") == ["Too slow", "Sehr gut"]
+
+
+@pytest.mark.parametrize(
+    "name", ["review", "Comments:", "Comments (optional)", "Your feedback", "reviewText", "q_2"]
+)
+@pytest.mark.parametrize("first", ["Good", ""])
+def test_a_name_that_is_no_text_raises_no_alarm(tmp_path, caplog, name, first):
+    assert read(tmp_path, "a.csv", f"{name}\n{first}\nSlow\n") == [first, "Slow"]
+    assert not caplog.text
+
+
+def test_beside_row_numbers_any_name_is_a_header(tmp_path, caplog):
+    assert read(tmp_path, "a.csv", ",What could we do better?\n0,Faster\n") == ["Faster"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["title.csv", "padded_title.csv", "facts.csv", "titled.txt"])
+def test_a_title_raises_no_alarm(tmp_path, caplog, name):
+    assert read(tmp_path, name, FORMS[name]) == TEXTS
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["I paid 1,200 for it", "It cost $2,500 in all"],
+        ["Es kostet 3,50 Euro.", "Nur 2,5 Sterne."],
+        ["Great food,slow service.", "Nice place,will be back."],
+        ["Good food,", "Slow staff,"],
+        ["\tIndented", "\tAnd again"],
+        ["Tom &amp;Jerry was fun", "It&#39;s fine"],
+    ],
+)
+def test_texts_with_a_separator_are_no_table(tmp_path, caplog, texts):
+    assert read(tmp_path, "a.txt", "\n".join(texts)) == texts
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'id,review\n1,"Good, but dear"\n2,"Slow, and rude"\n',
+        'name,review\nJo,"Good, but dear"\nAl,"Slow, and rude"\n',
+        "Reviews, 2026\nid,name,review\n1,Jo,Good\n2,Al,Slow\n",
+        "id, review\n1, Good\n2, Slow\n",
+        "Timestamp\tTell us how it was.\n2026-01-03 10:00\tGood\n",
+        "Name\tWhat did you think of the food?\nJo\tGood\n",
+    ],
+)
+def test_a_header_shows_a_table(tmp_path, table):
+    with pytest.raises(InputError, match="seems to be a table"):
+        read(tmp_path, "a.txt", table)
 
 
 @pytest.mark.parametrize(
@@ -236,7 +295,7 @@ def test_the_only_column_may_have_any_clear_name(tmp_path, name):
         (
             "word_text.csv",
             ["Great food", "Best way to reach them: call, text, or email", "Fine", "Nice"],
-            "'review' is taken to be the header",
+            "",
         ),
     ],
 )

@@ -30,11 +30,16 @@ DELIMITERS = "\t;,|"
 PREVIEW_ROWS = 50
 PREVIEW_LINES = 300  # A survey's questions may have many line breaks.
 _SHORT_NAME = re.compile(r"[\w.()/-]*[\w)]( [\w.()/-]*[\w)]){0,3}")
-_HEADING = re.compile(
-    r"(.*[ _.-])?(text|review|comment|feedback|answer|response|message|body|content|description"
-    r"|sentence|verbatim|note)s?|q?\d+",
-    re.IGNORECASE,
+_WORDS = (
+    r"(text|review|comment|feedback|answer|response|message|body|content|description|sentence"
+    r"|verbatim|note)s?"
 )
+# No text reads like this: such a word alone, a program's name for a column, or pandas' default.
+_SURE_NAME = re.compile(
+    rf"(?i:(your )?{_WORDS}( ?[:*]| \(.*\))?|q\d+)|\w+_\w+|[a-z]+(?=[A-Z])(?i:{_WORDS})|0"
+)
+_LIKELY_NAME = re.compile(rf".*[ .-]{_WORDS}", re.IGNORECASE)
+_IN_QUOTES = re.compile(r'"[^"]*("|$)')
 _NUMBER = re.compile(r"[-+$€£]?\d[\d\W]*")  # Dates and times too.
 _VALUE = re.compile(r"[-+$€£]?\d")  # The start of a number, a date, or a point such as "5 stars".
 # What Qualtrics and SurveyMonkey write in the last row of their headers.
@@ -48,11 +53,15 @@ class Record(NamedTuple):
     line: int
     last_line: int
     spaced: bool  # A space follows its separator, as in a sentence.
-    quoted: bool  # It starts with a quote.
+    quoted: bool  # One of its cells is in quotes.
 
     @property
     def is_cells(self) -> bool:
         return len(self.cells) > 1 and not self.spaced
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
 
 
 class Preview:
@@ -67,8 +76,9 @@ class Preview:
         for raw in islice(reader, PREVIEW_ROWS):
             cells = [from_spreadsheet(cell.strip()) for cell in raw]
             if any(cells) and not cells[0].startswith("sep="):  # That tells Excel the separator.
-                spaced = delimiter != "\t" and f"{delimiter} " in lines[line - 1]
-                quoted = lines[line - 1].startswith('"')
+                bare = _IN_QUOTES.sub('"', lines[line - 1])
+                spaced = delimiter != "\t" and f"{delimiter} " in bare
+                quoted = bare.startswith('"') or f'{delimiter}"' in bare
                 self.rows.append(Record(cells, line, reader.line_num, spaced, quoted))
             line = reader.line_num + 1
         widths = Counter(len(row.cells) for row in self.rows if len(row.cells) > 1)
@@ -87,29 +97,45 @@ class Preview:
 
     def header(self, columns: Sequence[Column], origin: str) -> Record:
         """Return the row that names `columns`, or by default the header of the only column."""
+        header, doubts = self.find(columns, origin)
+        for doubt in doubts:
+            logger.warning("%s: the header is taken to %s.", origin, doubt)
+        if header:
+            return header
+        only = self._only_column(columns, origin)
+        return _merged(only, _extra_rows(only, self.below(only)), columns)
+
+    def find(self, columns: Sequence[Column], origin: str) -> tuple[Record | None, list[str]]:
+        """Return the header that names `columns`, if there is one, and what is doubtful in it."""
         for place, row in enumerate(self.rows):
             upper = _with_second_row(row, self.rows[place + 1 :], columns)
             extra = _extra_rows(upper, self.below(upper))
             header = _merged(upper, extra, columns)
             if not has_columns(header.cells, columns):
                 continue
-            if place and _are_alike(self.rows[:place], self.below(header), header):
+            above, below, doubts = self.rows[:place], self.below(header), []
+            if above and _are_alike(above, below, header):
                 raise InputError(
                     f"{origin}, line {header.line}: the header is among the rows, as after "
                     "sorting; move it to the top"
                 )
             # Several names in one row are a header, but one alone may be a word of the data.
-            if place and len(columns) == 1:
-                if self._is_data(upper, self.rows[:place]):
+            if above and len(columns) == 1:
+                if self._is_data(upper, above):
                     continue
-                logger.warning("%s: the header is taken to be line %d.", origin, header.line)
+                if not _are_titles(above, below, header):
+                    doubts.append(f"be line {header.line}")
             if extra and not _has_survey_mark(extra[-1]):
-                logger.warning(
-                    "%s: the header is taken to end on line %d.", origin, header.last_line
-                )
-            return header
-        only = self._only_column(columns, origin)
-        return _merged(only, _extra_rows(only, self.below(only)), columns)
+                doubts.append(f"end on line {header.last_line}")
+            return header, doubts
+        return None, []
+
+    def names(self) -> list[str]:
+        """Return the header of what is clearly a table. Texts with separators in them have none."""
+        wide = [row for row in self.rows if row.filled > 1 and self.is_table]
+        # The first may be a title, and the commonest width may come of unquoted commas.
+        tops = wide[:1] + [row for row in wide if len(row.cells) == self.width][:1]
+        return next((row.cells for row in tops if _heads(row, self.below(row))), [])
 
     def below(self, row: Record) -> list[Record]:
         return [other for other in self.rows if other.line > row.last_line]
@@ -133,29 +159,59 @@ class Preview:
         names = [name for name in first.cells if name]
         # pandas saves its row numbers under no name, which leaves one column.
         tables = [row for row in self.rows if all(row.cells[:2]) and len(row.cells) == self.width]
-        is_prose = tables and tables[0].spaced and _HEADING.fullmatch(first.cells[0])
+        is_prose = tables and tables[0].spaced and _is_heading(first.cells[0])
         table = tables[0] if tables and self.is_table and first.cells[0] and not is_prose else first
         if table is not first or len(names) > 1 or list(columns) != [None]:
             absent = next((c for c in columns if not has_columns(table.cells, [c])), columns[0])
             advice = f"If line {table.line} is not the header, put the header first"
             raise MissingColumn(f"{no_column(table.cells, absent, origin)}. {advice}", table.cells)
         # A wrong guess would shift every text, so any sign of a title or of a text stops here.
-        is_title = others and others[0].line > first.last_line + 1
-        if is_title or not _is_name(first, others):
+        name = names[0]
+        is_indexed = not first.cells[0] and all(row.cells[0] for row in others)
+        is_sure = is_indexed or _SURE_NAME.fullmatch(name)
+        is_set_apart = others and others[0].line > first.last_line + 1
+        is_title = others and _SURE_NAME.fullmatch("".join(others[0].cells)) and not is_indexed
+        if is_title or not (is_sure or (_stands_out(name, others) and not is_set_apart)):
             raise InputError(
                 f"{origin}, line {first.line}: {listed(names)} may be a text and not a header; "
                 "put the line 'text' above the texts, or pass --column"
             )
-        logger.warning("%s: %r is taken to be the header, not a text.", origin, names[0])
+        if not is_sure:
+            logger.warning("%s: %r is taken to be the header, not a text.", origin, name)
         return first
 
 
-def _is_name(first: Record, others: list[Record]) -> bool:
-    """Tell the header of a single column from a short text, such as "Great food" or "Good"."""
-    name = max(first.cells)
-    words = [row for row in (first, *others) if " " not in "".join(row.cells)]
-    stands_out = words == [first] or not first.cells[0]  # pandas' row numbers have no name.
-    return bool(_SHORT_NAME.fullmatch(name) and (stands_out or _HEADING.fullmatch(name)))
+def _heads(row: Record, body: list[Record]) -> bool:
+    """Tell whether a row has a name above numbers or dates, or only names above rows like it."""
+    if _has_number(row.cells):
+        return False
+    for place, name in enumerate(row.cells):
+        under = [c for other in body for c in other.cells[place : place + 1] if not is_missing(c)]
+        if _is_label(name) and 2 * len(under) > len(body) and all(map(_NUMBER.fullmatch, under)):
+            return True
+    alike = sum(other.is_cells and len(other.cells) == len(row.cells) for other in body)
+    are_names = all(_is_label(name) and not _VALUE.match(name) for name in row.cells if name)
+    return row.is_cells and are_names and 2 * alike > len(body)
+
+
+def _is_label(cell: str) -> bool:
+    return bool(_SHORT_NAME.fullmatch(cell)) or cell.endswith("?")
+
+
+def _is_heading(cell: str) -> bool:
+    return bool(_SURE_NAME.fullmatch(cell) or _LIKELY_NAME.fullmatch(cell))
+
+
+def _stands_out(name: str, others: list[Record]) -> bool:
+    """Tell a header from a short text: it ends like a name, or is the only single word."""
+    is_only_word = " " not in name and all(" " in "".join(row.cells) for row in others)
+    return bool(_SHORT_NAME.fullmatch(name)) and (is_only_word or _is_heading(name))
+
+
+def _are_titles(above: list[Record], below: list[Record], header: Record) -> bool:
+    """Tell whether the rows above a header are too narrow for the table that it clearly heads."""
+    regular = sum(len(row.cells) == len(header.cells) for row in below)
+    return 2 * regular > len(below) and all(row.filled < header.filled for row in above)
 
 
 def _with_second_row(upper: Record, below: list[Record], columns: Sequence[Column]) -> Record:

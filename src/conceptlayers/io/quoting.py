@@ -34,28 +34,46 @@ def swallows_rows(
         parts = line.split(delimiter)
         return len(parts) >= width and all(_fits(parts[i], known[i]) for i in known)
 
+    # Between stray quotes stand the end of one row, whole rows, and the start of another.
+    text = cells[quoted] if header.spaced else _IN_PROSE.sub("", cells[quoted])
+    first, *_, last = text.split("\n")
+    if first.count(delimiter) < width - 1 - quoted or last.count(delimiter) < quoted:
+        return False
+    # "Hello," ends a line of prose, unless the row shows that its last cell may be empty.
+    only_ends_lines = cells[-1] and delimiter not in text.replace(delimiter + "\n", "")
+    if only_ends_lines or not is_row(lines[0]):
+        return False
     others = [line for line in lines[1:] if line.strip()]
     rows = list(filter(is_row, others))
-    is_split = any(
-        delimiter in (text if header.spaced else _IN_PROSE.sub("", text)) and is_row(line)
-        for line, text in zip(lines, cells[quoted].split("\n"), strict=False)
-    )
-    return is_split and is_row(lines[0]) and 2 * len(rows) > len(others)
+    # With no id or date to go by, one line is little evidence in a file that quotes on purpose.
+    has_key = any(_is_key(place, width, sample) for place in known)
+    is_quoting = any(row.quoted and row.cells != cells for row in sample)
+    return 2 * len(rows) > len(others) and (has_key or len(rows) > 1 or not is_quoting)
 
 
 def is_fragment(cells: list[str], width: int, sample: Sequence[Record]) -> bool:
     """Tell whether a short row has words where full rows have an id, a date or a number."""
-    for place, cell in enumerate(cells):
-        shapes = _shapes(place, width, sample)
-        is_key = all(has_digit for has_digit, _ in shapes)
-        if is_key and not (is_missing(cell) or _fits(cell, shapes)):
-            return True
-    return False
+    return any(
+        _is_key(place, width, sample)
+        and not (is_missing(cell) or _fits(cell, _shapes(place, width, sample)))
+        for place, cell in enumerate(cells)
+    )
+
+
+def _column(place: int, width: int, sample: Sequence[Record]) -> list[str]:
+    return [row.cells[place] for row in sample if len(row.cells) == width and row.cells[place]]
+
+
+def _is_key(place: int, width: int, sample: Sequence[Record]) -> bool:
+    """Tell whether a column holds ids, dates or numbers. A text with a number is none."""
+    cells = _column(place, width, sample)
+    return bool(cells) and all(
+        2 * sum(_shape(word)[0] for word in cell.split()) >= len(cell.split()) for cell in cells
+    )
 
 
 def _shapes(place: int, width: int, sample: Sequence[Record]) -> set[tuple[bool, int]]:
-    cells = (row.cells[place] for row in sample if len(row.cells) == width)
-    return set(map(_shape, filter(None, cells)))
+    return set(map(_shape, _column(place, width, sample)))
 
 
 def _shape(cell: str) -> tuple[bool, int]:

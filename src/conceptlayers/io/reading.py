@@ -130,14 +130,15 @@ def _plain_rows(
 
 
 def _is_table(lines: list[str], origin: str) -> bool:
-    """Tell whether these lines are a table with a column "text". Any other table is refused."""
+    """Tell whether these lines are a table with a column "text". Another header is refused."""
     preview = Preview.best(lines, [None], DELIMITERS)
     rows = [row for row in preview.rows if preview.is_table and row.is_cells]
-    if any(has_columns(row.cells, [None]) for row in rows) or has_columns(lines[:1], [None]):
+    names = preview.names()
+    if any(has_columns(cells, [None]) for cells in [lines[:1], names, *(r.cells for r in rows)]):
         return True
-    if 2 * sum(len(row.cells) == preview.width for row in rows) > len(preview.rows):
+    if names:
         raise InputError(
-            f"{origin} seems to be a table; pass --column with one of {listed(rows[0].cells)}. "
+            f"{origin} seems to be a table; pass --column with one of {listed(names)}. "
             "If each line is a text, put the line 'text' above them"
         )
     return False
