@@ -67,7 +67,7 @@ def contrasts(add: Add) -> None:
 
 def saved_model(add: Add, default: str | None = None) -> None:
     """The model may be left out if `default` says what stands in for it."""
-    about = "a folder that `themes --save`, `attach` or `fit` wrote, or a hub id"
+    about = "a saved model or tagger: its folder, or its id on the hub"
     if default:
         add("source", metavar="model", nargs="?", help=f"{about} (default: {default})")
     else:
