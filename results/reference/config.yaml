@@ -565,6 +565,7 @@ reading:
       label: null
       measures:
       - tags
+      - setfit
     hotel_sentences:
       title: Hotel sentences
       folder: hotel_reviews
@@ -794,6 +795,7 @@ reading:
       label: intent
       measures:
       - themes
+      - classes
     ag_news:
       title: AG News
       folder: null
@@ -808,6 +810,7 @@ reading:
       label: label
       measures:
       - themes
+      - classes
   answers: 50
   answers_a_round: 10
   check_answers: 100
