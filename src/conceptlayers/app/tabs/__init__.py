@@ -17,6 +17,15 @@ EVENT: dict[str, Any] = {
 SCRIPT: dict[str, Any] = {"fn": None, "api_visibility": "private", "show_progress": "hidden"}
 
 
+def after(*triggers: Any) -> Any:
+    """An event to which `.then` adds a call of the server, which holds up no other listener.
+
+    Gradio runs a trigger's listeners in turn. A slow one would delay the others, and among them
+    the one that keeps the visitor's work in the browser.
+    """
+    return gr.on(triggers, js="() => {}", **SCRIPT)
+
+
 def script(name: str) -> str:
     return files(__name__).joinpath(f"{name}.js").read_text("utf-8")
 

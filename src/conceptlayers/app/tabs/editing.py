@@ -13,7 +13,7 @@ from conceptlayers.app import markup
 from conceptlayers.app.example import opening
 from conceptlayers.app.explorer import Explorer
 from conceptlayers.app.revisions import Revisions, own_first
-from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel
+from conceptlayers.app.tabs import EVENT, SCRIPT, after, form, panel
 from conceptlayers.app.view import View
 from conceptlayers.backbones.texts import Text, parts_of
 from conceptlayers.errors import InputError
@@ -103,8 +103,7 @@ class EditingTab:
     def _connect(self) -> None:
         # One event draws all panels, so that a slow answer can't overwrite a later one.
         others = [self._revisions, *self.inputs[len(self.boxes) :]]
-        gr.on(
-            [*(box.submit for box in self.boxes), *(other.change for other in others)],
+        after(*(box.submit for box in self.boxes), *(other.change for other in others)).then(
             self._draw,
             [self._revisions, *self.inputs],
             [self._explanation, self._sliders, self._effect],
@@ -112,9 +111,9 @@ class EditingTab:
             concurrency_limit=_VISITORS_AT_ONCE,
             **EVENT,
         )
-        changes = [self._revisions.change, self._cut.change]
+        changed = after(self._revisions.change, self._cut.change)
         inputs = [self._revisions, self._cut, self._picked]
-        gr.on(changes, self._choices, inputs, self._picked, **EVENT | {"show_progress": "hidden"})
+        changed.then(self._choices, inputs, self._picked, **EVENT | {"show_progress": "hidden"})
 
     def _draw(
         self,

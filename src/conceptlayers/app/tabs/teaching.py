@@ -10,6 +10,7 @@ from conceptlayers.app.explorer import Explorer
 from conceptlayers.app.revisions import Lesson, Revisions
 from conceptlayers.app.tabs import EVENT, SCRIPT, form, panel, script
 from conceptlayers.app.tabs.editing import EditingTab
+from conceptlayers.app.tabs.picking import concept_picker
 from conceptlayers.app.teaching import Questioner
 from conceptlayers.errors import InputError
 
@@ -23,10 +24,9 @@ class TeachingTab:
         self._models = explorer.models
         self._questioner = Questioner(explorer.models, explorer.texts)
         self._text = editing.text
-        topics = self._models.topics(Revisions())
         with gr.Row(elem_id="classroom"):
             with gr.Column():
-                concept = gr.Dropdown(topics, label="The concept to correct")
+                concept = concept_picker("The concept to correct", self._models, revisions)
                 answers = form("questions", {})
                 teach = gr.Button("Teach", variant="primary")
                 refusal = panel("refusal")
@@ -42,7 +42,7 @@ class TeachingTab:
         event: dict[str, Any] = EVENT | {"concurrency_id": "teaching"}
         event["show_progress_on"] = [answers, progress]
         drawn = [revisions, concept, *editing.boxes]
-        panels = [concept, answers, progress, summary]
+        panels = [answers, progress, summary]
         gr.on([tab.select, concept.input], self._draw, drawn, panels, **event)
         inputs = [revisions, concept, answers]
         for revised in (
@@ -63,17 +63,16 @@ class TeachingTab:
         summary = markup.filled("revisions", revisions=revisions, form=self._models.original.form)
         if not topics:
             refusal = markup.problem("A contrast can't be taught. Add a concept in the first tab.")
-            return gr.update(choices=[], value=None), gr.update(markup=refusal), "", summary
-        choice = gr.update(choices=topics)  # No value: the visitor may pick another meanwhile.
+            return gr.update(markup=refusal), "", summary
         if concept is None or concept not in topics:
-            concept = choice["value"] = topics[0]
+            concept = topics[0]
         try:
             own, others = self._questioner.questions(revisions, concept, self._text(first, second))
         except InputError as error:  # A tagger that was taken from a model may hold a contrast.
-            return choice, gr.update(markup=markup.problem(error)), "", summary
+            return gr.update(markup=markup.problem(error)), "", summary
         questions = markup.filled("questions", concept=concept, own=own, others=others)
         progress = markup.filled("progress", progress=self._questioner.progress(revisions, concept))
-        return choice, gr.update(markup=questions), progress, summary
+        return gr.update(markup=questions), progress, summary
 
     def _teach(self, kept: str, concept: str, answers: dict[str, str]) -> tuple[Any, str]:
         """The ticks all stay in the browser, and those that are new become a lesson."""
