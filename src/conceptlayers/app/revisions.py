@@ -105,6 +105,11 @@ class Models:
         contrasts = getattr(model, "contrasts", ())
         return [name for name in dict.fromkeys(names) if name not in contrasts]
 
+    def topic(self, revisions: Revisions, picked: str | None) -> str | None:
+        """The picked one of the `topics`. If it is gone, the first takes its place."""
+        topics = self.topics(revisions)
+        return picked if picked in topics else next(iter(topics), None)
+
     def clashing_concept(self, name: str) -> str | None:
         """The server's concept that a new one of this name would clash with."""
         return next(

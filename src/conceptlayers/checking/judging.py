@@ -1,13 +1,11 @@
 """A check whose answers come from a function or a model, and not from a person."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from conceptlayers.backbones.texts import Text
 from conceptlayers.checking.result import Check
 from conceptlayers.checking.sampling import Sampling
 from conceptlayers.errors import InputError
@@ -26,18 +24,15 @@ from conceptlayers.tagging.nli import DEFAULT_JUDGE, NliJudge
 from conceptlayers.tagging.reader import Reader
 
 
-def judged_check(
-    reader: Reader, concept: NamedConcept, texts: Sequence[Text], choice: JudgeChoice, count: int
-) -> Check:
-    judge = _independent_judge(reader, choice)
-    sampling = Sampling.of(reader, concept, texts)
+def judged_check(sampling: Sampling, concept: NamedConcept, judge: Judge, count: int) -> Check:
     rows = sampling.drawn(count)
-    asked: list[Any] = [texts[row] for row in rows]
+    asked: list[Any] = [sampling.texts[row] for row in rows]
     answers = ask(judge, Wording(concept.name, concept.phrases), asked) > 0.5
     return sampling.check(dict(zip(rows, answers.tolist(), strict=True)))
 
 
-def _independent_judge(reader: Reader, choice: JudgeChoice) -> Judge:
+def independent_judge(reader: Reader, choice: JudgeChoice) -> Judge:
+    """The judge that a user chose. One that taught the concepts is refused."""
     if callable(choice) or is_address(choice):
         return as_function(choice)
     teachers = [DEFAULT_JUDGE, *(judge.source for judge in reader.judges)]

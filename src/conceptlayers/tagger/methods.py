@@ -112,12 +112,12 @@ class Tagging(ABC):
         `Tagger.fit`, but it can't be the model that taught the concept. The share is of the texts
         that `themes` counts, so it leaves out blank and unreadable ones.
         """
-        from conceptlayers.checking.judging import judged_check
+        from conceptlayers.checking.judging import independent_judge, judged_check
 
         check_positive(n=n)
-        reader = self._reader
-        checked = revising.topic(reader, concept, "checked")
-        return judged_check(reader, checked, list(self._stream(texts)), judge, n)
+        independent = independent_judge(self._reader, judge)
+        sampling = self.sampling(concept, texts)
+        return judged_check(sampling, self._reader.concept(concept), independent, n)
 
     def sampling(self, concept: str, texts: Iterable[Text]) -> "Sampling":
         """The two halves of `check`, for answers that come later, as a person's do.

@@ -30,9 +30,7 @@ def check_tab(tab: gr.Tab, explorer: Explorer, revisions: gr.Textbox) -> list[An
 
     def draw(kept: str, concept: str | None, given: dict[str, str]) -> tuple[Any, str]:
         revised = Revisions.from_json(kept)
-        topics = explorer.models.topics(revised)
-        if concept not in topics:
-            concept = next(iter(topics), None)
+        concept = explorer.models.topic(revised, concept)
         try:
             if concept is None:
                 raise InputError("A contrast can't be checked. Add a concept in the first tab.")

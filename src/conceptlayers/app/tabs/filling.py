@@ -6,7 +6,7 @@ import gradio as gr
 
 from conceptlayers.app import markup
 from conceptlayers.app.masks import MaskFiller, as_image, dendrogram
-from conceptlayers.app.tabs import EVENT, form, panel
+from conceptlayers.app.tabs import EVENT, after, form, panel
 from conceptlayers.errors import InputError
 from conceptlayers.fill_mask.dendrogram import SHOWN
 from conceptlayers.fill_mask.sentences import MASK
@@ -35,6 +35,6 @@ def fill_mask_tab(tab: gr.Tab, filler: MaskFiller) -> list[Any]:
         listed = markup.filled("ranking", concepts=ranking, shown=SHOWN)
         return listed, as_image(dendrogram(ranking))
 
-    events = [tab.select, sentence.submit, slider.change]
-    gr.on(events, complete, [sentence, slider], [table, tree], **EVENT)
+    changed = after(tab.select, sentence.submit, slider.change)
+    changed.then(complete, [sentence, slider], [table, tree], **EVENT)
     return [sentence, slider]

@@ -17,10 +17,11 @@ def concept_picker(label: str, models: Models, revisions: gr.Textbox) -> gr.Drop
     picker = gr.Dropdown(models.topics(Revisions()), label=label)
 
     def follow(kept: str, picked: str | None) -> Any:
-        topics = models.topics(Revisions.from_json(kept))
+        revised = Revisions.from_json(kept)
+        topics = models.topics(revised)
         if picked in topics:  # What is picked in the meantime must not be overwritten.
             return gr.update(choices=topics)
-        return gr.update(choices=topics, value=next(iter(topics), None))
+        return gr.update(choices=topics, value=models.topic(revised, picked))
 
     event = EVENT | {"show_progress": "hidden"}
     after(revisions.change).then(follow, [revisions, picker], picker, **event)

@@ -59,13 +59,11 @@ class TeachingTab:
 
     def _draw(self, kept: str, concept: str | None, first: str, second: str) -> tuple[Any, ...]:
         revisions = Revisions.from_json(kept)
-        topics = self._models.topics(revisions)
+        concept = self._models.topic(revisions, concept)
         summary = markup.filled("revisions", revisions=revisions, form=self._models.original.form)
-        if not topics:
+        if concept is None:
             refusal = markup.problem("A contrast can't be taught. Add a concept in the first tab.")
             return gr.update(markup=refusal), "", summary
-        if concept is None or concept not in topics:
-            concept = topics[0]
         try:
             own, others = self._questioner.questions(revisions, concept, self._text(first, second))
         except InputError as error:  # A tagger that was taken from a model may hold a contrast.
