@@ -1,6 +1,6 @@
 experiment: laptop
 run:
-  name: reading
+  name: real
 studies:
 - layers
 - meaning
@@ -205,7 +205,7 @@ evaluation:
   resamples: 2000
 compute:
   device: auto
-  precision: bfloat16
+  precision: float32
   threads: 1
   jobs_per_gpu: 2
   cache_gigabytes: 4.0
@@ -505,6 +505,78 @@ counterfactuals:
     concepts: 100
     ontology: null
     weld_tokens: 150000
+  complaints:
+    attach_rows: 1000
+    path: null
+    aspects:
+    - price
+    - food
+    - service
+    - ambience
+    other_aspects:
+    - anecdotes
+    keywords:
+      price:
+      - price
+      - prices
+      - priced
+      - pricey
+      - overpriced
+      - expensive
+      - inexpensive
+      - cheap
+      - cost
+      - costs
+      - costly
+      - bill
+      - money
+      - value
+      - dollars
+      service:
+      - service
+      - staff
+      - waiter
+      - waiters
+      - waitress
+      - waitstaff
+      - server
+      - servers
+      - hostess
+      - host
+      - manager
+      - bartender
+      food:
+      - food
+      - dish
+      - dishes
+      - meal
+      - meals
+      - menu
+      - entree
+      - entrees
+      - appetizer
+      - appetizers
+      - dessert
+      - cuisine
+  shortcuts:
+    topics:
+      everyday:
+      - pizza
+      - beer
+      - music
+      - dessert
+      - chicken
+      - manager
+      frequent:
+      - menu
+      - wine
+      - dinner
+      - table
+      - price
+      - lunch
+    concepts: 100
+    top: 3
+    logistic_c: 10.0
   bios:
     attribute: gender
     contrast:
