@@ -1,5 +1,7 @@
 """The `conceptlayers` command. Heavy imports wait until the arguments are known to be good."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -26,6 +28,8 @@ _NEED_A_TAGGER = {  # with what each does, for the message
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # The process is this command's own.
+        _collect_less_garbage()
     options = parse(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
@@ -56,6 +60,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, previous)
     return 0
+
+
+def _collect_less_garbage() -> None:
+    """Imports make many objects that stay. Python would search them often, and again on exit."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _check_form(command: str, source: str, form: str) -> None:

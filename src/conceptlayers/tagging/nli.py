@@ -30,7 +30,6 @@ class NliJudge:
         self.revision = revision
         self.source = source
         self.device = device
-        self._probes: dict[str, Any] = {}
 
     @cached_property
     def model(self) -> "TextClassifier":
@@ -70,11 +69,10 @@ class NliJudge:
 
         A logistic regression on the model's states tells them apart.
         """
-        if examples.name not in self._probes:
-            self._probes[examples.name] = self._probe(examples)
-        odds: Floats = self._probes[examples.name].decision_function(
-            self.model.middle_states(strings)
-        )
+        probes = self.model.probes
+        if examples.name not in probes:
+            probes[examples.name] = self._probe(examples)
+        odds: Floats = probes[examples.name].decision_function(self.model.middle_states(strings))
         return odds
 
     def readable(self, texts: Sequence[str], usual: str) -> list[bool]:

@@ -78,6 +78,11 @@ class TextClassifier:
         return self._run(texts, read)
 
     @cached_property
+    def probes(self) -> dict[str, Any]:
+        """Regressions on `middle_states`, by name. All judges with this model share them."""
+        return {}
+
+    @cached_property
     def _languages(self) -> LanguageCheck:
         """A tokenizer that wasn't made for many scripts is taken to know only English.
 
