@@ -1,5 +1,6 @@
 """A small classifier of texts or pairs, as the judge and sentiment both run it."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
@@ -34,7 +35,7 @@ class TextClassifier:
         self.task = load_task(source, kind=Classifier.kind, device=device, **options)
         self.task.half().float().eval()
         if self.task.base.config.model_type == "deberta-v2":
-            _shorten_reach(self.task.base.encoder)
+            _shorten_reach(self.task.base)
 
     @property
     def entailment(self) -> int | None:
@@ -125,20 +126,26 @@ def shared_classifier(source: str, device: str) -> TextClassifier:
     return TextClassifier(source, device)
 
 
-def _shorten_reach(encoder: Any) -> None:
-    """Halve DeBERTa's time on passages.
+def _shorten_reach(model: Any) -> None:
+    """More than halve DeBERTa's time on passages.
 
     Each of its layers scores every token against 512 relative positions, however short the text is.
     With only the nearest ones, a text of up to `_REACH` tokens gets the very same states.
     """
-    if encoder.relative_attention and len(encoder.rel_embeddings.weight) > 2 * _REACH:
-        encoder.get_rel_embedding = partial(_nearest_positions, encoder)
-        for attention in encoder.modules():
-            if hasattr(attention, "pos_ebd_size"):
-                attention.pos_ebd_size = _REACH
+    for attention in model.modules():
+        if hasattr(attention, "pos_ebd_size"):
+            attention.disentangled_attention_bias = partial(_nearest_positions, attention)
 
 
-def _nearest_positions(encoder: Any) -> Tensor:
-    positions: Tensor = type(encoder).get_rel_embedding(encoder)
-    middle = len(positions) // 2
-    return positions[middle - _REACH : middle + _REACH]
+def _nearest_positions(
+    attention: Any, query: Tensor, key: Tensor, distances: Tensor, positions: Tensor, scale: int
+) -> Any:
+    """The attention's own bias, from no more of its (distances, width) `positions` than it uses."""
+    middle = attention.pos_ebd_size
+    reach = min(middle, _REACH, key.shape[-2])
+    shortened = copy.copy(attention)  # Other threads may be reading texts of other lengths.
+    shortened.pos_ebd_size = reach
+    nearest = positions[middle - reach : middle + reach]
+    return type(attention).disentangled_attention_bias(
+        shortened, query, key, distances, nearest, scale
+    )
