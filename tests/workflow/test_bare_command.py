@@ -59,6 +59,10 @@ REFERENCE_ROWS = {
 }
 
 
+def load(*overrides):
+    return load_config(ROOT / "conf", overrides)
+
+
 def made_up(count):
     """Texts that differ, and that compression can't shrink to nothing."""
     letters = np.random.default_rng(count).bytes(20 * count).hex()
@@ -167,7 +171,7 @@ def test_after_a_fallback_the_next_command_asks_the_hub_again(tmp_path, monkeypa
     served = {each.hub: {"README.md": b""} for each in (config.general, *config.tasks.values())}
     with hub.serve(served, failures=[403]) as endpoint:
         monkeypatch.setattr(pinning, "hf_hub_url", partial(pinning.hf_hub_url, endpoint=endpoint))
-        settled = [settle_source(ROOT / "conf", [], tmp_path) for _ in range(2)]
+        settled = [settle_source(load, [], tmp_path) for _ in range(2)]
     assert [each.config.data.source for each in settled] == ["demo", "hub"]
 
 
@@ -243,7 +247,7 @@ def test_each_study_gets_its_own_data(run):
     ],
 )
 def test_a_crawl_is_made_on_request(override, crawls):
-    config = settle_source(ROOT / "conf", ["data.source=hub", *override.split()], Path()).config
+    config = settle_source(load, ["data.source=hub", *override.split()], Path()).config
     assert (sources.ontology_file(config) is None) == crawls
 
 

@@ -1,6 +1,7 @@
 """What the Snakefile sees of a run: its checked config, its jobs, and where they write."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from conceptlayers.errors import InputError
@@ -41,8 +42,10 @@ class Pipeline:
         A run is `local` if this machine runs all its jobs.
         """
         self.store = results / "store"
-        points = expand(_overrides(options), lambda overrides: load_config(conf, overrides).grid)
-        settled = [settle_source(conf, point.overrides, results) for point in points]
+        # Hydra is slow, and the first point's config is wanted twice.
+        load = cache(lambda *overrides: load_config(conf, overrides))
+        points = expand(_overrides(options), lambda overrides: load(*overrides).grid)
+        settled = [settle_source(load, point.overrides, results) for point in points]
         configs = [_with_precision(each.config, local) for each in settled]
         self.config = configs[0]
         self.fallback = settled[0].fallback
