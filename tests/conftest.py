@@ -1,3 +1,6 @@
+import gc
+import hashlib
+import json
 import os
 import shutil
 from pathlib import Path
@@ -5,13 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
-from samples import MINILM, NAMES, SST2, demo_rows
+from samples import MINILM, NAMES, ROOT, SST2, demo_rows
 
 # Two test processes run side by side, and torch would give each all of the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # as the command sets it
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
+
+MANY = 30  # Fewer texts are quicker to embed again than to remember.
 
 
 def pytest_collection_modifyitems(items):
@@ -27,25 +33,68 @@ def wandb_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def remembering_judge():
+def remembering_judge(pytestconfig):
     """Many fits ask the default judge the same questions, and it answers each only once.
 
-    The fixture's value is the method that remembers nothing.
+    All test processes share the answers, in pytest's cache, until the judge's code or the pinned
+    packages change. The fixture's value is the method that remembers nothing.
     """
+    from conceptlayers.studies.engine.code import code_digests
+    from conceptlayers.studies.reading.caching import VectorCache
     from conceptlayers.tagging.nli import DEFAULT_JUDGE, NliJudge
 
-    entails, known = NliJudge.entails, {}
+    made_by = f"{code_digests(NliJudge.__module__)} {(ROOT / 'requirements.txt').read_text()}"
+    file = pytestconfig.cache.mkdir("judge") / hashlib.sha256(made_by.encode()).hexdigest()
+    entails = NliJudge.entails
 
     def remembered(judge, pairs):
-        if judge.source != DEFAULT_JUDGE:
+        if judge.source != DEFAULT_JUDGE or not pairs:
             return entails(judge, pairs)
-        new = [pair for pair in pairs if pair not in known]
-        known.update(zip(new, entails(judge, new), strict=True))
-        return np.array([known[pair] for pair in pairs], np.float32)
+
+        def ask(keys):
+            return entails(judge, [tuple(json.loads(key)) for key in keys])
+
+        # A connection serves one thread, and the app has many.
+        return VectorCache(file).get([*map(json.dumps, pairs)], ask)[:, 0]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(NliJudge, "entails", remembered)
         yield entails
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembering_encoders():
+    """Many fits embed the same names and the same corpus, which each encoder now does once.
+
+    Passages are remembered only as a whole list, so a text's batch could still change its result.
+    """
+    from conceptlayers.tagging.encoder import TransformerEncoder
+
+    compute, memories = TransformerEncoder._embeddings, {}
+
+    def memory_of(encoder):
+        """Encoders that agree on a sentence to the last bit are copies of one."""
+        signature = compute(encoder, ["Which encoder is this?"], "float32").tobytes()
+        return memories.setdefault(signature, {})
+
+    def embed(encoder, texts, precision="float32"):
+        known = memory_of(encoder) if len(texts) >= MANY else {}
+        if (call := (precision, *texts)) not in known:
+            known[call] = compute(encoder, texts, precision)
+        return known[call].copy()
+
+    def embed_names(encoder, names):
+        if len(names) < MANY:
+            return compute(encoder, names, "float32")
+        known = memory_of(encoder)
+        if new := [name for name in names if name not in known]:
+            known.update(zip(new, compute(encoder, new, "float32"), strict=True))
+        return np.stack([known[name] for name in names])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransformerEncoder, "embed", embed)
+        patch.setattr(TransformerEncoder, "embed_names", embed_names)
+        yield
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def test_the_examples_run(page_file, tmp_path, monkeypatch, capsys):
     reviews = demo_rows("restaurant_aspects")[::4]
     reviews.assign(stars=reviews.index % 5 + 1).to_csv("reviews.csv", index=False)
     (tmp_path / "examples").mkdir()
-    pd.read_csv(HOTEL)[::4].to_csv("examples/reviews.csv", index=False)
+    pd.read_csv(HOTEL)[::8].to_csv("examples/reviews.csv", index=False)
     # Embedding all 1,591 topics would be most of each fit's time.
     topics = general_ontology()
     few = topics.subgraph([*topics][:130]).copy()

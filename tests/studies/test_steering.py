@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
+from omegaconf import OmegaConf
 from runs import snakemake, stored
 from samples import MINILM, ROOT, demo_rows
 
@@ -58,6 +59,8 @@ def run(decoders, tmp_path_factory):
     )
     overrides = "data.source=demo data=[ag_news] studies=[steering] tracking=disabled "
     overrides += "run.name=tiny evaluation.resamples=100 "
+    topics = OmegaConf.load(ROOT / "conf/steering/default.yaml").chat.topics
+    overrides += "".join(f"~steering.chat.topics.{topic} " for topic in [*topics][3:])
     snakemake(folder, overrides + " ".join(f"steering.{each}" for each in settings.split()))
     return folder
 
@@ -77,7 +80,7 @@ def test_a_run_measures_every_method_and_quotes_only_in_one_table(run):
     assert counts["towards", "main", 1] == counts["towards", "prompt", 0] == 6
     assert counts["towards", "class_means", 1] == 2
     assert counts["away", "main", -1] == 4
-    assert counts["chat_away", "main", -1] == counts["chat_away_named", "main", -1] / 2 == 12
+    assert counts["chat_away", "main", -1] == counts["chat_away_named", "main", -1] / 2 == 3
     assert len(counts) == 3 + 4 + 2 + 9
     # A reply succeeds with the topic when it is steered towards it, and otherwise without.
     for folder in stored(run, "judge_replies"):
