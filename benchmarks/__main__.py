@@ -10,6 +10,7 @@ from transformers.utils.logging import disable_progress_bar
 from benchmarks import (
     attaching,
     auditing,
+    calls,
     commands,
     fast,
     fill_mask,
@@ -41,6 +42,7 @@ BENCHMARKS = {
     "fill_mask": fill_mask.filling,
     "generate": generating.generating,
     "commands": commands.commands,
+    "calls": calls.calls,
 }
 
 

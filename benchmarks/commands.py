@@ -12,12 +12,13 @@ from benchmarks.processes import COMMAND, cost_of
 from benchmarks.setting import Setting
 from benchmarks.timing import Row
 
-_SIZES = (200, 2000)  # rows
+SIZES = (200, 2000)  # rows
 _ANSWERED = 10  # One row in so many is taught.
 # Each may use what those before it saved.
 _WITH_TEXTS = (
     "themes texts.csv --by profession --out themes.html",
-    "attach texts.csv --concepts 10 --include nursing --include education --out model",
+    "attach texts.csv --out discovered",
+    "attach texts.csv --concepts 2 --include nursing --include education --out model",
     "add model surgery --file texts.csv",
     "tag model texts.csv --jobs 1 --out exact.csv",
     "tag model texts.csv --jobs 1 --fast --out fast.csv",
@@ -42,11 +43,15 @@ _WITHOUT_TEXTS = (
 )
 
 
+def biographies(setting: Setting) -> pd.DataFrame:
+    return pd.read_parquet(setting.data / "bios/train.parquet").sample(frac=1, random_state=0)
+
+
 def commands(setting: Setting) -> Iterator[Row]:
-    table = pd.read_parquet(setting.data / "bios/train.parquet").sample(frac=1, random_state=0)
+    table = biographies(setting)
     table["answer"] = table["profession"] == "nurse"
-    folders = [setting.new_path("work") for _ in _SIZES]
-    for folder, size in zip(folders, _SIZES, strict=True):
+    folders = [setting.new_path("work") for _ in SIZES]
+    for folder, size in zip(folders, SIZES, strict=True):
         folder.mkdir()
         table[:size].to_csv(folder / "texts.csv", index=False)
         table[: size // _ANSWERED].to_csv(folder / "answers.csv", index=False)

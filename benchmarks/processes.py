@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-COMMAND = "import sys; from conceptlayers.cli import main; sys.exit(main(sys.argv[1:]))"
+COMMAND = "import sys; from conceptlayers.cli import main; sys.exit(main())"
 # Linux's `ru_maxrss` starts from the parent's, so the child reports its own high-water mark.
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
 
