@@ -19,7 +19,8 @@ class Cost(NamedTuple):
 def cost_of(code: str, *arguments: str, folder: Path | None = None) -> Cost:
     """Run the code in a working `folder`. If it fails, its error is printed and raised."""
     before = sum(os.times()[2:4])
-    command = [sys.executable, "-c", _PEAK + code, *arguments]
+    # As for an installed command, nothing is imported from the working folder.
+    command = [sys.executable, "-P", "-c", _PEAK + code, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, cwd=folder, check=False)
     if done.returncode:
         raise RuntimeError(f"{arguments} failed: {done.stderr}")
