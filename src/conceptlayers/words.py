@@ -94,5 +94,6 @@ def stem(word: str, language: str) -> str:
     """A folded word without its ending, so that "prices" and "priced" are one."""
     if language == "unknown":
         return word
-    stemmed: str = Stemmer.Stemmer(language).stemWord(word)  # One can't serve two threads.
+    stemmer = Stemmer.Stemmer(language, maxCacheSize=0)  # One can't serve two threads.
+    stemmed: str = stemmer.stemWord(word)
     return stemmed

@@ -1,11 +1,13 @@
 """From passages' centred embeddings and words to the logit that they mention each concept."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.concepts import Judging, LinearClassifier, NamedConcept
@@ -27,7 +29,7 @@ class Scorer:
         self.nodes = list(_parts_first(concepts))
         never = LinearClassifier(np.zeros(size, np.float32), NEVER)
         own = [(*node.classifiers, never) for node in self.nodes]
-        self._columns = [slice(*ends) for ends in pairwise(accumulate(map(len, own), initial=0))]
+        self._columns = [range(*ends) for ends in pairwise(accumulate(map(len, own), initial=0))]
         self._weights = np.array([each.weights for each in chain(*own)]).reshape(-1, size).T
         self._biases = np.array([each.bias for each in chain(*own)], np.float32)
 
@@ -51,15 +53,13 @@ class Scorer:
         Without the passages' `strings`, no keyword counts. Without each one's whole text, by which
         its language is told, no judge is asked.
         """
-        has_stem = np.zeros((len(embeddings), len(self.stems)), np.float32)
-        if self.stems:
-            keywords = set(filter(self.stems_of_word, set(" ".join(strings).split())))
-            for place, string in enumerate(strings):
-                for word in keywords.intersection(string.split()):
-                    for column in self.stems_of_word(word):
-                        has_stem[place, column] = 1
         if not self.concepts:
             return np.empty((len(embeddings), 0), np.float32)
+        has_stem = np.zeros((len(embeddings), len(self.stems)), np.float32)
+        if self.stems:
+            for place, word in self._keywords_in(strings):
+                for column in self.stems_of_word(word):
+                    has_stem[place, column] = 1
         logits: Floats = self.forward(
             np, embeddings, has_stem, partial(self.judged, strings, texts)
         )
@@ -80,9 +80,9 @@ class Scorer:
         logits: dict[NamedConcept, Any] = {}
         for place, node in enumerate(self.nodes):
             if node.parts:
-                logit = xp.amax(xp.stack([logits[part] for part in node.parts], -1), -1)
+                logit = reduce(xp.maximum, (logits[part] for part in node.parts))
             else:
-                logit = xp.amax(classified[..., self._columns[place]], -1)
+                logit = reduce(xp.maximum, (classified[..., at] for at in self._columns[place]))
                 logit = logit + self.settings.keyword_bonus * keywords[..., place]
             if node.judging:
                 logit = logit.clip(max=node.judging.ceiling)
@@ -112,11 +112,26 @@ class Scorer:
             odds[known] = judge.is_about(judging.wordings, [strings[at] for at in known])
         return odds
 
+    def _keywords_in(self, strings: Sequence[str]) -> Iterator[tuple[int, str]]:
+        """Each word that has one of the `stems`, after the place of its string.
+
+        Arrow splits the strings, so that Python looks only at the different words.
+        """
+        split = pc.utf8_split_whitespace(pa.array(strings, pa.string()))
+        encoded = split.flatten().dictionary_encode()
+        words, uses = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        is_keyword = np.array([bool(self.stems_of_word(word)) for word in words], bool)[uses]
+        places = split.value_parent_indices().to_numpy()[is_keyword]
+        return zip(places.tolist(), [words[use] for use in uses[is_keyword].tolist()], strict=True)
+
     def _stems_of_word(self, spaced: str) -> tuple[int, ...]:
         """The places in `stems` of those that a string without spaces has."""
-        words = (part for word in WORD.findall(spaced) for part in {word, *word.split("-")})
-        stems = (stem(fold(word), self.settings.language) for word in words)
-        return tuple(self.stems[each] for each in stems if each in self.stems)
+        places = []
+        for word in WORD.findall(spaced):
+            for part in {word, *word.split("-")}:
+                if (found := stem(fold(part), self.settings.language)) in self.stems:
+                    places.append(self.stems[found])
+        return tuple(places)
 
 
 def _parts_first(concepts: Sequence[NamedConcept]) -> Iterator[NamedConcept]:
