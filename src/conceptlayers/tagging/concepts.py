@@ -17,6 +17,9 @@ Origin = Literal["user", "texts", "ontology"]
 
 
 _COSINE_SLOPE = 12.0  # logits for each unit of cosine
+# A threshold that is taken from a fitted passage's logit lies this far above it. Otherwise
+# rounding, which differs from batch to batch, would decide on which side that passage falls.
+CLEARANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)

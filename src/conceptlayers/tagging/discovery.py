@@ -17,7 +17,7 @@ from conceptlayers.io.progress import progress
 from conceptlayers.tagging.arrays import Floats, unit
 from conceptlayers.tagging.background import FEWEST_TEXTS
 from conceptlayers.tagging.clusters import MIN_CLUSTER_SIZE, TEXTS_PER_CONCEPT, find_clusters
-from conceptlayers.tagging.concepts import LinearClassifier, NamedConcept
+from conceptlayers.tagging.concepts import CLEARANCE, LinearClassifier, NamedConcept
 from conceptlayers.tagging.learning import Learner
 from conceptlayers.tagging.naming import Namer
 from conceptlayers.tagging.nli import NliJudge
@@ -189,7 +189,7 @@ class _Discovery:
         kept = np.flatnonzero(precisions >= _PRECISION).max(initial=-1) + 1
         if kept < len(order) / 4:
             return None
-        shift = _MARGIN + (0 if kept == len(order) else logits[places[order[kept]]])
+        shift = _MARGIN + (0 if kept == len(order) else logits[places[order[kept]]] + CLEARANCE)
         return replace(concept, classifiers=(concept.classifiers[0].scaled(1, -shift),))
 
     def _of_cluster(self, name: str, inside: NDArray[np.bool_]) -> NamedConcept | None:
@@ -201,7 +201,7 @@ class _Discovery:
         weights = background.whitening(floor=2) @ difference
         weights *= _SLOPE / (weights @ difference)
         scores = -np.sort(-embeddings @ weights)
-        bias = -float(scores[inside.sum() - 1 : inside.sum() + 1].mean())
+        bias = -float(scores[inside.sum() - 1 : inside.sum() + 1].mean()) - CLEARANCE
         concept = NamedConcept(name, "texts", classifiers=(LinearClassifier(weights, bias),))
         if self.nli:
             return concept

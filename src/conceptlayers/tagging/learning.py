@@ -23,6 +23,7 @@ from conceptlayers.tagging import teaching
 from conceptlayers.tagging.arrays import Floats, unit
 from conceptlayers.tagging.background import Examples
 from conceptlayers.tagging.concepts import (
+    CLEARANCE,
     Judging,
     LinearClassifier,
     NamedConcept,
@@ -153,7 +154,7 @@ class Learner:
         final = self._calibrated(z, np.sort(both)[-_BEST:].mean(), settings.statement)
         times, least = settings.asked
         share = np.clip(times * scipy.special.expit(student.of(embeddings)).mean(), least, 1)
-        lowest = min(float(np.quantile(final.of(embeddings), 1 - share)), 0)
+        lowest = min(float(np.quantile(final.of(embeddings), 1 - share)) + CLEARANCE, 0)
         terms = self.reader.settings.temperature * np.array(
             [settings.judge, lowest, settings.ceiling]
         )
