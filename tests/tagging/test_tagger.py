@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from samples import MINILM
@@ -32,6 +33,27 @@ def test_it_reads_as_a_model_that_is_attached_on_the_same_texts(tagger, sentence
     assert (tagger.concepts, tagger.fidelity) == (model.concepts, model.fidelity)
     assert_same_reading(tagger, model, sentences)
     assert "price" in [finding.name for finding in tagger.explain(REVIEW).concepts]
+
+
+def test_a_text_is_explained_among_others_as_it_is_alone(tagger, sentences, monkeypatch):
+    monkeypatch.setattr("conceptlayers.tagging.reader._BATCH_CHARACTERS", 500)
+    texts = [*sentences[:20], "", "Das Essen war sehr gut, aber die Preise sind zu hoch.", REVIEW]
+    together = list(tagger.explanations(iter(texts)))
+    assert [*map(str, together)] == [str(tagger.explain(text)) for text in texts]
+    passages = [
+        [row, finding.name, passage.text]
+        for row, explanation in enumerate(together)
+        for finding in explanation.concepts
+        for passage in finding.passages
+    ]
+    mentions = tagger.mentions(texts)[["row", "concept", "passage"]]
+    assert len(passages) > 10
+    assert sorted(passages) == sorted(mentions.to_numpy().tolist())
+
+
+def test_no_fitted_passage_is_so_near_a_threshold_that_rounding_would_decide(tagger, sentences):
+    logits = np.concatenate([reading.logits for reading in tagger._reader.read(sentences)])
+    assert np.abs(logits).min() > 2e-5
 
 
 def test_it_is_revised_saved_and_loaded_with_no_other_model(tagger, sentences, tmp_path):

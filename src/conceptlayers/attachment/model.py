@@ -32,7 +32,7 @@ from conceptlayers.io.files import output_path
 from conceptlayers.model import ConceptModel
 from conceptlayers.tagger.methods import Tagging
 from conceptlayers.tagger.tagger import Tagger
-from conceptlayers.tagging.explaining import explanation
+from conceptlayers.tagging.explaining import explanations
 from conceptlayers.tagging.reader import Reader
 from conceptlayers.tagging.revising import Revision
 
@@ -77,7 +77,8 @@ class AttachedModel(Tagging, ConceptModel):
 
     def explain(self, text: Text, k: int = 5, *, cut: int | None = None) -> Explanation:
         check_positive(k=k)
-        return explanation(self._at(cut).reader, self._one(text), k)
+        (explanation,) = explanations(self._at(cut).reader, [self._one(text)], k)
+        return explanation
 
     def concept_scores(
         self, texts: str | Iterable[Text], *, cut: int | None = None, batch_size: int | None = None

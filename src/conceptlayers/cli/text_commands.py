@@ -21,6 +21,7 @@ from conceptlayers.cli.inputs import (
     texts_of,
 )
 from conceptlayers.errors import InputError
+from conceptlayers.explanation import Explanation
 from conceptlayers.fill_mask.sentences import checked
 from conceptlayers.formats.manifest import read_manifest
 from conceptlayers.io.batches import count_rows
@@ -38,13 +39,17 @@ def explain(options: Namespace) -> None:
     if options.text and options.file:
         raise InputError("Give texts or --file, not both.")
     texts = options.text or texts_of(options.file or "-", options)
-    model = load_model(options) if form_of(options) == "bottleneck" else load_tagger(options)
-    explanations = (model.explain(text, options.top) for text in texts)
-    if options.json:
-        output.print_json(map(asdict, explanations))
-        return
-    for place, explanation in enumerate(explanations):
-        print("\n" * bool(place) + terminal(explanation.text), explanation, sep="\n")
+    if form_of(options) == "bottleneck":
+        model = load_model(options)
+        explanations: Iterator[Explanation] = (model.explain(text, options.top) for text in texts)
+    else:
+        explanations = load_tagger(options).explanations(texts, options.top)
+    with silenced():  # A progress bar would be mixed into the output.
+        if options.json:
+            output.print_json(map(asdict, explanations))
+            return
+        for place, explanation in enumerate(explanations):
+            print("\n" * bool(place) + terminal(explanation.text), explanation, sep="\n")
 
 
 def encode(options: Namespace) -> None:

@@ -1,7 +1,7 @@
 """`Tagger`: finding named concepts in texts, with a sentence encoder and a judge."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +15,7 @@ from conceptlayers.formats.saveable import Saveable
 from conceptlayers.io.files import read_whole
 from conceptlayers.tagger.methods import Tagging
 from conceptlayers.tagging.concepts import NamedConcept, OwnConcepts, define
-from conceptlayers.tagging.explaining import explanation
+from conceptlayers.tagging.explaining import explanations
 from conceptlayers.tagging.judges import QUESTIONS, JudgeChoice, Judges
 from conceptlayers.tagging.loading import load_reader, reads_alone
 from conceptlayers.tagging.nli import NliJudge
@@ -115,10 +115,15 @@ class Tagger(Tagging, Saveable):
 
     def explain(self, text: Text, k: int = 5) -> Explanation:
         """Up to `k` concepts that a text expresses, if any, and where it does."""
-        check_positive(k=k)
         if not (isinstance(text, str) or is_pair(text)):
             raise InputError(f"Expected one text, not a {type(text).__name__}.")
-        return explanation(self._reader, next(iter(self._stream([text]))), k)
+        (explanation,) = self.explanations([text], k)
+        return explanation
+
+    def explanations(self, texts: Iterable[Text], k: int = 5) -> Iterator[Explanation]:
+        """What `explain` gives for each of many texts. It is quicker, as it reads in batches."""
+        check_positive(k=k)
+        return explanations(self._reader, self._stream(texts), k)
 
     def __repr__(self) -> str:
         return f"Tagger({len(self.concepts)} concepts)"

@@ -1,12 +1,13 @@
-"""An explanation of one text: its concepts, their passages, and the words that speak for them."""
+"""An explanation of a text: its concepts, their passages, and the words that speak for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from conceptlayers.backbones.texts import Text, joined
 from conceptlayers.explanation import Explanation, Finding, Word
+from conceptlayers.tagging.arrays import Floats
 from conceptlayers.tagging.reader import Reader, Reading
 from conceptlayers.words import STOP_WORDS, content_words
 
@@ -15,43 +16,60 @@ _SHOWN_WITHIN = 2.0  # A word is shown if its logit comes this near to the stron
 _PASSAGES_FOR_WORDS = 10
 
 
-def explanation(reader: Reader, text: Text, k: int) -> Explanation:
-    """Up to `k` concepts that a text mentions, the likeliest first. The user's own are kept."""
-    (reading,) = reader.read([text])
-    (strongest,) = reading.strongest()
+def explanations(reader: Reader, texts: Iterable[Text], k: int) -> Iterator[Explanation]:
+    """Up to `k` concepts that each text mentions, the likeliest first. The user's own are kept."""
+    for reading in reader.read(texts):
+        drafts = [
+            [_draft(reading, row, column) for column in _shown(reader, strongest, k)]
+            for row, strongest in enumerate(reading.strongest())
+        ]
+        # The words of all the batch's findings are read together, each as a passage of its own.
+        words = sorted({word.text for own in drafts for draft in own for word in draft.words})
+        logits = dict(zip(words, reader.scorer.score(reader.embed(words), words), strict=True))
+        passages = reading.passages
+        for text, own, is_readable in zip(passages.texts, drafts, passages.readable, strict=True):
+            findings = tuple(_with_best_words(reader, draft, logits) for draft in own)
+            yield Explanation(joined(text), findings, False, bool(is_readable))
+
+
+def _shown(reader: Reader, strongest: Floats, k: int) -> list[int]:
+    """The columns of the concepts to show, given a text's (concepts,) highest logits."""
     mentioned = [
         column for column in np.argsort(-strongest, kind="stable") if strongest[column] > 0
     ]
     shown = sorted(mentioned, key=lambda column: reader.concepts[column].origin != "user")[:k]
-    findings = tuple(_finding(reader, reading, column) for column in mentioned if column in shown)
-    return Explanation(joined(text), findings, False, bool(reading.passages.readable[0]))
+    return [column for column in mentioned if column in shown]
 
 
-def _finding(reader: Reader, reading: Reading, column: int) -> Finding:
-    places = np.flatnonzero(reading.logits[:, column] > 0)
-    table = reading.table(places, np.full_like(places, column))
-    fields = table[["passage", "start", "end", "probability"]].itertuples(index=False)
-    passages = tuple(Word(*row) for row in fields)
+def _draft(reading: Reading, row: int, column: int) -> Finding:
+    """A concept's finding in a text, with all the content words of its likeliest passages."""
+    own = reading.passages.of_text(row)
+    places = own.start + np.flatnonzero(reading.logits[own, column] > 0)
+    starts, ends = reading.passages.starts, reading.passages.ends
+    probabilities = reading.settings.probabilities(reading.logits[places, column])
+    passages = tuple(
+        Word(reading.passages.quote(place), int(starts[place]), int(ends[place]), probability)
+        for place, probability in zip(places, probabilities.tolist(), strict=True)
+    )
     likeliest = sorted(passages, key=lambda passage: -passage.score)[:_PASSAGES_FOR_WORDS]
-    words = _words_behind(reader, column, likeliest)
-    return Finding(reader.names[column], likeliest[0].score, words, passages)
-
-
-def _words_behind(reader: Reader, column: int, passages: Sequence[Word]) -> tuple[Word, ...]:
-    """The passages' content words that, read alone, speak most for a concept."""
-    stop_words = STOP_WORDS[reader.settings.language]
-    words = [
+    words = tuple(
         Word(passage.text[start:end], passage.start + start, passage.start + end, 0)
-        for passage in passages
-        for start, end in content_words(passage.text, stop_words)
-    ]
-    if not words:
-        return tuple(passages[:1])
-    strings = [word.text for word in words]
-    logits = reader.scorer.score(reader.embed(strings), strings)[:, column]
+        for passage in likeliest
+        for start, end in content_words(passage.text, STOP_WORDS[reading.settings.language])
+    )
+    return Finding(reading.names[column], likeliest[0].score, words, passages)
+
+
+def _with_best_words(reader: Reader, draft: Finding, of_word: Mapping[str, Floats]) -> Finding:
+    """Keep the words that speak most for the concept, given each one's (concepts,) logits."""
+    if not draft.words:
+        return replace(draft, words=(max(draft.passages, key=lambda passage: passage.score),))
+    column = reader.names.index(draft.name)
+    logits = np.array([of_word[word.text][column] for word in draft.words])
     probabilities = reader.settings.probabilities(logits)
-    return tuple(
-        replace(words[place], score=float(probabilities[place]))
+    words = tuple(
+        replace(draft.words[place], score=float(probabilities[place]))
         for place in np.argsort(-logits, kind="stable")[:_SHOWN_WORDS]
         if logits[place] >= logits.max() - _SHOWN_WITHIN
     )
+    return replace(draft, words=words)
