@@ -20,6 +20,7 @@ _RARE = (
     "cockroach karaoke tattoo lawsuit allergy gluten bicycle wedding funeral gardening"
 )
 _FITTED, _TOPICS, _ROUNDS = 500, 20, 3
+_STARTS = 15  # Each is short, and so its time is noisy.
 
 
 def fast(setting: Setting) -> Iterator[Row]:
@@ -53,9 +54,12 @@ def _start(setting: Setting, tagger: Tagger, texts: list[str]) -> Iterator[Row]:
     folder, file = setting.new_path("tagger"), setting.new_path("ten.csv")
     tagger.save_pretrained(folder)
     pd.DataFrame({"text": texts}).to_csv(file, index=False)
-    ours = [cost_of(COMMAND, "tag", str(folder), str(file), "--fast") for _ in range(_ROUNDS)]
-    imports = [cost_of(_IMPORTS).seconds for _ in range(_ROUNDS)]
-    times, peaks = zip(*ours, strict=True)
+    times, peaks, imports = [], [], []
+    for _ in range(_STARTS):
+        ours = cost_of(COMMAND, "tag", str(folder), str(file), "--fast")
+        times.append(ours.seconds)
+        peaks.append(ours.megabytes)
+        imports.append(cost_of(_IMPORTS).seconds)
     detail = f"{np.median(times):.1f} s, and {max(peaks)} MB"
     yield Row(
         "`tag --fast` on ten rows, over importing its libraries", ratio(times, imports), detail

@@ -5,6 +5,7 @@ map of its input embedding, fitted on single words. A token that several of the 
 also gets a correction, from a ridge regression on their passages.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -108,20 +109,30 @@ class StaticEncoder:
         self._encoder = encoder
         self._is_risky = is_risky
         size = encoder.vocabulary.tokenizer.get_vocab_size()
+        # Vectors are kept in the order in which they are met, so the unused end is never touched.
+        self._rows = np.full(size, -1, np.int32)  # of each token, in the two arrays below
         self._vectors = np.zeros((size, static.projection.shape[1]), np.float32)
         self._is_distrusted = np.zeros(size, np.float32)
-        self._is_met = np.zeros(size, bool)
+        self._lock = threading.Lock()
 
     def embed(self, strings: Sequence[str]) -> tuple[Floats, NDArray[np.bool_]]:
         """The (strings, size) centred embeddings, and whether each has a distrusted token."""
         counts = self._encoder.vocabulary.counts(strings)
-        if len(new := np.unique(counts.indices[~self._is_met[counts.indices]])):
-            self._vectors[new] = self._static.vectors(self._encoder, new)
-            unfitted = np.setdiff1d(new, self._static.tokens)
-            self._is_distrusted[unfitted] = self._is_risky(unit(self._vectors[unfitted]))
-            self._is_met[new] = True
+        with self._lock:
+            if len(new := np.unique(counts.indices[self._rows[counts.indices] < 0])):
+                self._add(new)
+        counts = scipy.sparse.csr_array(
+            (counts.data, self._rows[counts.indices], counts.indptr), counts.shape
+        )
         embeddings = self._static.shrinkage * unit(counts @ self._vectors)
         return embeddings, counts @ self._is_distrusted > 0
+
+    def _add(self, tokens: NDArray[np.integer]) -> None:
+        rows = self._rows.max() + 1 + np.arange(len(tokens))
+        self._vectors[rows] = self._static.vectors(self._encoder, tokens)
+        unfitted = rows[~np.isin(tokens, self._static.tokens)]
+        self._is_distrusted[unfitted] = self._is_risky(unit(self._vectors[unfitted]))
+        self._rows[tokens] = rows
 
 
 def _inputs(embeddings: Floats) -> Floats:
