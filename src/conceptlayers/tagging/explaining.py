@@ -1,6 +1,7 @@
 """An explanation of a text: its concepts, their passages, and the words that speak for them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,45 +20,48 @@ _PASSAGES_FOR_WORDS = 10
 def explanations(reader: Reader, texts: Iterable[Text], k: int) -> Iterator[Explanation]:
     """Up to `k` concepts that each text mentions, the likeliest first. The user's own are kept."""
     for reading in reader.read(texts):
+        mentions = _mentions(reading)
         drafts = [
-            [_draft(reading, row, column) for column in _shown(reader, strongest, k)]
-            for row, strongest in enumerate(reading.strongest())
+            [_draft(reader, name, mentions[row, name]) for name in _shown(reader, strongest, k)]
+            for row, strongest in enumerate(reading.strongest(), reading.first_row)
         ]
         # The words of all the batch's findings are read together, each as a passage of its own.
         words = sorted({word.text for own in drafts for draft in own for word in draft.words})
-        logits = dict(zip(words, reader.scorer.score(reader.embed(words), words), strict=True))
+        scores = reader.scorer.score(reader.embed(words), words) if words else ()
+        logits = dict(zip(words, scores, strict=True))
         passages = reading.passages
         for text, own, is_readable in zip(passages.texts, drafts, passages.readable, strict=True):
             findings = tuple(_with_best_words(reader, draft, logits) for draft in own)
             yield Explanation(joined(text), findings, False, bool(is_readable))
 
 
-def _shown(reader: Reader, strongest: Floats, k: int) -> list[int]:
-    """The columns of the concepts to show, given a text's (concepts,) highest logits."""
+def _mentions(reading: Reading) -> dict[tuple[int, str], list[Word]]:
+    """The passages of each text's row and each concept that it mentions."""
+    table = reading.mentions()[["row", "concept", "passage", "start", "end", "probability"]]
+    passages = defaultdict(list)
+    for row, name, *fields in table.itertuples(index=False):
+        passages[row, name].append(Word(*fields))
+    return passages
+
+
+def _shown(reader: Reader, strongest: Floats, k: int) -> list[str]:
+    """The names of the concepts to show, given a text's (concepts,) highest logits."""
     mentioned = [
         column for column in np.argsort(-strongest, kind="stable") if strongest[column] > 0
     ]
     shown = sorted(mentioned, key=lambda column: reader.concepts[column].origin != "user")[:k]
-    return [column for column in mentioned if column in shown]
+    return [reader.names[column] for column in mentioned if column in shown]
 
 
-def _draft(reading: Reading, row: int, column: int) -> Finding:
+def _draft(reader: Reader, name: str, passages: Sequence[Word]) -> Finding:
     """A concept's finding in a text, with all the content words of its likeliest passages."""
-    own = reading.passages.of_text(row)
-    places = own.start + np.flatnonzero(reading.logits[own, column] > 0)
-    starts, ends = reading.passages.starts, reading.passages.ends
-    probabilities = reading.settings.probabilities(reading.logits[places, column])
-    passages = tuple(
-        Word(reading.passages.quote(place), int(starts[place]), int(ends[place]), probability)
-        for place, probability in zip(places, probabilities.tolist(), strict=True)
-    )
     likeliest = sorted(passages, key=lambda passage: -passage.score)[:_PASSAGES_FOR_WORDS]
     words = tuple(
         Word(passage.text[start:end], passage.start + start, passage.start + end, 0)
         for passage in likeliest
-        for start, end in content_words(passage.text, STOP_WORDS[reading.settings.language])
+        for start, end in content_words(passage.text, STOP_WORDS[reader.settings.language])
     )
-    return Finding(reading.names[column], likeliest[0].score, words, passages)
+    return Finding(name, likeliest[0].score, words, tuple(passages))
 
 
 def _with_best_words(reader: Reader, draft: Finding, of_word: Mapping[str, Floats]) -> Finding:
